@@ -1,0 +1,45 @@
+//! Why bytes are not a class file.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// The message of a `ClassFormatError`, worded as HotSpot words it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FormatError(Cow<'static, str>);
+
+impl FormatError {
+    pub(crate) const TRUNCATED: FormatError = FormatError(Cow::Borrowed("Truncated class file"));
+
+    #[cold]
+    pub(crate) fn new(message: impl fmt::Display) -> FormatError {
+        FormatError(Cow::Owned(message.to_string()))
+    }
+}
+
+impl fmt::Display for FormatError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for FormatError {}
+
+/// nom's own parsers fail only by running out of input.
+impl nom::error::ParseError<&[u8]> for FormatError {
+    fn from_error_kind(_: &[u8], _: nom::error::ErrorKind) -> FormatError {
+        FormatError::TRUNCATED
+    }
+
+    fn append(_: &[u8], _: nom::error::ErrorKind, other: FormatError) -> FormatError {
+        other
+    }
+}
+
+impl From<nom::Err<FormatError>> for FormatError {
+    fn from(error: nom::Err<FormatError>) -> FormatError {
+        match error {
+            nom::Err::Error(error) | nom::Err::Failure(error) => error,
+            nom::Err::Incomplete(_) => FormatError::TRUNCATED,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The outline of a class file (JVMS 4.1): one pass that finds where everything is and decodes nothing.
+
+use nom::Parser;
+use nom::multi::length_count;
+
+use super::attributes::Attributes;
+use super::error::FormatError;
+use super::pool::{self, ConstantPool};
+use super::read::{Parsed, u2, u4};
+
+pub(crate) const MAGIC: u32 = 0xcafe_babe;
+
+/// A field or method. `name` and `descriptor` index Utf8 constants.
+#[derive(Clone, Copy, Debug)]
+pub struct Member<'a> {
+    pub access: u16,
+    pub name: u16,
+    pub descriptor: u16,
+    pub attributes: Attributes<'a>,
+}
+
+/// A class file whose parts are all present, though not yet known to make sense.
+#[derive(Clone, Debug)]
+pub struct ClassFile<'a> {
+    pub bytes: &'a [u8],
+    pub minor: u16,
+    pub major: u16,
+    /// Where each constant starts in `bytes`: see [`ConstantPool::new`].
+    pub pool_offsets: Vec<u32>,
+    pub access: u16,
+    pub this_class: u16,
+    /// 0 if there is none.
+    pub super_class: u16,
+    pub interfaces: Vec<u16>,
+    pub fields: Vec<Member<'a>>,
+    pub methods: Vec<Member<'a>>,
+    pub attributes: Attributes<'a>,
+}
+
+impl<'a> ClassFile<'a> {
+    /// Outlines `bytes`, checking only that each part is whole and that nothing follows the last.
+    pub fn parse(bytes: &'a [u8]) -> Result<ClassFile<'a>, FormatError> {
+        let (input, (major, minor)) = header(bytes)?;
+        let (input, pool_offsets) = pool::scan(input, bytes.len())?;
+        let (input, (access, this_class, super_class)) = (u2, u2, u2).parse(input)?;
+        let (input, interfaces) = length_count(u2, u2).parse(input)?;
+        let (input, fields) = length_count(u2, member).parse(input)?;
+        let (input, methods) = length_count(u2, member).parse(input)?;
+        let (input, attributes) = Attributes::parse(input)?;
+        if !input.is_empty() {
+            return Err(FormatError::new("Extra bytes at the end of class file"));
+        }
+        Ok(ClassFile {
+            bytes,
+            minor,
+            major,
+            pool_offsets,
+            access,
+            this_class,
+            super_class,
+            interfaces,
+            fields,
+            methods,
+            attributes,
+        })
+    }
+
+    /// The major and minor version alone, which decide whether the rest can be understood.
+    pub fn version(bytes: &[u8]) -> Result<(u16, u16), FormatError> {
+        Ok(header(bytes)?.1)
+    }
+
+    /// The constants.
+    #[inline]
+    pub fn pool(&self) -> ConstantPool<'_> {
+        ConstantPool::new(self.bytes, &self.pool_offsets)
+    }
+
+    /// The name of a checked class.
+    pub fn name(&self) -> &[u8] {
+        self.pool().class_name(self.this_class)
+    }
+
+    /// The name of a checked class's superclass.
+    pub fn super_name(&self) -> Option<&[u8]> {
+        self.pool().get_class_name(self.super_class)
+    }
+}
+
+fn header(input: &[u8]) -> Parsed<'_, (u16, u16)> {
+    let (input, (magic, minor, major)) = (u4, u2, u2).parse(input)?;
+    if magic != MAGIC {
+        return Err(nom::Err::Failure(FormatError::new(format_args!("Incompatible magic value {magic}"))));
+    }
+    Ok((input, (major, minor)))
+}
+
+fn member(input: &[u8]) -> Parsed<'_, Member<'_>> {
+    let (input, (access, name, descriptor, attributes)) = (u2, u2, u2, Attributes::parse).parse(input)?;
+    Ok((input, Member { access, name, descriptor, attributes }))
+}

@@ -1,0 +1,18 @@
+//! Bytes to classes: everything that can be known about a class from its file alone.
+//!
+//! Parsing is lazy and copies nothing. Names are modified UTF-8 slices of the class bytes (see [`mutf8`]).
+
+mod bytecode;
+mod class;
+mod names;
+
+pub use bytecode::instruction::{BinaryOp, Comparison, Condition, Instruction, InvokeKind, Shuffle, Switch};
+pub use bytecode::{decode::instructions, opcode};
+pub use class::attributes::Attributes;
+pub use class::code::{Code, Handler, LocalVariable};
+pub use class::error::FormatError;
+pub use class::file::{ClassFile, Member};
+pub use class::pool::{Constant, ConstantPool, DynamicRef, MemberRef};
+pub use class::{access, attribute, reference_kind, tag, version};
+pub use names::types::{BasicType, Kind};
+pub use names::{descriptor, mutf8};

@@ -1,0 +1,5 @@
+//! Names, descriptors and the types that they spell.
+
+pub mod descriptor;
+pub mod mutf8;
+pub mod types;
