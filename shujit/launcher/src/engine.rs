@@ -1,0 +1,53 @@
+//! The ways of running bytecode. The help text, the lab and the tests all read this one table.
+
+/// What `-Xengine:NAME` picks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    Interpreter,
+    #[default]
+    Stitch,
+}
+
+/// One row of [`ENGINES`].
+#[derive(Debug)]
+pub struct EngineInfo {
+    pub engine: Engine,
+    /// The name in `-Xengine:NAME`.
+    pub name: &'static str,
+    /// Whether it generates code, so that `-Xcomp` means something to it.
+    pub compiles: bool,
+    /// Its line in the help text.
+    pub summary: &'static str,
+}
+
+/// Every engine, slowest first, in the order of [`Engine`].
+pub const ENGINES: &[EngineInfo] = &[
+    EngineInfo { engine: Engine::Interpreter, name: "interpreter", compiles: false, summary: "the reference engine" },
+    EngineInfo { engine: Engine::Stitch, name: "stitch", compiles: true, summary: "the JIT that joins snippets" },
+];
+
+impl Engine {
+    /// The engine that `-Xengine:name` picks.
+    pub fn named(name: &str) -> Option<Self> {
+        ENGINES.iter().find(|info| info.name == name).map(|info| info.engine)
+    }
+
+    /// The name in `-Xengine:NAME`.
+    pub fn name(self) -> &'static str {
+        ENGINES[self as usize].name
+    }
+}
+
+impl EngineInfo {
+    /// The flag that picks this engine.
+    pub fn flag(&self) -> String {
+        format!("-Xengine:{}", self.name)
+    }
+}
+
+#[test]
+fn the_table_is_in_the_order_of_the_enum() {
+    for info in ENGINES {
+        assert_eq!(info.engine.name(), info.name);
+    }
+}

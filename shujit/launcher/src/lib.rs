@@ -1,0 +1,42 @@
+//! The launcher: turns a `java` command line into a VM with its plug-ins.
+
+pub mod command_line;
+pub mod engine;
+mod help;
+mod launch;
+pub mod options;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use jvm_home::JdkHome;
+
+use options::{Action, Stream};
+
+/// Runs this process's command line, as `java` would.
+pub fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        Stream::Stderr.print(&format!("Error: {error:#}\n"));
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let mut notes = Vec::new();
+    let options = command_line::parse(env::args_os().skip(1), &|name| env::var_os(name), &mut notes);
+    for note in notes {
+        Stream::Stderr.print(&format!("{note}\n"));
+    }
+    let options = options?;
+    match options.action {
+        Action::Help(stream) => stream.print(&help::usage()),
+        Action::ExtraHelp(stream) => stream.print(&help::extra_usage()),
+        Action::Nothing if options.show_settings.is_none() && options.show_version.is_none() => {
+            Stream::Stderr.print(&help::usage());
+            return Ok(ExitCode::FAILURE);
+        }
+        _ => return launch::launch(&JdkHome::find()?, options),
+    }
+    Ok(ExitCode::SUCCESS)
+}

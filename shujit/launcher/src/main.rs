@@ -1,0 +1,5 @@
+//! The `shujit` program.
+
+fn main() -> std::process::ExitCode {
+    shujit::main()
+}
