@@ -1,0 +1,330 @@
+//! The heap as the virtual machine sees it: allocation, collection and figures.
+
+use std::io;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::collect::minor::{self, SlotStack, Tenuring};
+use crate::collect::references::{Discovered, ReferenceFields, SoftPolicy};
+use crate::collect::{compact, mark, verify};
+use crate::layout::{LARGE_OBJECT_BYTES, MB, OBJECT_ALIGNMENT, YOUNG_START};
+use crate::memory::PAGE;
+use crate::object::{Object, Ref};
+use crate::policy::Policy;
+use crate::roots::Roots;
+use crate::space::{Block, MAX_HEAP_BYTES, Spaces};
+use crate::table::marks::Marks;
+use crate::tlab::{MAX_BUFFERED_OBJECT, Tlab};
+
+/// A verified heap allocates this much before it reuses an address, so that stale references stay recognisable.
+const QUARANTINE_BYTES: usize = 2 * MB;
+
+/// How to make a heap.
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    /// The most that objects may take (`-Xmx`). More than the address range holds, 29 GB, means that much.
+    pub max_bytes: usize,
+    /// The old generation grows to this size without a full collection (`-Xms`). Zero is a good default.
+    pub initial_bytes: usize,
+    /// Whether to check the heap at each collection, and to poison the nursery after it.
+    pub verify: bool,
+}
+
+/// What a collection is for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    /// Collect everything, even if a minor collection would do.
+    pub full: bool,
+    /// Clear all soft references to objects that are only softly reachable. Implies `full`.
+    pub clear_soft: bool,
+    /// The size of the allocation that failed. Zero if none did, as for `System.gc`.
+    pub needed_bytes: usize,
+}
+
+/// What a collection did.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    /// Whether the whole heap was collected.
+    pub was_full: bool,
+    /// How long it took.
+    pub pause: Duration,
+    /// Bytes in use before.
+    pub used_before: usize,
+    /// Bytes in use after.
+    pub used_after: usize,
+    /// How many references joined the pending list.
+    pub pending_references: usize,
+}
+
+/// The heap's size in bytes. Always `used <= committed <= max`, and likewise for each generation.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// Taken by objects and thread buffers.
+    pub used: usize,
+    /// That, and what is held ready for more.
+    pub committed: usize,
+    /// The limit.
+    pub max: usize,
+    /// The young generation's part of `used`.
+    pub young_used: usize,
+    /// The young generation's part of `committed`.
+    pub young_committed: usize,
+    /// The old generation's part of `used`.
+    pub old_used: usize,
+    /// The old generation's part of `committed`.
+    pub old_committed: usize,
+}
+
+/// The collections so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    /// The number of minor collections.
+    pub minor: u64,
+    /// Their total time.
+    pub minor_time: Duration,
+    /// The number of full collections.
+    pub full: u64,
+    /// Their total time.
+    pub full_time: Duration,
+}
+
+/// The process's one heap.
+pub struct Heap(Mutex<State>);
+
+impl Heap {
+    /// Reserves the heap's addresses, touching none. Fails if the process has a heap already.
+    pub fn new(config: Config) -> io::Result<Self> {
+        let now = Instant::now();
+        Ok(Self(Mutex::new(State {
+            spaces: Spaces::new()?,
+            marks: Marks::new()?,
+            stack: SlotStack::new()?,
+            policy: Policy::new(config.max_bytes.min(MAX_HEAP_BYTES) / PAGE * PAGE, config.initial_bytes),
+            reference_fields: ReferenceFields::default(),
+            verify: config.verify,
+            counts: Counts::default(),
+            created: now,
+            last_collection: now,
+            last_full_collection: now,
+        })))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Says where the fields of references are. Must be called before the first `Reference` is made.
+    pub fn set_reference_fields(&self, fields: ReferenceFields) {
+        self.state().reference_fields = fields;
+    }
+
+    /// The address of zeroed memory for one object, whose size is `bytes`; refills `tlab` if that helps.
+    /// Never collects: `None` means that a collection is due.
+    #[inline]
+    pub fn allocate(&self, tlab: &Tlab, bytes: usize) -> Option<usize> {
+        tlab.try_allocate(bytes).or_else(|| self.refill_and_allocate(tlab, bytes))
+    }
+
+    fn refill_and_allocate(&self, tlab: &Tlab, bytes: usize) -> Option<usize> {
+        if bytes > MAX_BUFFERED_OBJECT {
+            return self.allocate_exact(bytes);
+        }
+        let block = self.state().allocate_small(bytes..bytes.max(tlab.next_refill_bytes()))?;
+        tlab.refill(block.zeroed());
+        tlab.try_allocate(bytes)
+    }
+
+    /// Like [`Self::allocate`], without a buffer.
+    pub fn allocate_exact(&self, bytes: usize) -> Option<usize> {
+        debug_assert!(bytes > 0 && bytes.is_multiple_of(OBJECT_ALIGNMENT));
+        let block = if bytes < LARGE_OBJECT_BYTES {
+            self.state().allocate_small(bytes..bytes)
+        } else {
+            self.state().allocate_large(bytes)
+        };
+        Some(block?.zeroed().start)
+    }
+
+    /// Whether the object keeps its address for life.
+    pub fn never_moves(&self, object: Ref) -> bool {
+        (self.state().spaces.large.floor()..YOUNG_START).contains(&object.address())
+    }
+
+    /// Collects garbage. Retry the failed allocation before other threads run again: they could
+    /// otherwise take the room, and make it seem that there is none.
+    ///
+    /// # Safety
+    /// The world is stopped and every [`Tlab`] is reset. `roots` names every reference from outside
+    /// the heap, and does not call the heap. Each reachable object has the header and size of its shape,
+    /// and each store of a reference into one has marked its card.
+    pub unsafe fn collect(&self, request: Request, roots: &mut impl Roots) -> Outcome {
+        self.state().collect(request, roots)
+    }
+
+    /// The heap's present size.
+    pub fn usage(&self) -> Usage {
+        let State { spaces, policy, .. } = &*self.state();
+        let (young_used, old_used, max) = (spaces.young_bytes(), spaces.old_bytes(), policy.max_bytes);
+        let nursery = policy.eden_bytes.max(spaces.eden.used()) + spaces.survivors.committed();
+        let young_committed =
+            (nursery + spaces.next_survivors.committed() + spaces.large.young_bytes).min(max - old_used);
+        let old_memory = spaces.old.committed() + spaces.large.committed() - spaces.large.young_bytes;
+        let old_committed = old_memory.min(max - young_committed);
+        let (used, committed) = (young_used + old_used, young_committed + old_committed);
+        Usage { used, committed, max, young_used, young_committed, old_used, old_committed }
+    }
+
+    /// The collections so far.
+    pub fn counts(&self) -> Counts {
+        self.state().counts
+    }
+
+    /// Visits every object. `visit` must not call the heap.
+    ///
+    /// # Safety
+    /// The world has been stopped since a full collection.
+    pub unsafe fn for_each_object(&self, visit: impl FnMut(Ref)) {
+        let state = self.state();
+        assert_eq!(state.spaces.young_bytes(), 0, "objects can be listed only after a full collection");
+        state.spaces.old_objects().map(Object::reference).for_each(visit);
+    }
+}
+
+struct State {
+    spaces: Spaces,
+    marks: Marks,
+    stack: SlotStack,
+    policy: Policy,
+    reference_fields: ReferenceFields,
+    verify: bool,
+    counts: Counts,
+    created: Instant,
+    last_collection: Instant,
+    last_full_collection: Instant,
+}
+
+impl State {
+    /// All spaces draw on one budget, so live data of any mix can fill it.
+    fn free_bytes(&self) -> usize {
+        if self.policy.exhausted { 0 } else { self.policy.max_bytes - self.spaces.used() }
+    }
+
+    fn allocate_small(&mut self, bytes: Range<usize>) -> Option<Block> {
+        let room = self.policy.eden_bytes.saturating_sub(self.spaces.eden.used()).min(self.free_bytes());
+        self.spaces.allocate_small(bytes.start..bytes.end.min(room))
+    }
+
+    fn allocate_large(&mut self, bytes: usize) -> Option<Block> {
+        let (bytes, fresh_bytes) = (bytes.next_multiple_of(PAGE), self.spaces.large.fresh_bytes);
+        let is_collection_due = fresh_bytes > 0 && fresh_bytes + bytes > self.policy.eden_bytes;
+        if is_collection_due || bytes > self.free_bytes() {
+            return None;
+        }
+        self.spaces.allocate_large(bytes)
+    }
+
+    fn collect(&mut self, request: Request, roots: &mut dyn Roots) -> Outcome {
+        let (started, used_before) = (Instant::now(), self.spaces.used());
+        let was_filled = self.spaces.eden.used() + self.spaces.large.fresh_bytes >= self.policy.eden_bytes / 2;
+        let is_forced = request.full || request.clear_soft;
+        self.policy.exhausted = false;
+        // Freed pages that a whole cycle has not reused are unlikely to be wanted.
+        self.spaces.large.trim(self.policy.eden_bytes);
+
+        let mut pending_references = 0;
+        let mut was_full = is_forced || self.spaces.old_bytes() > self.policy.old_limit;
+        if !was_full {
+            pending_references += self.collect_minor(roots);
+            let is_short = request.needed_bytes > self.free_bytes() || self.policy.is_cramped(self.spaces.used());
+            was_full = request.needed_bytes > 0 && is_short;
+        }
+        if was_full {
+            pending_references += self.collect_full(request, roots);
+        }
+
+        let pause = started.elapsed();
+        if was_filled && !is_forced {
+            self.policy.note_cost(pause, started - self.last_collection, self.spaces.old_bytes());
+        }
+        self.trim_nursery();
+        self.last_collection = started + pause;
+        Outcome { was_full, pause, used_before, used_after: self.spaces.used(), pending_references }
+    }
+
+    fn collect_minor(&mut self, roots: &mut dyn Roots) -> usize {
+        let started = Instant::now();
+        if self.verify {
+            verify::check_young(&self.spaces, roots);
+        }
+        let tenuring = Tenuring {
+            age: self.policy.tenuring_age(self.spaces.survivors.used()),
+            survivor_bytes: self.policy.survivor_bytes(),
+        };
+        let Self { spaces, marks, stack, .. } = self;
+        let notified = minor::collect(spaces, marks, stack, tenuring, self.reference_fields, roots);
+        self.empty_nursery();
+        self.counts.minor += 1;
+        self.counts.minor_time += started.elapsed();
+        notified
+    }
+
+    fn collect_full(&mut self, request: Request, roots: &mut dyn Roots) -> usize {
+        let started = Instant::now();
+        if self.verify {
+            verify::check_all(&self.spaces, roots);
+        }
+        let soft_policy = if request.clear_soft {
+            SoftPolicy::ClearAll
+        } else {
+            let now_millis = (started - self.created).as_millis() as i64;
+            SoftPolicy::KeepRecent { now_millis, max_idle_millis: self.policy.soft_idle_millis() }
+        };
+        let notified = mark::mark_live(&mut self.marks, Discovered::new(self.reference_fields, soft_policy), roots);
+        compact::compact(&mut self.spaces, &mut self.marks, roots);
+        self.empty_nursery();
+        if self.verify {
+            verify::check_all(&self.spaces, roots);
+        }
+
+        self.policy.set_live(self.spaces.old.used(), self.spaces.large.old_bytes);
+        if request.needed_bytes == 0 {
+            self.policy.shrink_idle_eden();
+            self.spaces.old.trim(0);
+            self.spaces.large.trim(0);
+        } else {
+            self.policy.note_yield(started.elapsed(), started - self.last_full_collection, request.clear_soft);
+            // Keep what is about to be filled again.
+            let old_room = self.policy.old_limit - self.spaces.large.old_bytes;
+            self.spaces.old.trim(old_room.saturating_sub(request.needed_bytes));
+            self.spaces.large.trim(self.policy.eden_bytes.max(request.needed_bytes).min(self.free_bytes()));
+        }
+        self.stack.trim();
+        self.last_full_collection = Instant::now();
+        self.counts.full += 1;
+        self.counts.full_time += self.last_full_collection - started;
+        notified
+    }
+
+    /// Forgets eden and the former survivors, whose live objects have been copied.
+    fn empty_nursery(&mut self) {
+        let Spaces { eden, survivors, next_survivors, .. } = &mut self.spaces;
+        if self.verify {
+            verify::poison(eden);
+            verify::poison(survivors);
+        }
+        let is_quarantined = self.verify && eden.top - eden.base < QUARANTINE_BYTES;
+        eden.restart_at(if is_quarantined { eden.top } else { eden.base });
+        survivors.restart_at(survivors.base);
+        std::mem::swap(survivors, next_survivors);
+    }
+
+    /// Gives back what the nursery cannot use, now that it has shrunk or the heap has filled.
+    fn trim_nursery(&mut self) {
+        let free_bytes = self.free_bytes();
+        self.spaces.eden.trim(self.policy.eden_bytes.min(free_bytes));
+        let survivor_bytes = self.policy.survivor_bytes().min(free_bytes);
+        self.spaces.survivors.trim(survivor_bytes);
+        self.spaces.next_survivors.trim(survivor_bytes);
+    }
+}

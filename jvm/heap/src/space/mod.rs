@@ -1,0 +1,117 @@
+//! The spaces that objects live in, and allocation from them.
+
+pub mod area;
+pub mod large;
+
+use std::io;
+use std::ops::Range;
+
+use self::area::Area;
+use self::large::LargeSpace;
+use crate::layout::{HEAP_END, HEAP_START, MB, YOUNG_START};
+use crate::memory::{self, HUGE_PAGE, Reservation};
+use crate::object::Object;
+use crate::table::cards;
+use crate::table::starts::ObjectStarts;
+
+/// The most that eden grows to.
+pub const MAX_EDEN_BYTES: usize = 256 * MB;
+/// Eden lies between the survivor areas, so that it forms one range with either.
+const EDEN_BASE: usize = YOUNG_START + MAX_EDEN_BYTES;
+const SURVIVOR_BASES: [usize; 2] = [YOUNG_START, EDEN_BASE + 2 * MAX_EDEN_BYTES];
+/// The gap between the old space and the large objects: trimming and copying both overshoot a little.
+const GAP_BYTES: usize = 2 * HUGE_PAGE;
+/// The most that the old and large-object spaces hold between them.
+pub const MAX_HEAP_BYTES: usize = YOUNG_START - HEAP_START - GAP_BYTES;
+
+/// Newly allocated memory, which its thread zeroes after letting go of the heap's lock.
+pub struct Block {
+    memory: Range<usize>,
+    /// From here on it is zero already.
+    stale_end: usize,
+}
+
+impl Block {
+    pub fn zeroed(self) -> Range<usize> {
+        // SAFETY: the memory was just allocated.
+        unsafe { memory::fill(self.memory.start..self.stale_end.min(self.memory.end), 0) };
+        self.memory
+    }
+}
+
+pub struct Spaces {
+    pub old: Area,
+    pub old_starts: ObjectStarts,
+    pub large: LargeSpace,
+    pub eden: Area,
+    /// What the last minor collection kept young.
+    pub survivors: Area,
+    /// Where the next one will put what it keeps young.
+    pub next_survivors: Area,
+    _reservations: [Reservation; 2],
+}
+
+impl Spaces {
+    pub fn new() -> io::Result<Self> {
+        let reservations = [Reservation::at(HEAP_START..HEAP_END)?, cards::reserve()?];
+        // The large-object space and the survivor areas often hold little, so they begin with small pages.
+        memory::prefer_huge_pages(HEAP_START..YOUNG_START - HUGE_PAGE);
+        memory::prefer_huge_pages(SURVIVOR_BASES[0] + HUGE_PAGE..SURVIVOR_BASES[1]);
+        memory::prefer_huge_pages(SURVIVOR_BASES[1] + HUGE_PAGE..HEAP_END);
+        Ok(Self {
+            old: Area::new(HEAP_START),
+            old_starts: ObjectStarts::new()?,
+            large: LargeSpace::new(),
+            eden: Area::new(EDEN_BASE),
+            survivors: Area::new(SURVIVOR_BASES[0]),
+            next_survivors: Area::new(SURVIVOR_BASES[1]),
+            _reservations: reservations,
+        })
+    }
+
+    pub fn young_bytes(&self) -> usize {
+        self.eden.used() + self.survivors.used() + self.large.young_bytes
+    }
+
+    pub fn old_bytes(&self) -> usize {
+        self.old.used() + self.large.old_bytes
+    }
+
+    pub fn used(&self) -> usize {
+        self.young_bytes() + self.old_bytes()
+    }
+
+    /// One range that covers eden and the survivors, but not the next survivors.
+    pub fn evacuated_range(&self) -> Range<usize> {
+        self.eden.base.min(self.survivors.base)..self.eden.top.max(self.survivors.top)
+    }
+
+    /// How far the old space would reach if the whole nursery were promoted. Keeping the large
+    /// objects above this is why a collection cannot fail.
+    fn old_reach(&self) -> usize {
+        self.old.touched_end().max(self.old.top + self.survivors.used() + self.eden.used()) + GAP_BYTES
+    }
+
+    /// Takes up to `bytes.end` from eden, or nothing if there is no room for `bytes.start`.
+    pub fn allocate_small(&mut self, bytes: Range<usize>) -> Option<Block> {
+        let taken = bytes.end.min(self.large.floor().saturating_sub(self.old_reach()));
+        (taken >= bytes.start).then(|| {
+            let block = Block { memory: self.eden.top..self.eden.top + taken, stale_end: self.eden.touched_end() };
+            self.eden.top += taken;
+            block
+        })
+    }
+
+    /// Takes `bytes`, which are whole pages, from the large-object space.
+    pub fn allocate_large(&mut self, bytes: usize) -> Option<Block> {
+        self.large.allocate(bytes, self.old_reach())
+    }
+
+    /// The old objects, small and large. Some may be dead, but their references are still sound.
+    pub fn old_objects(&self) -> impl Iterator<Item = Object> {
+        // SAFETY: the old space has no gaps.
+        let small = unsafe { Object::walk(self.old.objects()) };
+        // SAFETY: a large object that has become old has its header.
+        small.chain(self.large.old_objects().iter().map(|pages| unsafe { Object::at(pages.start) }))
+    }
+}

@@ -1,0 +1,51 @@
+//! A thread's allocation buffer.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use crate::layout::KB;
+
+/// Buffers double from the first size to the last, so that thousands of quiet threads hold little.
+const FIRST_BYTES: usize = KB / 2;
+/// Small enough that a buffer is still in the first-level cache after being zeroed.
+const LAST_BYTES: usize = 16 * KB;
+/// A buffer is not given up for an object larger than this: too much of it could be wasted.
+pub(crate) const MAX_BUFFERED_OBJECT: usize = LAST_BYTES / 4;
+
+/// Zeroed memory that one thread allocates from by moving `top` towards `end`.
+#[derive(Debug, Default)]
+#[repr(C)]
+pub struct Tlab {
+    /// The address of the next object.
+    pub top: Cell<usize>,
+    /// The end of the buffer.
+    pub end: Cell<usize>,
+    last_refill: Cell<usize>,
+}
+
+impl Tlab {
+    /// The address of `bytes` zeroed bytes, if they are left.
+    #[inline]
+    pub fn try_allocate(&self, bytes: usize) -> Option<usize> {
+        let address = self.top.get();
+        (address + bytes <= self.end.get()).then(|| {
+            self.top.set(address + bytes);
+            address
+        })
+    }
+
+    /// Empties the buffer, as every collection requires.
+    pub fn reset(&self) {
+        self.refill(0..0);
+    }
+
+    pub(crate) fn next_refill_bytes(&self) -> usize {
+        (2 * self.last_refill.get()).clamp(FIRST_BYTES, LAST_BYTES)
+    }
+
+    pub(crate) fn refill(&self, memory: Range<usize>) {
+        self.top.set(memory.start);
+        self.end.set(memory.end);
+        self.last_refill.set(memory.len());
+    }
+}
