@@ -27,6 +27,7 @@ struct Sample {
     collections: u32,
     paused: Duration,
     running: Duration,
+    old_bytes_at_start: usize,
 }
 
 pub struct Policy {
@@ -94,7 +95,12 @@ impl Policy {
         if self.sample.collections < SAMPLE_COLLECTIONS {
             return;
         }
-        let Sample { paused, running, .. } = std::mem::take(&mut self.sample);
+        let next_sample = Sample { old_bytes_at_start: old_bytes, ..Sample::default() };
+        let Sample { paused, running, old_bytes_at_start, .. } = std::mem::replace(&mut self.sample, next_sample);
+        // A program that keeps most of what it allocates gains nothing from a larger eden.
+        if old_bytes.saturating_sub(old_bytes_at_start) > SAMPLE_COLLECTIONS as usize * self.eden_bytes / 2 {
+            return;
+        }
         let cost = paused.div_duration_f64(paused + running);
         let doubled = 2 * self.eden_bytes;
         let is_cheap = doubled <= (old_bytes / 4).max(2 * FIRST_EDEN_BYTES);
@@ -133,5 +139,35 @@ impl Policy {
             // An `OutOfMemoryError` follows. Its handler gets what little is left.
             self.fruitless_collections = 0;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Eden's megabytes after many collections that take `percent` of the time and promote `promoted_mb` each.
+    fn settle(policy: &mut Policy, percent: u64, old_mb: usize, promoted_mb: usize) -> usize {
+        for i in 0..100 {
+            let (paused, running) = (Duration::from_millis(percent), Duration::from_millis(100 - percent));
+            policy.note_cost(paused, running, (old_mb + i * promoted_mb) * MB);
+        }
+        policy.eden_bytes / MB
+    }
+
+    #[test]
+    fn eden_follows_the_cost_of_collecting() {
+        let mut policy = Policy::new(8192 * MB, 0);
+        assert_eq!(settle(&mut policy, 1, 10, 0), 4);
+        assert_eq!(settle(&mut policy, 5, 10, 0), 8);
+        assert_eq!(settle(&mut policy, 20, 10, 0), 32);
+        assert_eq!(settle(&mut policy, 5, 2000, 0), 256);
+        assert_eq!(settle(&mut policy, 0, 2000, 0), 4);
+    }
+
+    #[test]
+    fn eden_stays_small_when_growth_is_useless_or_the_heap_is_small() {
+        assert_eq!(settle(&mut Policy::new(8192 * MB, 0), 50, 0, 4), 4);
+        assert_eq!(settle(&mut Policy::new(24 * MB, 0), 50, 0, 0), 6);
     }
 }

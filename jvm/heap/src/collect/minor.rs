@@ -21,8 +21,9 @@ use crate::table::starts::ObjectStarts;
 const FORWARDED: u64 = 1;
 /// Position of the mark word in a header read as 64 bits.
 const MARK_SHIFT: u32 = u32::BITS;
-/// So much of every object is copied without asking its size.
-const BLIND_COPY_BYTES: usize = 32;
+/// The sizes that are copied with one and with two vector moves.
+const SMALL_PIECE: usize = 16;
+const LARGE_PIECE: usize = 2 * SMALL_PIECE;
 /// Roots are pushed in batches of this many, which bounds the stack.
 const ROOT_BATCH: usize = 4096;
 /// Room for every slot of eden and the survivors, and for a batch of roots.
@@ -244,7 +245,7 @@ impl Minor<'_> {
             cursors.old += bytes;
             self.old_starts.record(address, bytes);
         }
-        // SAFETY: the destination is free, and both spaces have slack for what a blind copy overshoots.
+        // SAFETY: the destination is free, and both spaces have slack past their ends.
         let copy = unsafe {
             copy_object(object.address(), address, bytes);
             (address as *mut u64).write(new_header);
@@ -330,22 +331,24 @@ fn forwardee(header: u64) -> Ref {
     Ref((header >> MARK_SHIFT) as u32)
 }
 
-/// Copies in whole pieces of `BLIND_COPY_BYTES`: most objects need one, and no call.
+/// Copies most objects as two pieces that may overlap, with no call. Reading past the end would be
+/// simpler, but stalls on the neighbour's header, which has often just been written.
 ///
 /// # Safety
-/// The destination is free for `bytes` and one piece more.
+/// The destination is free for `bytes`, and at least for `SMALL_PIECE`.
 #[inline(always)]
 unsafe fn copy_object(from: usize, to: usize, bytes: usize) {
-    const INLINE_BYTES: usize = 2 * BLIND_COPY_BYTES;
-    let (from, to) = (from as *const u8, to as *mut u8);
-    // SAFETY: the caller's promise; and the nursery is mapped well past its last object.
-    unsafe {
-        to.copy_from_nonoverlapping(from, BLIND_COPY_BYTES);
-        if bytes > BLIND_COPY_BYTES {
-            to.add(BLIND_COPY_BYTES).copy_from_nonoverlapping(from.add(BLIND_COPY_BYTES), BLIND_COPY_BYTES);
-            if bytes > INLINE_BYTES {
-                to.add(INLINE_BYTES).copy_from_nonoverlapping(from.add(INLINE_BYTES), bytes - INLINE_BYTES);
-            }
-        }
+    let copy = |offset: usize, bytes: usize| {
+        // SAFETY: the caller's promise; and the nursery is mapped well past its last object.
+        unsafe { ((to + offset) as *mut u8).copy_from_nonoverlapping((from + offset) as *const u8, bytes) }
+    };
+    if bytes <= 2 * SMALL_PIECE {
+        copy(0, SMALL_PIECE);
+        copy(bytes.saturating_sub(SMALL_PIECE), SMALL_PIECE);
+    } else if bytes <= 2 * LARGE_PIECE {
+        copy(0, LARGE_PIECE);
+        copy(bytes - LARGE_PIECE, LARGE_PIECE);
+    } else {
+        copy(0, bytes);
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Block;
 use crate::layout::YOUNG_START;
-use crate::memory::{self, PAGE};
+use crate::memory::{self, HUGE_PAGE, PAGE};
 use crate::object::Object;
 use crate::table::cards;
 
@@ -141,6 +141,8 @@ impl LargeSpace {
         if self.released.ranges.contains_key(&self.floor)
             && let Some(pages) = self.released.take_lowest(self.released.bytes)
         {
+            // SAFETY: the rest of the lowest huge page is in the gap above the old space.
+            unsafe { memory::release(self.floor / HUGE_PAGE * HUGE_PAGE..self.floor) };
             self.floor = pages.end;
         }
     }
