@@ -1,0 +1,23 @@
+//! Our benchmarks as a jar, and the reader of what they print. The Java sources are in `java/`.
+
+/// The jar. Its main class is `benchmarks.Main`.
+pub const JAR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/benchmarks.jar"));
+
+/// One line of the jar's output under `--tsv`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Score {
+    pub name: String,
+    /// The speed, in `unit`: higher is better.
+    pub value: f64,
+    pub unit: String,
+    /// What the benchmark computed. It is the same on every correct JVM.
+    pub result: String,
+}
+
+impl Score {
+    /// Reads a line. Other output, such as a VM's own messages, gives `None`.
+    pub fn parse(line: &str) -> Option<Self> {
+        let [name, value, unit, result] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
+        Some(Self { name: name.into(), value: value.parse().ok()?, unit: unit.into(), result: result.into() })
+    }
+}

@@ -1,0 +1,41 @@
+//! The `shujit-lab` program.
+//!
+//! Started under the name `shujit`, it is the VM. That is how it runs the engines, so one `cargo run` builds all
+//! that it needs, and it never measures a stale or missing `shujit`.
+
+mod compare;
+mod process;
+mod runner;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use anyhow::Context;
+use clap::Parser;
+
+/// Study how shujit runs Java programs.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Run a program on each engine and on the stock java, check that they agree, and compare their speed
+    Compare(compare::Arguments),
+    /// Save the benchmarks as a jar, to run by hand
+    Jar { file: PathBuf },
+}
+
+fn main() -> ExitCode {
+    if env::args_os().next().is_some_and(|name| name == runner::VM_NAME) {
+        return shujit::main();
+    }
+    let outcome = match Command::parse() {
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Jar { file } => {
+            fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))
+        }
+    };
+    if let Err(error) = &outcome {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::from(u8::from(outcome.is_err()))
+}

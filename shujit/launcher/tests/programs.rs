@@ -1,0 +1,24 @@
+//! Runs the programs in `jdk-tests/` on every engine, and compares them with the stock JDK.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use jdk_tests::{Mode, Subject};
+use shujit::engine::ENGINES;
+
+fn main() -> anyhow::Result<ExitCode> {
+    let mut modes = Vec::new();
+    for engine in ENGINES {
+        let mut add = |suffix: &str, flag: Option<&str>, stresses_gc| {
+            let flags = [engine.flag()].into_iter().chain(flag.map(String::from)).collect();
+            modes.push(Mode { name: format!("{}{suffix}", engine.name), flags, stresses_gc });
+        };
+        add("", None, false);
+        add("+stress", None, true);
+        if engine.compiles {
+            add("+comp", Some("-Xcomp"), false);
+        }
+    }
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jdk-tests");
+    jdk_tests::run(Subject { executable: env!("CARGO_BIN_EXE_shujit").into(), modes, cache })
+}
