@@ -2,17 +2,29 @@
 //!
 //! Parsing is lazy and copies nothing. Names are modified UTF-8 slices of the class bytes (see [`mutf8`]).
 
+mod analysis;
+pub mod builder;
 mod bytecode;
 mod class;
+mod format;
 mod names;
+mod verify;
 
+pub use analysis::null_message::null_pointer_message;
+pub use analysis::slot_kinds::{FrameKinds, SlotKinds};
+pub use analysis::subroutines::{Inlined, inline_subroutines};
+pub use bytecode::effect::StackEffect;
 pub use bytecode::instruction::{BinaryOp, Comparison, Condition, Instruction, InvokeKind, Shuffle, Switch};
 pub use bytecode::{decode::instructions, opcode};
 pub use class::attributes::Attributes;
 pub use class::code::{Code, Handler, LocalVariable};
+pub use class::error::CodeError;
 pub use class::error::FormatError;
 pub use class::file::{ClassFile, Member};
 pub use class::pool::{Constant, ConstantPool, DynamicRef, MemberRef};
 pub use class::{access, attribute, reference_kind, tag, version};
+pub use format::check_format;
 pub use names::types::{BasicType, Kind};
-pub use names::{descriptor, mutf8};
+pub use names::{descriptor, known, legal, mutf8};
+pub use verify::hierarchy::{Hierarchy, VerifyFailure};
+pub use verify::verify;

@@ -153,7 +153,7 @@ fn wide(operands: &[u8]) -> Option<(Instruction<'static>, usize)> {
 
 /// The switch at `bci`, and its length.
 fn switch(bytecode: &[u8], bci: usize, is_table: bool) -> Option<(Instruction<'_>, usize)> {
-    let start = (bci + 1).next_multiple_of(size_of::<i32>());
+    let start = Switch::operands_start(bci);
     let (words, _) = bytecode.get(start..)?.as_chunks();
     let word = |index: usize| words.get(index).copied().map(i32::from_be_bytes).map(i64::from);
     let count = if is_table {

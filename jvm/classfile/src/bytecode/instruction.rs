@@ -248,6 +248,11 @@ impl<'a> Switch<'a> {
     pub(super) const TABLE_HEADER: usize = 3;
     pub(super) const LOOKUP_HEADER: usize = 2;
 
+    /// Where the operands of a switch at `bci` start: they are aligned.
+    pub(crate) fn operands_start(bci: usize) -> usize {
+        (bci + 1).next_multiple_of(size_of::<i32>())
+    }
+
     /// Whether this is a `tableswitch`, whose keys are consecutive.
     #[inline]
     pub fn is_table(self) -> bool {

@@ -1,5 +1,7 @@
-//! Instructions, and the analyses of them that need no class but their own.
+//! Single instructions: their encodings, operands and effects.
 
+pub mod constraints;
 pub mod decode;
+pub mod effect;
 pub mod instruction;
 pub mod opcode;

@@ -2,6 +2,7 @@
 
 use super::pool::ConstantPool;
 use super::read::{self, Parsed};
+use super::version;
 
 /// The attributes of a class, member, record component or `Code` attribute.
 #[derive(Clone, Copy, Debug)]
@@ -20,15 +21,15 @@ impl<'a> Attributes<'a> {
         self.0
     }
 
-    /// The body of the first attribute called `name`.
+    /// The body of the first attribute called `name`, unless the class is too old for that name to mean anything.
     #[inline]
     pub fn find(self, pool: ConstantPool<'_>, name: &[u8]) -> Option<&'a [u8]> {
-        self.find_all(pool, name).next()
+        self.find_all(pool, name).next().filter(|_| pool.major_version() >= version::introducing(name))
     }
 
     /// The body of every attribute called `name`.
     #[inline]
-    pub fn find_all(self, pool: ConstantPool<'_>, name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
+    pub(crate) fn find_all(self, pool: ConstantPool<'_>, name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
         self.raw().filter(move |&(index, _)| pool.get_utf8(index) == Some(name)).map(|(_, body)| body)
     }
 

@@ -1,4 +1,4 @@
-//! Why bytes are not a class file.
+//! Why bytes are not a class file, or not a method.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -43,3 +43,29 @@ impl From<nom::Err<FormatError>> for FormatError {
         }
     }
 }
+
+/// Why a method's code cannot run: the core of a `VerifyError`'s message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeError {
+    pub bci: usize,
+    pub reason: &'static str,
+}
+
+impl fmt::Display for CodeError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} at offset {}", self.reason, self.bci)
+    }
+}
+
+impl std::error::Error for CodeError {}
+
+/// Returns a [`FormatError`] with a formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::class::error::FormatError::new(format_args!($($message)+)).into());
+        }
+    };
+}
+pub(crate) use require;

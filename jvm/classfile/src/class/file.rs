@@ -3,10 +3,13 @@
 use nom::Parser;
 use nom::multi::length_count;
 
+use super::access::{ABSTRACT, INTERFACE, STATIC};
 use super::attributes::Attributes;
 use super::error::FormatError;
 use super::pool::{self, ConstantPool};
 use super::read::{Parsed, u2, u4};
+use super::version;
+use crate::names::known::CLASS_INITIALIZER;
 
 pub(crate) const MAGIC: u32 = 0xcafe_babe;
 
@@ -39,16 +42,26 @@ pub struct ClassFile<'a> {
 
 impl<'a> ClassFile<'a> {
     /// Outlines `bytes`, checking only that each part is whole and that nothing follows the last.
+    ///
+    /// Flags come out as they count: an old interface is abstract, and `<clinit>` is just static (JVMS 4.6).
     pub fn parse(bytes: &'a [u8]) -> Result<ClassFile<'a>, FormatError> {
         let (input, (major, minor)) = header(bytes)?;
         let (input, pool_offsets) = pool::scan(input, bytes.len())?;
         let (input, (access, this_class, super_class)) = (u2, u2, u2).parse(input)?;
         let (input, interfaces) = length_count(u2, u2).parse(input)?;
         let (input, fields) = length_count(u2, member).parse(input)?;
-        let (input, methods) = length_count(u2, member).parse(input)?;
+        let (input, mut methods) = length_count(u2, member).parse(input)?;
         let (input, attributes) = Attributes::parse(input)?;
         if !input.is_empty() {
             return Err(FormatError::new("Extra bytes at the end of class file"));
+        }
+        let access = if major < version::JAVA_6 && access & INTERFACE != 0 { access | ABSTRACT } else { access };
+        let pool = ConstantPool::new(bytes, &pool_offsets);
+        for method in &mut methods {
+            let may_initialize = major < version::JAVA_7 || method.access & STATIC != 0;
+            if may_initialize && pool.get_utf8(method.name) == Some(CLASS_INITIALIZER) {
+                method.access = STATIC;
+            }
         }
         Ok(ClassFile {
             bytes,

@@ -6,6 +6,7 @@ use super::tag;
 
 /// The offset of an unusable entry. No real entry starts there: the magic number does.
 const UNUSABLE: u32 = 0;
+const MAJOR_VERSION_OFFSET: usize = 6;
 
 /// A reference to a field or method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +75,12 @@ impl<'a> ConstantPool<'a> {
     /// Whether no index is usable.
     pub fn is_empty(self) -> bool {
         self.len() <= 1
+    }
+
+    /// The major version of the class that it belongs to.
+    #[inline]
+    pub fn major_version(self) -> u16 {
+        u2_at(self.bytes, MAJOR_VERSION_OFFSET)
     }
 
     /// The entry's [`tag`], for any index.
@@ -170,7 +177,13 @@ impl<'a> ConstantPool<'a> {
     /// The descriptor of a member, dynamic constant or call site.
     #[inline]
     pub fn descriptor(self, index: u16) -> &'a [u8] {
-        self.utf8(self.operand(self.operand(index, 1), 1))
+        self.utf8(self.descriptor_index(index))
+    }
+
+    /// The index of the text of [`ConstantPool::descriptor`].
+    #[inline]
+    pub(crate) fn descriptor_index(self, index: u16) -> u16 {
+        self.operand(self.operand(index, 1), 1)
     }
 
     /// The entry's first or second two-byte operand.

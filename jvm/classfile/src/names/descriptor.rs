@@ -64,7 +64,7 @@ pub fn java_parameters(method: &[u8]) -> String {
 fn take_field<'a>(rest: &mut &'a [u8]) -> &'a [u8] {
     let mut last = dimensions(rest);
     if rest[last] == b'L' {
-        last += rest[last..].iter().position(|&byte| byte == b';').expect("the descriptor was checked");
+        last += memchr::memchr(b';', &rest[last..]).expect("the descriptor was checked");
     }
     let field;
     (field, *rest) = rest.split_at(last + 1);

@@ -1,0 +1,127 @@
+//! A forward dataflow solver for code that meets the static constraints and has no subroutines.
+
+use std::collections::BTreeSet;
+
+use crate::bytecode::decode::instructions;
+use crate::bytecode::instruction::{Instruction, InvokeKind};
+use crate::class::code::{Code, Handler};
+
+/// The facts to compute, and how instructions change them.
+pub trait Analysis {
+    type State: Clone;
+    type Error;
+
+    /// Turns the state before an instruction into the state after it.
+    fn step(&mut self, state: &mut Self::State, bci: usize, instruction: Instruction<'_>) -> Result<(), Self::Error>;
+
+    /// The state in which `handler` starts if an exception is thrown in `state`.
+    fn caught(&mut self, state: &Self::State, handler: Handler) -> Result<Self::State, Self::Error>;
+
+    /// Weakens `known` until it also describes `incoming`, and says whether it changed.
+    fn merge(&mut self, known: &mut Self::State, incoming: &Self::State) -> Result<bool, Self::Error>;
+}
+
+/// The state at the start of each block; states inside a block are found by replaying it.
+pub struct Solution<State> {
+    /// Ascending. A block starts where control joins and where a handler's range starts.
+    starts: Vec<u16>,
+    states: Vec<Option<State>>,
+}
+
+impl<State: Clone> Solution<State> {
+    /// Runs `analysis` from `entry` to its fixed point.
+    pub fn solve<A: Analysis<State = State>>(
+        analysis: &mut A,
+        code: &Code<'_>,
+        entry: State,
+    ) -> Result<Self, A::Error> {
+        let starts = block_starts(code);
+        let mut solution = Solution { states: vec![None; starts.len()], starts };
+        solution.states[0] = Some(entry);
+        let mut pending = BTreeSet::from([0]);
+        let mut block = 0;
+        // Sweeping in the order of the code settles each join before it is visited, but for loops.
+        while let Some(&next) = pending.range(block..).next().or(pending.first()) {
+            block = next;
+            pending.remove(&block);
+            solution.visit(analysis, code, block, &mut pending)?;
+        }
+        Ok(solution)
+    }
+
+    /// The state before the instruction at `bci`; `None` if it is unreachable.
+    pub fn replay<A: Analysis<State = State>>(&self, analysis: &mut A, code: &Code<'_>, bci: usize) -> Option<State> {
+        let block = self.block_of(bci);
+        let mut state = self.states[block].clone()?;
+        let mut current = usize::from(self.starts[block]);
+        while current < bci {
+            let (instruction, next) = Instruction::decode(code.bytecode, current);
+            if !instruction.falls_through() {
+                return None;
+            }
+            analysis.step(&mut state, current, instruction).ok()?;
+            current = next;
+        }
+        Some(state)
+    }
+
+    fn block_of(&self, bci: usize) -> usize {
+        self.starts.partition_point(|&start| usize::from(start) <= bci) - 1
+    }
+
+    fn visit<A: Analysis<State = State>>(
+        &mut self,
+        analysis: &mut A,
+        code: &Code<'_>,
+        block: usize,
+        pending: &mut BTreeSet<usize>,
+    ) -> Result<(), A::Error> {
+        let mut state = self.states[block].clone().expect("a pending block has a state");
+        let mut bci = usize::from(self.starts[block]);
+        let end = self.starts.get(block + 1).map_or(code.bytecode.len(), |&start| start.into());
+        let mut flow = |analysis: &mut A, state: &State, target: usize| {
+            let block = self.block_of(target);
+            let changed = match &mut self.states[block] {
+                Some(known) => analysis.merge(known, state)?,
+                unreached => unreached.replace(state.clone()).is_none(),
+            };
+            pending.extend(changed.then_some(block));
+            Ok(())
+        };
+        let mut locals_are_new = true;
+        while bci < end {
+            if locals_are_new {
+                for handler in code.handlers().filter(|handler| handler.covers(bci)) {
+                    let caught = analysis.caught(&state, handler)?;
+                    flow(analysis, &caught, handler.target.into())?;
+                }
+            }
+            let (instruction, next) = Instruction::decode(code.bytecode, bci);
+            analysis.step(&mut state, bci, instruction)?;
+            instruction.targets().try_for_each(|target| flow(analysis, &state, target))?;
+            if !instruction.falls_through() {
+                return Ok(());
+            }
+            locals_are_new = may_change_locals(&instruction);
+            bci = next;
+        }
+        if end < code.bytecode.len() { flow(analysis, &state, end) } else { Ok(()) }
+    }
+}
+
+/// Whether the type of a local can differ after `instruction`. Creating and constructing an object retype its copies.
+pub fn may_change_locals(instruction: &Instruction<'_>) -> bool {
+    matches!(instruction, Instruction::Store(..) | Instruction::New(_) | Instruction::Invoke(InvokeKind::Special, _))
+}
+
+/// The bci of each block.
+fn block_starts(code: &Code<'_>) -> Vec<u16> {
+    let mut starts = vec![0];
+    starts.extend(code.handlers().flat_map(|handler| [handler.start, handler.target]));
+    for (_, instruction) in instructions(code.bytecode) {
+        instruction.targets().for_each(|target| starts.push(target as u16));
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    starts
+}
