@@ -3,6 +3,7 @@
 //! Parsing is lazy and copies nothing. Names are modified UTF-8 slices of the class bytes (see [`mutf8`]).
 
 mod analysis;
+mod archive;
 pub mod builder;
 mod bytecode;
 mod class;
@@ -13,6 +14,9 @@ mod verify;
 pub use analysis::null_message::null_pointer_message;
 pub use analysis::slot_kinds::{FrameKinds, SlotKinds};
 pub use analysis::subroutines::{Inlined, inline_subroutines};
+pub use archive::jar::Jar;
+pub use archive::jimage::{JImage, Resource};
+pub use archive::manifest::Manifest;
 pub use bytecode::effect::StackEffect;
 pub use bytecode::instruction::{BinaryOp, Comparison, Condition, Instruction, InvokeKind, Shuffle, Switch};
 pub use bytecode::{decode::instructions, opcode};

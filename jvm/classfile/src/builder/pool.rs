@@ -103,7 +103,7 @@ impl PoolBuilder {
     fn entry(&mut self, entry_tag: u8, payload: impl IntoIterator<Item = u8>) -> u16 {
         *self.indices.entry([entry_tag].into_iter().chain(payload).collect()).or_insert_with_key(|entry| {
             let index = self.used + 1;
-            self.used = index + usize::from(matches!(entry_tag, tag::LONG | tag::DOUBLE));
+            self.used += tag::slots(entry_tag);
             self.bytes.extend(entry);
             index as u16
         })

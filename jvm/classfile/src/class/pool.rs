@@ -221,22 +221,27 @@ pub(super) fn scan(input: &[u8], file_length: usize) -> Parsed<'_, Vec<u32>> {
     while index < offsets.len() {
         offsets[index] = (file_length - input.len()) as u32;
         let (payload, entry_tag) = read::u1(input)?;
-        let length = match entry_tag {
-            tag::UTF8 => 2 + usize::from(read::u2(payload)?.1),
-            tag::CLASS | tag::STRING | tag::METHOD_TYPE | tag::MODULE | tag::PACKAGE => 2,
-            tag::METHOD_HANDLE => 3,
-            tag::INTEGER | tag::FLOAT | tag::FIELD..=tag::NAME_AND_TYPE | tag::DYNAMIC | tag::INVOKE_DYNAMIC => 4,
-            tag::LONG | tag::DOUBLE if index + 1 == offsets.len() => {
-                return fail(format!("Invalid constant pool entry {index}"));
-            }
-            tag::LONG | tag::DOUBLE => {
-                index += 1;
-                8
-            }
-            _ => return fail(format!("Unknown constant tag {entry_tag}")),
+        let Some(length) = payload_length(entry_tag, payload) else {
+            return fail(format!("Unknown constant tag {entry_tag}"));
         };
         (input, _) = read::bytes(payload, length)?;
-        index += 1;
+        index += tag::slots(entry_tag);
+    }
+    if index > offsets.len() {
+        return fail(format!("Invalid constant pool entry {}", count - 1));
     }
     Ok((input, offsets))
+}
+
+/// How many bytes follow an entry's tag, which may be more than `payload` has; `None` if the tag is unknown.
+#[inline]
+pub(crate) fn payload_length(entry_tag: u8, payload: &[u8]) -> Option<usize> {
+    Some(match entry_tag {
+        tag::UTF8 => 2 + read::u2(payload).map_or(0, |(_, length)| length.into()),
+        tag::CLASS | tag::STRING | tag::METHOD_TYPE | tag::MODULE | tag::PACKAGE => 2,
+        tag::METHOD_HANDLE => 3,
+        tag::INTEGER | tag::FLOAT | tag::FIELD..=tag::NAME_AND_TYPE | tag::DYNAMIC | tag::INVOKE_DYNAMIC => 4,
+        tag::LONG | tag::DOUBLE => 8,
+        _ => return None,
+    })
 }

@@ -19,3 +19,9 @@ pub const MODULE: u8 = 19;
 pub const PACKAGE: u8 = 20;
 /// What we report for index 0, an index past the end, and the second half of a long or double.
 pub const UNUSABLE: u8 = 0;
+
+/// How many indices an entry takes.
+#[inline]
+pub const fn slots(tag: u8) -> usize {
+    1 + matches!(tag, LONG | DOUBLE) as usize
+}
