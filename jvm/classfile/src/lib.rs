@@ -1,6 +1,16 @@
 //! Bytes to classes: everything that can be known about a class from its file alone.
 //!
 //! Parsing is lazy and copies nothing. Names are modified UTF-8 slices of the class bytes (see [`mutf8`]).
+//!
+//! A class goes through these steps, and each relies on those before it:
+//!
+//! 1. [`JImage`] or [`Jar`] finds its bytes.
+//! 2. [`ClassFile::parse`] finds its parts.
+//! 3. [`check_format`] makes its constants and attributes safe to read.
+//! 4. [`verify()`] makes its code safe to decode and run.
+//! 5. [`inline_subroutines`] rids old code of `jsr`, after which [`SlotKinds`] can map its frames.
+//!
+//! Steps 3 and 4 change nothing, so a trusted class can skip them.
 
 mod analysis;
 mod archive;

@@ -26,8 +26,9 @@ pub fn null_pointer_message(
 ) -> Option<String> {
     let (instruction, _) = Instruction::try_decode(code.bytecode, bci)?;
     let action = failed_action(pool, instruction)?;
-    let Ok(blocks) = Solution::solve(&mut SourceAnalysis(pool), &code, Sources::default());
-    let method = Method { pool, code, descriptor, is_static, blocks };
+    let mut analysis = SourceAnalysis { pool, failed_bci: bci };
+    let Ok(blocks) = Solution::solve(&mut analysis, &code, Sources::default());
+    let method = Method { pool, code, descriptor, is_static, analysis, blocks };
     let depth = instruction.stack_effect(pool).popped - 1;
     let Some(expression) = method.expression(bci, depth, MAX_DETAIL, MAX_NESTING) else {
         return Some(format!("Cannot {action}"));
@@ -84,6 +85,7 @@ struct Sources {
     stack: Vec<Option<u16>>,
     /// A bit for each of the first locals that may no longer hold its argument.
     written: u64,
+    is_past_failure: bool,
 }
 
 impl Sources {
@@ -104,24 +106,32 @@ impl Sources {
     }
 }
 
-struct SourceAnalysis<'a>(ConstantPool<'a>);
+#[derive(Clone)]
+struct SourceAnalysis<'a> {
+    pool: ConstantPool<'a>,
+    failed_bci: usize,
+}
 
 impl Analysis for SourceAnalysis<'_> {
     type State = Sources;
     type Error = Infallible;
 
     fn step(&mut self, sources: &mut Sources, bci: usize, instruction: Instruction<'_>) -> Result<(), Infallible> {
-        sources.step(self.0, bci, instruction);
+        sources.step(self.pool, bci, instruction);
+        sources.is_past_failure = bci >= self.failed_bci;
         Ok(())
     }
 
     /// HotSpot starts each handler afresh, as if nothing had been written.
     fn caught(&mut self, _: &Sources, _: Handler) -> Result<Sources, Infallible> {
-        Ok(Sources { stack: vec![None], written: 0 })
+        Ok(Sources { stack: vec![None], ..Sources::default() })
     }
 
     /// HotSpot stops when it first reaches the failing instruction, so what a loop writes later does not count.
     fn merge(&mut self, known: &mut Sources, incoming: &Sources) -> Result<bool, Infallible> {
+        if incoming.is_past_failure {
+            return Ok(false);
+        }
         known.written |= incoming.written;
         for (source, other) in known.stack.iter_mut().zip(&incoming.stack) {
             source.take_if(|source| Some(*source) != *other);
@@ -140,6 +150,7 @@ struct Method<'a> {
     code: Code<'a>,
     descriptor: &'a [u8],
     is_static: bool,
+    analysis: SourceAnalysis<'a>,
     blocks: Solution<Sources>,
 }
 
@@ -147,7 +158,7 @@ impl Method<'_> {
     /// Spells the value that is `depth` slots down the stack before `bci`.
     fn expression(&self, bci: usize, depth: usize, detail: usize, nesting: usize) -> Option<Expression> {
         let (inner_detail, nesting) = (detail.checked_sub(1)?, nesting.checked_sub(1)?);
-        let sources = self.blocks.replay(&mut SourceAnalysis(self.pool), &self.code, bci)?;
+        let sources = self.blocks.replay(&mut self.analysis.clone(), &self.code, bci)?;
         let source = usize::from((*sources.stack.iter().nth_back(depth)?)?);
         let operand = |depth, detail| self.expression(source, depth, detail, nesting).map(|operand| operand.text);
         let (instruction, _) = Instruction::decode(self.code.bytecode, source);
@@ -156,12 +167,8 @@ impl Method<'_> {
             Instruction::PushInt(value) => value.to_string(),
             Instruction::Load(_, slot) => self.local_name(slot, source, sources.holds_argument(slot)),
             Instruction::ArrayLoad(BasicType::Int | BasicType::Object) => {
-                let unknown = || "...".to_owned();
-                format!(
-                    "{}[{}]",
-                    operand(1, inner_detail).unwrap_or_else(unknown),
-                    operand(0, detail).unwrap_or_else(unknown)
-                )
+                let (array, index) = (operand(1, inner_detail), operand(0, detail));
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => member_name(self.pool, index),
             Instruction::GetField(index) => {

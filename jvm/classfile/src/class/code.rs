@@ -97,10 +97,10 @@ impl<'a> Code<'a> {
         self.attributes.find_all(pool, b"LocalVariableTable").flat_map(LocalVariable::table)
     }
 
-    /// The source name of local `slot` at `bci`, or just past the end of its scope.
+    /// The source name of local `slot` at `bci`.
     pub fn local_name<'p>(&self, pool: ConstantPool<'p>, slot: u16, bci: usize) -> Option<&'p [u8]> {
         let in_scope =
-            |local: &LocalVariable| bci.checked_sub(local.start.into()).is_some_and(|past| past <= local.length.into());
+            |local: &LocalVariable| bci.checked_sub(local.start.into()).is_some_and(|past| past < local.length.into());
         self.local_variables(pool)
             .find(|local| local.slot == slot && in_scope(local))
             .map(|local| pool.utf8(local.name))

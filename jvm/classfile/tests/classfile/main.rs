@@ -1,0 +1,13 @@
+//! The crate against independent judges: `classfile-parser`, the JDK's own classes and tools, and the stock `java`.
+
+mod archives;
+mod builder;
+mod damage;
+mod java_base;
+mod library;
+mod names;
+mod null_messages;
+mod slot_kinds;
+mod stock;
+mod subroutines;
+mod verifier;

@@ -1,0 +1,65 @@
+//! The collector's map of a frame.
+
+use jvm_classfile::builder::CodeBuilder;
+use jvm_classfile::opcode::*;
+use jvm_classfile::{
+    ClassFile, Code, FrameKinds, Instruction, Kind, Member, Shuffle, SlotKinds, access, instructions, version,
+};
+
+use crate::java_base::CLASSES;
+use crate::library::{bodies, class_with_method};
+
+/// Asserts that each reachable load finds what it expects, and that the stack fits.
+pub fn assert_consistent(class: &ClassFile<'_>, method: &Member<'_>, code: Code<'_>) {
+    let pool = class.pool();
+    let kinds = SlotKinds::analyze(pool, code, pool.utf8(method.descriptor), method.access & access::STATIC != 0);
+    // Replaying costs the length of a block, and a few initialisers are one long block.
+    for (bci, instruction) in instructions(code.bytecode).take(500) {
+        let Some(frame) = kinds.at(bci) else { continue };
+        assert!(frame.stack.iter().map(|kind| kind.slots()).sum::<usize>() <= code.max_stack.into());
+        match instruction {
+            Instruction::Load(kind, slot) => assert_eq!(frame.locals[usize::from(slot)], Some(kind)),
+            Instruction::Store(kind, _) | Instruction::Return(Some(kind)) => {
+                assert_eq!(frame.stack.last(), Some(&kind))
+            }
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn kinds_suit_the_instructions_of_java_base() {
+    for class in CLASSES.iter().map(|bytes| ClassFile::parse(bytes).unwrap()) {
+        bodies(&class).for_each(|(method, code)| assert_consistent(&class, method, code));
+    }
+}
+
+#[test]
+fn conflicting_and_overlapped_locals_are_dead() {
+    use Kind::*;
+    let mut code = CodeBuilder::new();
+    let (join, handler) = (code.label(), code.label());
+    code.load(Ref, 0).jump(IFNULL, join).push_int(1).store(Int, 0).bind(join);
+    let at_join = code.position();
+    code.op(ACONST_NULL).store(Ref, 2).op(DCONST_0).op(ACONST_NULL);
+    let at_shuffle = code.position();
+    code.op(DUP_X2).op(RETURN);
+    let unreachable = code.position();
+    code.op(NOP).bind(handler);
+    let at_handler = code.position();
+    code.op(ATHROW).handler(at_join..unreachable, handler, 0);
+    let descriptor = b"(Ljava/lang/Object;JF)V";
+    let bytes = class_with_method(version::JAVA_5, descriptor, |_| code.finish(4, 5).unwrap());
+    let class = ClassFile::parse(&bytes).unwrap();
+    let kinds = SlotKinds::analyze(class.pool(), bodies(&class).next().unwrap().1, descriptor, true);
+
+    let frame =
+        |locals: [Option<Kind>; 5], stack: &[Kind]| Some(FrameKinds { locals: locals.into(), stack: stack.into() });
+    assert_eq!(kinds.at(0), frame([Some(Ref), Some(Long), None, Some(Float), None], &[]));
+    assert_eq!(kinds.at(at_join), frame([None, Some(Long), None, Some(Float), None], &[]));
+    assert_eq!(kinds.at(at_shuffle), frame([None, None, Some(Ref), Some(Float), None], &[Double, Ref]));
+    assert_eq!(kinds.at(at_shuffle).unwrap().shuffled_values(Shuffle::DupX2), (1, 1));
+    assert_eq!(kinds.at(at_shuffle + 1).unwrap().stack, [Ref, Double, Ref]);
+    assert_eq!(kinds.at(unreachable), None);
+    assert_eq!(kinds.at(at_handler), frame([None, None, None, Some(Float), None], &[Ref]));
+}
