@@ -1,0 +1,84 @@
+//! The part of a thread that generated code reads through `r15`.
+
+use std::cell::Cell;
+use std::mem::offset_of;
+use std::ptr;
+use std::sync::atomic::AtomicUsize;
+
+use jvm_heap::{Slot, Tlab};
+
+use crate::frames::Anchor;
+
+/// How many arguments travel in registers.
+pub const REGISTER_ARGUMENTS: usize = 6;
+/// A method takes at most 255 (JVMS 4.3.3), and a linked call site adds an appendix.
+pub const MAX_ARGUMENTS: usize = 256;
+
+/// Mark-word bit: a thread holds the object's monitor.
+pub const LOCKED: u32 = 1;
+/// Mark-word bit: threads are queued for the monitor, so releasing it takes the slow path.
+pub const PARKED: u32 = 2;
+
+/// One acquisition of a monitor, on its thread's lock stack.
+#[repr(C)]
+#[derive(Default)]
+pub struct LockEntry {
+    /// The locked object.
+    pub object: Slot,
+    /// The low half of the locking frame's address, with [`LockEntry::RECURSIVE`] in its spare bit.
+    pub frame: Cell<u32>,
+}
+
+impl LockEntry {
+    /// Set when an entry further down holds the same monitor.
+    pub const RECURSIVE: u32 = 1;
+}
+
+/// The head of every thread.
+#[repr(C)]
+pub struct ThreadContext {
+    /// Prologues and loops call out when `rsp` is below this. `usize::MAX` asks for a safepoint.
+    pub stack_limit: AtomicUsize,
+    /// The allocation buffer, already zeroed.
+    pub tlab: Tlab,
+    /// The newest crossing from Java into Rust.
+    pub anchor: Cell<*const Anchor>,
+    /// One past the newest lock entry. An empty entry lies below the oldest.
+    pub lock_top: Cell<*const LockEntry>,
+    /// The end of the lock stack's room.
+    pub lock_end: Cell<*const LockEntry>,
+    /// What `Thread.currentThread()` returns.
+    pub java_thread: Slot,
+    /// Arguments in flight. They are no roots: nothing may collect between caller and callee.
+    pub arguments: [Cell<u64>; MAX_ARGUMENTS],
+}
+
+impl ThreadContext {
+    /// Offset of `stack_limit`.
+    pub const STACK_LIMIT: i32 = offset_of!(Self, stack_limit) as i32;
+    /// Offset of the allocation buffer's next free byte.
+    pub const TLAB_TOP: i32 = offset_of!(Self, tlab.top) as i32;
+    /// Offset of the allocation buffer's end.
+    pub const TLAB_END: i32 = offset_of!(Self, tlab.end) as i32;
+    /// Offset of `java_thread`.
+    pub const JAVA_THREAD: i32 = offset_of!(Self, java_thread) as i32;
+
+    /// The offset of argument `index`.
+    pub const fn argument(index: usize) -> i32 {
+        (offset_of!(Self, arguments) + 8 * index) as i32
+    }
+}
+
+impl Default for ThreadContext {
+    fn default() -> Self {
+        Self {
+            stack_limit: AtomicUsize::new(0),
+            tlab: Tlab::default(),
+            anchor: Cell::new(ptr::null()),
+            lock_top: Cell::new(ptr::null()),
+            lock_end: Cell::new(ptr::null()),
+            java_thread: Slot::new(0),
+            arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
+        }
+    }
+}

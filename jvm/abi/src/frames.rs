@@ -1,0 +1,141 @@
+//! What a crossing from Java into Rust leaves on the stack.
+//!
+//! ```text
+//!  older   call_java's frame         Rust called compiled code
+//!    |     compiled frames           chained by rbp
+//!    |     Exit            <-----+   compiled code called Rust
+//!    |     interpreted frame  ---+   anchors chain by `previous`
+//!  newer   native frame              <- ThreadContext::anchor
+//! ```
+
+use std::cell::Cell;
+
+use crate::stubs::Stub;
+
+/// Tells what structure an [`Anchor`] is the first field of.
+#[repr(u64)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum AnchorKind {
+    /// An [`Exit`].
+    Exit,
+    /// The frame of a method that an interpreter runs.
+    Interpreted,
+    /// The frame of a native method.
+    Native,
+}
+
+/// A link in a thread's chain of crossings.
+#[repr(C)]
+pub struct Anchor {
+    /// The next older anchor, or null.
+    pub previous: *const Anchor,
+    /// What this anchor starts.
+    pub kind: AnchorKind,
+}
+
+/// Where compiled code called Rust. The stub returns to wherever this then says.
+#[repr(C)]
+pub struct Exit {
+    pub(crate) anchor: Anchor,
+    frame_pointer: Cell<usize>,
+    return_address: Cell<usize>,
+}
+
+impl Exit {
+    /// The frame that called out, or `None` if Rust called the stub directly.
+    pub fn caller(&self) -> Option<CompiledFrame> {
+        // SAFETY: the stubs build an exit so that its last two fields are a frame link.
+        unsafe { CompiledFrame::above(self.frame_pointer.as_ptr() as usize) }
+    }
+
+    /// Makes the stub continue at `address` in `frame`. The code there must set `rsp` from `rbp`.
+    ///
+    /// # Safety
+    /// `frame` is reachable from [`Exit::caller`], and `address` is code that expects it.
+    pub unsafe fn resume_in(&self, frame: CompiledFrame, address: usize) {
+        self.frame_pointer.set(frame.frame_pointer);
+        self.return_address.set(address);
+    }
+
+    /// Makes the stub drop all compiled frames, so that their [`call_java`](crate::call_java) reports a throw.
+    pub fn throw_to_rust(&self) {
+        if let Some(oldest) = std::iter::successors(self.caller(), CompiledFrame::caller).last() {
+            // SAFETY: a compiled frame starts with its caller's frame pointer.
+            self.frame_pointer.set(unsafe { *(oldest.frame_pointer as *const usize) });
+        }
+        self.return_address.set(Stub::ThrownToRust.address());
+    }
+}
+
+/// The registers that [`Stub::CallRuntime`] saves and restores. It clobbers all others.
+#[repr(C)]
+pub struct Registers {
+    /// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
+    pub arguments: [Cell<u64>; 6],
+    /// `rax`, which receives the result.
+    pub rax: Cell<u64>,
+    /// `rbx`.
+    pub rbx: Cell<u64>,
+    /// `r10`.
+    pub r10: Cell<u64>,
+    /// The low halves of `xmm0` and `xmm1`.
+    pub xmm: [Cell<u64>; 2],
+}
+
+/// What [`Stub::CallRuntime`] hands to Rust. The collector does not see the registers.
+#[repr(C)]
+pub struct CallOut {
+    /// The caller's registers.
+    pub registers: Registers,
+    /// The way back.
+    pub exit: Exit,
+}
+
+/// A frame of compiled code, suspended in a call. Valid while its thread stays below it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct CompiledFrame {
+    /// The callee's saved `rbp` and return address.
+    link: usize,
+    frame_pointer: usize,
+}
+
+impl CompiledFrame {
+    /// # Safety
+    /// `link` points to a saved `rbp` with a return address above it.
+    unsafe fn above(link: usize) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        let frame = Self { link, frame_pointer: unsafe { *(link as *const usize) } };
+        (frame.return_address() != Stub::ReturnedToRust.address()).then_some(frame)
+    }
+
+    /// The calling frame, or `None` if Rust called this one.
+    pub fn caller(&self) -> Option<Self> {
+        // SAFETY: every compiled frame starts with a link.
+        unsafe { Self::above(self.frame_pointer) }
+    }
+
+    /// The frame's `rbp`.
+    pub fn frame_pointer(&self) -> usize {
+        self.frame_pointer
+    }
+
+    /// The frame's `rsp` just before it called.
+    pub fn stack_pointer(&self) -> usize {
+        self.link + 16
+    }
+
+    /// Where the frame's code continues.
+    pub fn return_address(&self) -> usize {
+        // SAFETY: the link is on a live stack.
+        unsafe { *((self.link + 8) as *const usize) }
+    }
+
+    /// Makes the frame continue at `address` when its callee returns.
+    ///
+    /// # Safety
+    /// The thread is stopped or current, and `address` is code of the same compiler that expects this frame.
+    pub unsafe fn redirect(&self, address: usize) {
+        // SAFETY: the link is on a live stack, which nothing else is using.
+        unsafe { *((self.link + 8) as *mut usize) = address }
+    }
+}

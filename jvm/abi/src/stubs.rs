@@ -1,0 +1,154 @@
+//! The static stubs. They are assembled into the program, so they need no right to generate code, and their
+//! page is moved to a fixed address, so that metadata and generated code can name them in 32 bits.
+
+use std::arch::global_asm;
+use std::io;
+use std::mem::{offset_of, transmute};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+use jvm_heap::layout::MARK_OFFSET;
+
+use crate::context::{LOCKED, LockEntry, PARKED, ThreadContext};
+use crate::frames::{AnchorKind, CallOut, Exit};
+use crate::headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable};
+use crate::memory_map::{PAGE, STUB_DATA, STUBS, reserve};
+
+/// A stub, numbered by its offset in the page.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Stub {
+    /// See [`call_java`].
+    CallJava = 0x004,
+    /// Where a method called by [`call_java`] returns.
+    ReturnedToRust = 0x040,
+    /// Where an exception that leaves such a method lands.
+    ThrownToRust = 0x060,
+    /// The entry of every method that Rust runs: interpreted, native or abstract.
+    EnterRust = 0x080,
+    /// Calls the `extern "C" fn(&mut Thread, &CallOut)` in `r11`.
+    CallRuntime = 0x100,
+    /// The entry of `MethodHandle.invokeBasic`.
+    InvokeBasic = 0x200,
+    /// The entry of `MethodHandle.linkToStatic`.
+    LinkToStatic = 0x240,
+    /// The entry of `MethodHandle.linkToSpecial`, which adds a null check.
+    LinkToSpecial = 0x2c0,
+    /// The entry of `MethodHandle.linkToVirtual`.
+    LinkToVirtual = 0x300,
+    /// The entry of `MethodHandle.linkToInterface`.
+    LinkToInterface = 0x380,
+    /// Finds in `rax` what class `r10` selected for interface method `r11`, or 0. Clobbers `rbx`.
+    SelectInterface = 0x400,
+    /// Sets the zero flag if class `r10` is a subtype of class `r11`. Clobbers both.
+    IsSubtype = 0x440,
+    /// Locks the non-null object in `rdi` and sets the zero flag, or does neither. Clobbers `r10` and `r11`.
+    TryLock = 0x4c0,
+    /// Unlocks the non-null object in `rdi` and sets the zero flag, or does neither. Clobbers `r10` and `r11`.
+    TryUnlock = 0x540,
+}
+
+impl Stub {
+    /// Where the stub runs.
+    pub const fn address(self) -> usize {
+        STUBS + self as usize
+    }
+}
+
+/// Runs a method that has [`Stub::EnterRust`] for its entry: the thread, the method's address and the way back.
+pub type RustEntry = unsafe extern "C" fn(*mut ThreadContext, usize, &Exit) -> u64;
+
+/// What the stubs know only at run time.
+#[repr(C)]
+pub struct StubData {
+    rust_entry: AtomicUsize,
+    /// The offset of `MethodHandle.form`.
+    pub handle_form: AtomicU32,
+    /// The offset of `LambdaForm.vmentry`.
+    pub form_entry: AtomicU32,
+    /// The offset of the method's address in a `MemberName`.
+    pub member_target: AtomicU32,
+}
+
+/// The stubs' data, once [`install_stubs`] has run.
+pub fn stub_data() -> &'static StubData {
+    // SAFETY: the page stays mapped, and zero is a value of every field.
+    unsafe { &*(STUB_DATA as *const StubData) }
+}
+
+/// Moves the stubs to their address. Call it once.
+pub fn install_stubs(rust_entry: RustEntry) -> io::Result<()> {
+    unsafe extern "C" {
+        static jvm_stub_page: u8;
+    }
+    reserve(STUB_DATA..STUBS + PAGE)?;
+    let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+    // SAFETY: the page holds only position-independent stubs, which nothing calls at their old address,
+    // and it replaces a page that was reserved just now.
+    if unsafe { libc::mremap(&raw const jvm_stub_page as _, PAGE, PAGE, flags, STUBS) } == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
+    }
+    stub_data().rust_entry.store(rust_entry as usize, Relaxed);
+    Ok(())
+}
+
+/// How a call from Rust ended.
+#[repr(C)]
+pub struct Returned {
+    /// The result's bits.
+    pub value: u64,
+    /// Whether it threw instead.
+    pub threw: bool,
+}
+
+/// Calls `entry` for `method`, with the arguments in [`ThreadContext::arguments`].
+///
+/// # Safety
+/// `thread` is the current one, `entry` follows the calling convention, and the arguments have its types.
+#[inline]
+pub unsafe fn call_java(thread: *mut ThreadContext, method: usize, entry: usize) -> Returned {
+    type CallJava = unsafe extern "C" fn(*mut ThreadContext, usize, usize) -> Returned;
+    // SAFETY: the stub has this signature, and the caller promises the rest.
+    unsafe { transmute::<usize, CallJava>(Stub::CallJava.address())(thread, method, entry) }
+}
+
+global_asm!(
+    include_str!("stubs.s"),
+    call_java = const Stub::CallJava as usize,
+    returned_to_rust = const Stub::ReturnedToRust as usize,
+    thrown_to_rust = const Stub::ThrownToRust as usize,
+    enter_rust = const Stub::EnterRust as usize,
+    call_runtime = const Stub::CallRuntime as usize,
+    invoke_basic = const Stub::InvokeBasic as usize,
+    link_to_static = const Stub::LinkToStatic as usize,
+    link_to_special = const Stub::LinkToSpecial as usize,
+    link_to_virtual = const Stub::LinkToVirtual as usize,
+    link_to_interface = const Stub::LinkToInterface as usize,
+    select_interface = const Stub::SelectInterface as usize,
+    is_subtype = const Stub::IsSubtype as usize,
+    try_lock = const Stub::TryLock as usize,
+    try_unlock = const Stub::TryUnlock as usize,
+    page = const PAGE,
+    arguments = const ThreadContext::argument(0),
+    anchor = const offset_of!(ThreadContext, anchor),
+    lock_top = const offset_of!(ThreadContext, lock_top),
+    lock_end = const offset_of!(ThreadContext, lock_end),
+    exit_kind = const AnchorKind::Exit as u64,
+    registers_size = const offset_of!(CallOut, exit),
+    rust_entry = const STUB_DATA + offset_of!(StubData, rust_entry),
+    handle_form = const STUB_DATA + offset_of!(StubData, handle_form),
+    form_entry = const STUB_DATA + offset_of!(StubData, form_entry),
+    member_target = const STUB_DATA + offset_of!(StubData, member_target),
+    table_offset = const MethodHeader::TABLE_OFFSET,
+    argument_count = const offset_of!(MethodHeader, argument_count),
+    display = const ClassHeader::DISPLAY,
+    display_depth = const DISPLAY_DEPTH,
+    depth = const offset_of!(ClassHeader, depth),
+    secondaries = const offset_of!(ClassHeader, secondaries),
+    component = const ClassHeader::COMPONENT,
+    selections = const offset_of!(ClassHeader, selections),
+    selection_hash = const SELECTION_HASH,
+    selection_entries = const size_of::<SelectionTable>(),
+    mark = const MARK_OFFSET,
+    locked = const LOCKED,
+    parked = const PARKED,
+    recursive = const LockEntry::RECURSIVE,
+);
