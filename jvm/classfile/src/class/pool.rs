@@ -164,7 +164,13 @@ impl<'a> ConstantPool<'a> {
     pub fn member(self, index: u16) -> MemberRef<'a> {
         let (name, descriptor) = self.name_and_type(self.operand(index, 1));
         let is_interface = self.tag(index) == tag::INTERFACE_METHOD;
-        MemberRef { class: self.operand(index, 0), name, descriptor, is_interface }
+        MemberRef { class: self.member_class(index), name, descriptor, is_interface }
+    }
+
+    /// The class constant that a Field, Method or InterfaceMethod entry names.
+    #[inline]
+    pub fn member_class(self, index: u16) -> u16 {
+        self.operand(index, 0)
     }
 
     /// A Dynamic or InvokeDynamic entry.

@@ -1,0 +1,130 @@
+//! Turns a checked class file, whose supertypes are loaded, into metadata.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_classfile::{ClassFile, Code, ConstantPool, Member, access, attribute, opcode};
+
+use super::hierarchy::ClassRoom;
+use super::layout::{declare_fields, inject_fields, lay_out};
+use super::virtuals::VirtualPlan;
+use crate::meta::{
+    Body, Class, ClassBytes, ClassKind, ClassState, ClassStatus, Loader, LoaderRole, Method, MethodDeclaration, Owner,
+    Package, Utf8, address_of,
+};
+
+const HIDDEN_FRAME: &[u8] = b"Ljdk/internal/vm/annotation/Hidden;";
+
+/// Everything that is decided about a class before it takes any memory.
+pub(super) struct Blueprint<'a> {
+    pub file: &'a ClassFile<'a>,
+    pub name: &'a [u8],
+    pub loader: &'static Loader,
+    pub package: &'static Package,
+    pub superclass: Option<&'static Class>,
+    pub interfaces: Vec<&'static Class>,
+    pub virtuals: VirtualPlan,
+    pub is_hidden: bool,
+    pub is_trusted: bool,
+    pub skips_access_checks: bool,
+}
+
+impl Blueprint<'_> {
+    /// Builds the class in `owner`'s arena. It has no mirror yet, and no loader knows it.
+    pub fn build(&self, owner: &'static Owner) -> &'static Class {
+        let file = self.file;
+        let room = ClassRoom::new(owner, self.virtuals.count);
+        let (bytes, pool_offsets) = (owner.copy(file.bytes), owner.copy(&file.pool_offsets));
+        let pool = ConstantPool::new(bytes, pool_offsets);
+        let relocate = |part: &[u8]| address_of(bytes) + (part.as_ptr() as usize - file.bytes.as_ptr() as usize) as u32;
+        let name = match self.is_hidden {
+            true => owner.copy(&[self.name, format!("+{:#018x}", room.id()).as_bytes()].concat()),
+            false => pool.class_name(file.this_class),
+        };
+        let boot_name = if self.loader.role == LoaderRole::Boot { name } else { b"" };
+
+        let mut fields = declare_fields(room.future(), file, pool, relocate);
+        inject_fields(&mut fields, room.future(), boot_name, owner);
+        let layout = lay_out(fields, self.superclass, boot_name, owner);
+
+        let mut types = Vec::new();
+        let methods = file.methods.iter().zip(&self.virtuals.table_offsets).map(|(member, &table_offset)| {
+            Method::new(room.future(), owner, self.declare_method(member, pool, table_offset, relocate), &mut types)
+        });
+        let methods = owner.keep_all(methods);
+
+        let is_interface = file.access & access::INTERFACE != 0;
+        let mut header = room.header(layout.shape, self.superclass, &self.interfaces, !is_interface);
+        header.has_finalizer = self.declares_finalizer(methods).unwrap_or(header.has_finalizer);
+        let resolved = owner.words(pool_offsets.len());
+        resolved[usize::from(file.this_class)].store(room.id(), Relaxed);
+        let class = Class {
+            header,
+            resolved,
+            status: ClassStatus::new(ClassState::Loaded),
+            name,
+            kind: ClassKind::Instance,
+            access: file.access,
+            version: (file.major, file.minor),
+            is_hidden: self.is_hidden,
+            is_trusted: self.is_trusted,
+            skips_access_checks: self.skips_access_checks,
+            superclass: self.superclass,
+            interfaces: owner.copy(&self.interfaces),
+            fields: layout.fields,
+            methods,
+            loader: self.loader,
+            owner,
+            package: self.package,
+            file: ClassBytes {
+                bytes,
+                pool_offsets,
+                attributes: relocate(file.attributes.as_bytes()),
+                this_class: file.this_class,
+            },
+            virtual_count: self.virtuals.count as u32,
+            fields_end: layout.fields_end,
+        };
+        room.fill(class, &self.virtuals.table(self.superclass, methods))
+    }
+
+    fn declare_method(
+        &self,
+        member: &Member<'_>,
+        pool: ConstantPool<'static>,
+        table_offset: u32,
+        relocate: impl Fn(&[u8]) -> u32,
+    ) -> MethodDeclaration {
+        // SAFETY: the pool is in an arena.
+        let [name, descriptor] = [member.name, member.descriptor].map(|index| unsafe { Utf8::new(pool.utf8(index)) });
+        let (mut code, mut is_hidden) = (0, self.is_hidden);
+        for (attribute, body) in member.attributes.iter(pool) {
+            match attribute {
+                b"Code" => code = relocate(body),
+                b"RuntimeVisibleAnnotations" if self.loader.is_privileged() => {
+                    is_hidden |= attribute::annotation_types(pool, body).any(|annotation| annotation == HIDDEN_FRAME);
+                }
+                _ => {}
+            }
+        }
+        let access = member.access;
+        let body = match access {
+            _ if access & access::NATIVE != 0 => Body::Native,
+            _ if access & access::ABSTRACT != 0 => Body::Abstract,
+            _ if self.superclass.is_none() && &*name == b"<init>" => Body::ObjectInit,
+            _ => Body::Bytecode,
+        };
+        let attributes = relocate(member.attributes.as_bytes());
+        MethodDeclaration { access, name, descriptor, attributes, code, body, is_hidden, table_offset }
+    }
+
+    /// Whether its own `finalize` does anything; `None` if it has none.
+    fn declares_finalizer(&self, methods: &[Method]) -> Option<bool> {
+        let name_hash = Method::hash(b"finalize");
+        let position = methods.iter().position(|method| method.matches(name_hash, b"finalize", b"()V"))?;
+        let code = self.file.methods[position]
+            .attributes
+            .find(self.file.pool(), b"Code")
+            .and_then(|body| Code::parse(body).ok());
+        (!methods[position].is_static()).then(|| code.is_none_or(|code| code.bytecode != [opcode::RETURN]))
+    }
+}

@@ -1,0 +1,76 @@
+//! What every class has, whatever its kind: a place in memory, and the lists that subtype checks read.
+
+use std::sync::atomic::AtomicU32;
+
+use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
+use jvm_heap::{Ref, Shape};
+
+use crate::meta::{Addr, Class, Method, Owner, address_of, globals};
+
+/// Room for a class that is being built, whose members need its address.
+pub(super) struct ClassRoom {
+    address: u32,
+    virtual_count: usize,
+    owner: &'static Owner,
+}
+
+impl ClassRoom {
+    pub fn new(owner: &'static Owner, virtual_count: usize) -> Self {
+        let bytes = size_of::<Class>() + virtual_count * size_of::<Addr<Method>>();
+        Self { address: owner.allocate(bytes, align_of::<Class>()) as u32, virtual_count, owner }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.address
+    }
+
+    /// Not to be followed before [`ClassRoom::fill`].
+    pub fn future(&self) -> Addr<Class> {
+        Addr::promised(self.address)
+    }
+
+    /// The header of a class with these supertypes. `is_primary` is false for an interface or an array.
+    pub fn header(
+        &self,
+        shape: Shape,
+        superclass: Option<&Class>,
+        interfaces: &[&Class],
+        is_primary: bool,
+    ) -> ClassHeader {
+        let mut display = superclass.map_or([0; DISPLAY_DEPTH], |class| class.header.display);
+        let depth = display.iter().position(|&listed| listed == 0).filter(|_| is_primary).unwrap_or(DISPLAY_DEPTH);
+        let mut secondaries: Vec<u32> = Vec::new();
+        match display.get_mut(depth) {
+            Some(place) => *place = self.address,
+            None => secondaries.push(self.address),
+        }
+        for supertype in interfaces.iter().copied().chain(superclass).flat_map(Class::secondaries) {
+            if !secondaries.contains(&supertype.id()) {
+                secondaries.push(supertype.id());
+            }
+        }
+        secondaries.push(0);
+        ClassHeader {
+            shape,
+            display,
+            depth: depth as u32,
+            secondaries: address_of(self.owner.copy(&secondaries)),
+            component: 0,
+            selections: AtomicU32::new(address_of(&globals().no_selections)),
+            mirror: address_of(self.owner.new_root(Ref::NULL)),
+            has_finalizer: superclass.is_some_and(|class| class.header.has_finalizer),
+        }
+    }
+
+    /// Moves the class in, with its virtual table.
+    pub fn fill(self, class: Class, table: &[Addr<Method>]) -> &'static Class {
+        assert!(table.len() == self.virtual_count && class.virtual_count as usize == table.len());
+        let place = self.address as usize as *mut Class;
+        // SAFETY: the room was allocated for both.
+        unsafe {
+            place.write(class);
+            place.add(1).cast::<Addr<Method>>().copy_from_nonoverlapping(table.as_ptr(), table.len());
+            &*place
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Linking (JVMS 5.4): verifying a class and readying its code.
+
+use std::sync::Mutex;
+
+use jvm_classfile::{ClassFile, Hierarchy, VerifyFailure, access, inline_subroutines, verify, version};
+
+use crate::exceptions::{CLASS_FORMAT, VERIFY};
+use crate::meta::{Body, Class, ClassState};
+use crate::object::{Result, Thrown};
+use crate::threads::Thread;
+use crate::vm::vm;
+
+/// Threads may verify a class side by side, but only one readies it.
+static READYING: Mutex<()> = Mutex::new(());
+
+struct LoadedHierarchy<'t> {
+    thread: &'t mut Thread,
+    current: &'static Class,
+}
+
+impl Hierarchy for LoadedHierarchy<'_> {
+    type Class = &'static Class;
+    type Error = Thrown;
+
+    fn current(&self) -> &'static Class {
+        self.current
+    }
+
+    fn load(&mut self, name: &[u8]) -> Result<&'static Class> {
+        if name == self.current.declared_name() {
+            Ok(self.current)
+        } else {
+            self.thread.require_class(self.current.loader, name)
+        }
+    }
+
+    fn name(&self, class: &'static Class) -> &[u8] {
+        class.declared_name()
+    }
+
+    fn superclass(&self, class: &'static Class) -> Option<&'static Class> {
+        class.superclass
+    }
+
+    fn is_interface(&self, class: &'static Class) -> bool {
+        class.is_interface()
+    }
+
+    fn is_protected_elsewhere(&self, class: &'static Class, name: &[u8], descriptor: &[u8], is_method: bool) -> bool {
+        let found = match is_method {
+            true => class.inherited_method(name, descriptor).map(|method| (method.access, method.class())),
+            false => class.find_field(name, descriptor).map(|field| (field.access, field.class())),
+        };
+        found
+            .is_some_and(|(flags, declarer)| flags & access::PROTECTED != 0 && declarer.package != self.current.package)
+    }
+}
+
+impl Thread {
+    /// Links `class` and its supertypes.
+    #[inline]
+    pub fn link(&mut self, class: &'static Class) -> Result<()> {
+        if class.state() == ClassState::Loaded { self.link_unlinked(class) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn link_unlinked(&mut self, class: &'static Class) -> Result<()> {
+        self.check_stack()?;
+        class.superclass.iter().chain(class.interfaces).try_for_each(|supertype| self.link(supertype))?;
+        if !class.is_trusted && vm().config.verifies {
+            self.verify(class)?;
+        }
+        self.constrain_overrides(class)?;
+        let mut inlined = Vec::new();
+        for method in
+            class.methods.iter().filter(|method| class.version.0 < version::JAVA_7 && method.body == Body::Bytecode)
+        {
+            let code = method.declared_code().expect("the method has code");
+            match inline_subroutines(class.pool(), code) {
+                Ok(replacement) => inlined.extend(replacement.map(|replacement| (method, replacement))),
+                Err(error) => return Err(self.throw(&VERIFY, format_args!("{error} in {method}"))),
+            }
+        }
+        if let Some(compiler) = vm().compiler {
+            compiler.class_linked(self, class);
+        }
+        let _guard = READYING.lock().unwrap();
+        if class.state() == ClassState::Loaded {
+            inlined.iter().for_each(|(method, code)| method.replace_code(&code.body, &code.origins));
+            class.set_state(ClassState::Linked);
+        }
+        Ok(())
+    }
+
+    fn verify(&mut self, class: &'static Class) -> Result<()> {
+        let file = ClassFile::parse(class.bytes()).expect("the class was parsed before");
+        verify(&file, &mut LoadedHierarchy { thread: self, current: class }).map_err(|failure| match failure {
+            VerifyFailure::Rejected(message) => self.throw(&VERIFY, message),
+            VerifyFailure::Format(error) => self.throw(&CLASS_FORMAT, format_args!("{error} in class {class}")),
+            VerifyFailure::Hierarchy(thrown) => thrown,
+        })
+    }
+
+    /// A method and what it overrides must mean the same by their descriptor (JVMS 5.4.2).
+    fn constrain_overrides(&mut self, class: &'static Class) -> Result<()> {
+        let Some(superclass) =
+            class.superclass.filter(|_| class.ancestry().any(|ancestor| ancestor.loader != class.loader))
+        else {
+            return Ok(());
+        };
+        let pairs =
+            class.virtual_table().iter().zip(superclass.virtual_table()).map(|(own, old)| (own.get(), old.get()));
+        pairs
+            .filter(|(own, old)| own != old)
+            .try_for_each(|(own, old)| self.constrain_loaders(class, old.class(), own.name(), own.descriptor()))
+    }
+}

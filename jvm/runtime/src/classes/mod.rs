@@ -1,0 +1,19 @@
+//! A class's life: loading, defining, linking and initialising.
+
+mod arrays;
+mod build;
+mod constraints;
+mod define;
+mod hierarchy;
+mod initialize;
+pub mod known;
+mod layout;
+mod link;
+mod load;
+mod mirror;
+mod places;
+mod virtuals;
+
+pub(crate) use constraints::forget_constraints;
+pub use define::{Definition, Hidden};
+pub use known::{KnownClass, KnownField, KnownMethod};

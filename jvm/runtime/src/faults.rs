@@ -1,0 +1,61 @@
+//! Processor faults and panics. A null check that compiled code left to the processor becomes an exception;
+//! anything else ends in a crash report.
+
+use std::ffi::{c_int, c_void};
+use std::fmt::Display;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use jvm_abi::Stub;
+use jvm_abi::memory_map::NULL_ZONE;
+
+use crate::threads::current_thread;
+use crate::vm::vm;
+
+const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+const REPORTED_FRAMES: usize = 32;
+
+pub(crate) fn install_handlers() {
+    // SAFETY: zero is an empty mask, and the handler has the signature that SA_SIGINFO asks for.
+    unsafe {
+        let mut action = MaybeUninit::<libc::sigaction>::zeroed().assume_init();
+        action.sa_sigaction = on_fault as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO;
+        for signal in FAULTS {
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+    std::panic::set_hook(Box::new(|panic| crash(panic)));
+}
+
+unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes both.
+    let (address, registers) =
+        unsafe { ((*info).si_addr() as usize, &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
+    let instruction = registers[libc::REG_RIP as usize] as usize;
+    let is_null = signal == libc::SIGSEGV && address < NULL_ZONE;
+    let Some(function) = vm().compiler.filter(|_| is_null).and_then(|compiler| compiler.null_trap(instruction)) else {
+        crash(format_args!("signal {signal} at {instruction:#x}, accessing {address:#x}"));
+    };
+    // Make it look like a call from the instruction: a return address stands for the byte before it.
+    registers[libc::REG_RSP as usize] -= 8;
+    // SAFETY: the word lies in the red zone, which the kernel has left free and compiled code does not use.
+    unsafe { *(registers[libc::REG_RSP as usize] as *mut usize) = instruction + 1 };
+    registers[libc::REG_R11 as usize] = function as i64;
+    registers[libc::REG_RIP as usize] = Stub::CallRuntime.address() as i64;
+}
+
+/// Reports a fault of the VM's own, and aborts.
+pub fn crash(cause: impl Display) -> ! {
+    static IS_CRASHING: AtomicBool = AtomicBool::new(false);
+    if !IS_CRASHING.swap(true, Relaxed) {
+        eprintln!("# The VM has crashed: {cause}\n# Java frames, from the last call into the VM:");
+        if let Some(thread) = current_thread() {
+            // SAFETY: the thread is this one, and does nothing else from here on.
+            let activations = unsafe { thread.as_ref() }.activations();
+            activations.take(REPORTED_FRAMES).for_each(|at| eprintln!("#   {} at bci {}", at.method, at.bci));
+        }
+        eprintln!("# Native frames:\n{}", std::backtrace::Backtrace::force_capture());
+    }
+    std::process::abort()
+}

@@ -1,0 +1,12 @@
+//! The frames of Java methods, and the one walker over them.
+
+mod backtrace;
+mod maps;
+mod rust_frames;
+mod unwind;
+mod walk;
+
+pub use backtrace::Backtrace;
+pub(crate) use maps::forget_reference_maps;
+pub use rust_frames::{FrameState, InterpretedFrame, Resume};
+pub use walk::Activation;

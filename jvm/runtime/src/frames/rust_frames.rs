@@ -1,0 +1,141 @@
+//! The frames that Rust keeps for the methods that it runs.
+
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+
+use jvm_abi::{Anchor, AnchorKind, MAX_ARGUMENTS, stack_pointer};
+use jvm_heap::{Ref, Slot};
+
+use crate::meta::Method;
+use crate::object::Result;
+use crate::threads::Thread;
+use crate::vm::vm;
+
+/// An interpreted method's frame. Its slots are the locals and then the operands, and a long or double takes
+/// two, with its value in the first.
+#[repr(C)]
+pub struct InterpretedFrame {
+    anchor: Anchor,
+    /// The method.
+    pub method: &'static Method,
+    /// The first slot.
+    pub locals: *mut u64,
+    /// The instruction that is running. Up to date whenever the interpreter calls out.
+    pub pc: Cell<*const u8>,
+    /// The end of the operands that are still in use; never past those that the instruction started with.
+    pub top: Cell<*mut u64>,
+    /// The object that a synchronized method has locked.
+    pub lock: Slot,
+}
+
+impl InterpretedFrame {
+    /// Runs `body` with a frame at the start of `method` on the thread's chain.
+    ///
+    /// # Safety
+    /// `locals` has the method's slots. Whenever `body` lets a collection pass, they hold what `pc` implies.
+    #[inline(always)]
+    pub unsafe fn enter<R>(
+        thread: &mut Thread,
+        method: &'static Method,
+        locals: *mut u64,
+        body: impl FnOnce(&mut Thread, &InterpretedFrame) -> R,
+    ) -> R {
+        let anchor = Anchor { previous: thread.context.anchor.get(), kind: AnchorKind::Interpreted };
+        let (pc, top) = (Cell::new(method.bytecode_start()), Cell::new(locals));
+        let frame = InterpretedFrame { anchor, method, locals, pc, top, lock: Slot::new(0) };
+        thread.context.anchor.set((&raw const frame).cast());
+        let result = body(thread, &frame);
+        thread.context.anchor.set(frame.anchor.previous);
+        result
+    }
+
+    /// The running instruction's position in `Method::code`.
+    #[inline]
+    pub fn bci(&self) -> usize {
+        self.pc.get() as usize - self.method.bytecode_start() as usize
+    }
+}
+
+/// How an interpreter goes on with the innermost of the frames that it is given.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Resume {
+    /// Runs the instruction at `bci`.
+    At,
+    /// Goes on after the instruction at `bci`, whose result is among the operands.
+    After,
+    /// Throws the exception in flight from `bci`.
+    Throwing,
+}
+
+/// A method in mid-run, in no engine's layout.
+#[derive(Clone)]
+pub struct FrameState {
+    /// The method.
+    pub method: &'static Method,
+    /// A position in its `Method::code`. In a caller, that of the call.
+    pub bci: usize,
+    /// What to do there. A caller goes on after its call, or throws from it.
+    pub resume: Resume,
+    /// By slot. A dead reference must be null.
+    pub locals: Vec<u64>,
+    /// The operands' bits, and whether each is a long or double. A caller's lack the call's arguments.
+    pub operands: Vec<(u64, bool)>,
+    /// The object that a synchronized method has locked.
+    pub lock: Ref,
+}
+
+/// A native method's frame.
+#[repr(C)]
+pub(super) struct NativeFrame {
+    anchor: Anchor,
+    pub method: &'static Method,
+    arguments: [MaybeUninit<Cell<u64>>; MAX_ARGUMENTS],
+}
+
+impl NativeFrame {
+    pub fn arguments(&self) -> &[Cell<u64>] {
+        // SAFETY: `run_native` writes this many.
+        unsafe { self.arguments[..self.method.argument_types().len()].assume_init_ref() }
+    }
+}
+
+impl Thread {
+    /// # Safety
+    /// The arguments of `method` are in `self.context.arguments`.
+    pub(crate) unsafe fn run_native(&mut self, method: &'static Method) -> Result<u64> {
+        self.check_stack()?;
+        let anchor = Anchor { previous: self.context.anchor.get(), kind: AnchorKind::Native };
+        let mut frame = NativeFrame { anchor, method, arguments: [const { MaybeUninit::uninit() }; _] };
+        for (place, argument) in
+            frame.arguments.iter_mut().zip(&self.context.arguments[..method.argument_types().len()])
+        {
+            place.write(argument.clone());
+        }
+        self.context.anchor.set((&raw const frame).cast());
+        // SAFETY: the arguments are the method's, and the frame roots them.
+        let result = self.scope(|thread| unsafe {
+            if !method.is_synchronized() {
+                return vm().library.invoke_native(thread, method, frame.arguments());
+            }
+            let lock = thread.root(thread.assume(method.lock_for(frame.arguments().as_ptr().cast())));
+            thread.enter_monitor(lock.obj(thread).raw(), stack_pointer());
+            let result = vm().library.invoke_native(thread, method, frame.arguments());
+            if thread.exit_monitor(lock.obj(thread)) { result } else { Err(thread.throw_not_owner()) }
+        });
+        self.context.anchor.set(frame.anchor.previous);
+        result
+    }
+}
+
+impl Method {
+    /// The object that this synchronized method locks.
+    ///
+    /// # Safety
+    /// `arguments` points to the method's arguments.
+    #[inline]
+    pub unsafe fn lock_for(&self, arguments: *const u64) -> Ref {
+        let mirror = self.class().mirror_slot().load(std::sync::atomic::Ordering::Relaxed);
+        // SAFETY: an instance method has a receiver.
+        Ref(if self.is_static() { mirror } else { unsafe { *arguments as u32 } })
+    }
+}

@@ -1,0 +1,138 @@
+//! Walking a thread's stack, the newest frame first. The thread is the current one, or stopped.
+
+use std::slice;
+
+use jvm_abi::{Anchor, AnchorKind, CompiledFrame, Exit};
+use jvm_classfile::{BasicType, Kind};
+use jvm_heap::Slot;
+
+use super::rust_frames::{InterpretedFrame, NativeFrame};
+use crate::meta::Method;
+use crate::plugins::CompiledCode;
+use crate::threads::Thread;
+use crate::vm::vm;
+
+/// One call of a method, whichever engine runs it and whether or not it is inlined.
+#[derive(Clone, Copy)]
+pub struct Activation {
+    /// The method.
+    pub method: &'static Method,
+    /// The position in its declared code; 0 in a native method.
+    pub bci: usize,
+    /// The address of its frame. A lock entry's frame is at or just below that of the method that took it.
+    pub frame: usize,
+}
+
+enum Frame<'t> {
+    Interpreted(&'t InterpretedFrame),
+    Native(&'t NativeFrame),
+    Compiled(CompiledFrame),
+}
+
+struct Frames<'t> {
+    anchor: Option<&'t Anchor>,
+    compiled: Option<CompiledFrame>,
+}
+
+impl<'t> Iterator for Frames<'t> {
+    type Item = Frame<'t>;
+
+    fn next(&mut self) -> Option<Frame<'t>> {
+        loop {
+            if let Some(frame) = self.compiled {
+                self.compiled = frame.caller();
+                return Some(Frame::Compiled(frame));
+            }
+            let anchor = self.anchor?;
+            let start: *const Anchor = anchor;
+            // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
+            unsafe {
+                self.anchor = anchor.previous.as_ref();
+                match anchor.kind {
+                    AnchorKind::Interpreted => return Some(Frame::Interpreted(&*start.cast())),
+                    AnchorKind::Native => return Some(Frame::Native(&*start.cast())),
+                    AnchorKind::Exit => self.compiled = (*start.cast::<Exit>()).caller(),
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
+    let code = vm().compiler.and_then(|compiler| compiler.code_at(frame.return_address()));
+    code.unwrap_or_else(|| panic!("no code returns to {:#x}", frame.return_address()))
+}
+
+/// Visits the reference in the low half of a frame's slot.
+///
+/// # Safety
+/// `slot` is in a live frame.
+unsafe fn visit_slot(slot: *const u64, visit: &mut dyn FnMut(&[Slot])) {
+    // SAFETY: the caller's promise.
+    visit(slice::from_ref(unsafe { &*slot.cast() }));
+}
+
+impl InterpretedFrame {
+    fn visit_references(&self, visit: &mut dyn FnMut(&[Slot])) {
+        visit(slice::from_ref(&self.lock));
+        // SAFETY: the map's slots are within the frame.
+        self.method.with_reference_map(self.bci(), |locals, operands| unsafe {
+            locals.iter().for_each(|&local| visit_slot(self.locals.add(local.into()), visit));
+            let mut operand = self.locals.add(self.method.frame_limits().1);
+            for &kind in operands {
+                if kind == Kind::Ref && operand < self.top.get() {
+                    visit_slot(operand, visit);
+                }
+                operand = operand.add(kind.slots());
+            }
+        });
+    }
+}
+
+impl Thread {
+    fn frames(&self) -> Frames<'_> {
+        // SAFETY: a linked anchor is alive.
+        Frames { anchor: unsafe { self.context.anchor.get().as_ref() }, compiled: None }
+    }
+
+    /// Its frames of compiled code.
+    pub fn compiled_frames(&self) -> impl Iterator<Item = CompiledFrame> {
+        self.frames().filter_map(|frame| if let Frame::Compiled(frame) = frame { Some(frame) } else { None })
+    }
+
+    /// The methods that it is running, the newest first, hidden ones included.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> {
+        let (mut frames, mut inlined) = (self.frames(), std::collections::VecDeque::new());
+        let at = |method: &'static Method, bci, frame| Activation { method, bci: method.declared_bci(bci), frame };
+        std::iter::from_fn(move || {
+            while inlined.is_empty() {
+                match frames.next()? {
+                    Frame::Interpreted(frame) => {
+                        return Some(at(frame.method, frame.bci(), frame as *const _ as usize));
+                    }
+                    Frame::Native(frame) => return Some(at(frame.method, 0, frame as *const _ as usize)),
+                    Frame::Compiled(frame) => code_of(frame).activations(frame, &mut |method, bci| {
+                        inlined.push_back(at(method, bci, frame.frame_pointer()));
+                    }),
+                }
+            }
+            inlined.pop_front()
+        })
+    }
+
+    pub(crate) fn visit_frame_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
+        for frame in self.frames() {
+            match frame {
+                Frame::Interpreted(frame) => frame.visit_references(visit),
+                Frame::Compiled(frame) => code_of(frame).references(frame, visit),
+                Frame::Native(frame) => {
+                    let arguments = frame.arguments().iter().zip(frame.method.argument_types());
+                    for (argument, _) in arguments.filter(|&(_, &basic_type)| basic_type == BasicType::Object) {
+                        // SAFETY: the argument is part of the frame.
+                        unsafe { visit_slot(argument.as_ptr(), visit) };
+                    }
+                }
+            }
+        }
+    }
+}

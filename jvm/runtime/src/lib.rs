@@ -1,0 +1,34 @@
+//! The core of the JVM: classes, linking, objects, threads, monitors and exceptions.
+//!
+//! It knows no engine and no class library. Those plug in through [`Interpreter`], [`Compiler`] and
+//! [`Library`]. Each bytecode's slow path is written here once, mostly as a method of [`Thread`].
+
+#[macro_use]
+mod macros;
+
+pub mod arithmetic;
+mod classes;
+mod collect;
+pub mod exceptions;
+mod faults;
+mod frames;
+mod invoke;
+pub mod meta;
+mod object;
+mod plugins;
+pub mod resolve;
+mod threads;
+mod vm;
+
+pub use classes::{Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
+pub use collect::{has_pending_references, take_pending_references};
+pub use faults::crash;
+pub use frames::{Activation, Backtrace, FrameState, InterpretedFrame, Resume};
+pub use meta::{Body, CallLink, Class, ClassKind, ClassState, Field, Loader, LoaderRole, Method, Module, Package};
+pub use object::{
+    Element, FieldLocation, Local, MAX_ARRAY_LENGTH, Obj, Primitive, Result, Thrown, Value, element_address, load_bits,
+    store_bits,
+};
+pub use plugins::{CompiledCode, Compiler, Interpreter, Library};
+pub use threads::{Global, HandleMark, JniState, Peer, Thread, ThreadStatus, World, current_thread, spawn};
+pub use vm::{Config, Vm, vm};

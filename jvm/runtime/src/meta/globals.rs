@@ -1,0 +1,137 @@
+//! The root of all metadata, at the start of its region.
+
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use jvm_abi::memory_map::{METADATA, reserve};
+use jvm_classfile::BasicType;
+use jvm_heap::Slot;
+
+use super::address::Link;
+use super::chunks::Chunks;
+use super::class::Class;
+use super::loader::Loader;
+use super::method::Method;
+use super::owner::Owner;
+use super::table::Table;
+
+/// More owners than this do not fit the region.
+const MAX_OWNERS: usize = 1 << 20;
+/// The owners by id end the region.
+const OWNERS: usize = METADATA.end - MAX_OWNERS * size_of::<Link<Owner>>();
+
+/// The interned strings: weak slots beside their hashes. Hash 0 marks a slot that was never used.
+#[derive(Default)]
+pub(crate) struct InternTable {
+    pub hashes: &'static [AtomicU32],
+    pub strings: &'static [Slot],
+    pub used: usize,
+}
+
+/// Owner ids: all below `first_free` are taken, and none from `end` on.
+struct OwnerIds {
+    first_free: usize,
+    end: usize,
+}
+
+/// What the VM keeps of the running program, beside the heap and the threads.
+pub struct Globals {
+    pub(crate) chunks: Mutex<Chunks>,
+    owner_ids: Mutex<OwnerIds>,
+    pub(crate) boot_loader: Link<Loader>,
+    /// By `BasicType`, `void` included.
+    pub(crate) primitives: [Link<Class>; BasicType::Void as usize + 1],
+    pub(crate) interned: Mutex<InternTable>,
+    /// The variants of `invokeBasic` and `linkTo*`.
+    pub(crate) handle_intrinsics: Table<Method>,
+    /// A selection table of one free entry, which every class starts with.
+    pub(crate) no_selections: [u64; 2],
+    pub(crate) modules_made: AtomicU32,
+    /// Thrown when there is no room for a new `OutOfMemoryError`.
+    pub(crate) out_of_memory: Slot,
+    /// References that the collector has cleared and the library has yet to take.
+    pub(crate) pending_references: Slot,
+    /// How many classes have been defined.
+    pub classes_loaded: AtomicU32,
+    /// How many of them have been unloaded.
+    pub classes_unloaded: AtomicU32,
+}
+
+/// The globals of the running VM.
+#[inline(always)]
+pub fn globals() -> &'static Globals {
+    // SAFETY: nothing that could call this exists before `map_metadata` has run.
+    unsafe { &*(METADATA.start as *const Globals) }
+}
+
+/// Maps the region, with the permanent owner and the boot loader in it.
+pub(crate) fn map_metadata() -> io::Result<()> {
+    reserve(METADATA)?;
+    let empty = Globals {
+        chunks: Mutex::new(Chunks::starting_at(METADATA.start + size_of::<Globals>())),
+        owner_ids: Mutex::new(OwnerIds { first_free: 0, end: 0 }),
+        boot_loader: Link::empty(),
+        primitives: [const { Link::empty() }; _],
+        interned: Mutex::default(),
+        handle_intrinsics: Table::default(),
+        no_selections: [0; 2],
+        modules_made: AtomicU32::new(0),
+        out_of_memory: Slot::new(0),
+        pending_references: Slot::new(0),
+        classes_loaded: AtomicU32::new(0),
+        classes_unloaded: AtomicU32::new(0),
+    };
+    // SAFETY: mapped just now.
+    unsafe { (METADATA.start as *mut Globals).write(empty) };
+    globals().boot_loader.set(Loader::boot_in(globals().new_owner()));
+    Ok(())
+}
+
+impl Globals {
+    fn owner_links(&self) -> &'static [Link<Owner>] {
+        // SAFETY: the table is part of the zeroed region, and `metadata_room` keeps chunks out of it.
+        unsafe { std::slice::from_raw_parts(OWNERS as *const Link<Owner>, MAX_OWNERS) }
+    }
+
+    /// A new owner. The next full collection frees it unless an object holds its id.
+    pub(crate) fn new_owner(&self) -> &'static Owner {
+        let mut ids = self.owner_ids.lock().unwrap();
+        let id = (ids.first_free..MAX_OWNERS).find(|&id| self.owner_links()[id].get().is_none());
+        let id = id.expect("metadata runs out before owner ids do");
+        *ids = OwnerIds { first_free: id + 1, end: ids.end.max(id + 1) };
+        self.owner_links()[id].set_once(Owner::with_id(id as u32))
+    }
+
+    pub(crate) fn forget_owner(&self, owner: &Owner) {
+        let mut ids = self.owner_ids.lock().unwrap();
+        ids.first_free = ids.first_free.min(owner.id as usize);
+        self.owner_links()[owner.id as usize].clear();
+        self.classes_unloaded.fetch_add(owner.classes().filter(|class| class.is_instance()).count() as u32, Relaxed);
+    }
+
+    /// The owner with this id.
+    pub fn owner(&self, id: u32) -> Option<&'static Owner> {
+        self.owner_links()[id as usize].get()
+    }
+
+    /// The owner that is never unloaded.
+    pub fn permanent(&self) -> &'static Owner {
+        Loader::boot().owner
+    }
+
+    /// Every owner, the permanent one first.
+    pub fn owners(&self) -> impl Iterator<Item = &'static Owner> + use<> {
+        self.owner_links()[..self.owner_ids.lock().unwrap().end].iter().filter_map(Link::get)
+    }
+
+    /// The bytes of metadata in use.
+    pub fn metadata_used(&self) -> usize {
+        self.chunks.lock().unwrap().used()
+    }
+
+    /// The bytes that have never been used.
+    pub fn metadata_room(&self) -> usize {
+        OWNERS.saturating_sub(self.chunks.lock().unwrap().top())
+    }
+}

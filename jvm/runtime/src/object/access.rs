@@ -1,0 +1,130 @@
+//! The one way for natives, reflection and JNI to reach into a program's objects.
+
+use std::sync::atomic::{Ordering, fence};
+
+use jvm_classfile::BasicType;
+use jvm_heap::layout::HASH_SHIFT;
+
+use super::obj::Obj;
+use super::slots::{element_address, load_bits, store_bits};
+use super::value::{Local, Result, Value};
+use crate::meta::Field;
+use crate::threads::Thread;
+
+impl Field {
+    /// Writes the field at `address`, with the fence that a volatile store needs. On x86 a load needs none.
+    ///
+    /// # Safety
+    /// As for [`store_bits`].
+    #[inline(always)]
+    pub unsafe fn store(&self, address: usize, bits: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { store_bits(address, self.basic_type, bits) };
+        if self.is_volatile() {
+            fence(Ordering::SeqCst);
+        }
+    }
+}
+
+impl Thread {
+    /// # Safety
+    /// `address` holds a value of this type.
+    unsafe fn value_at(&self, address: usize, basic_type: BasicType) -> Value {
+        // SAFETY: the caller's promise; references in objects and static fields are current.
+        unsafe { self.value_of(basic_type, load_bits(address, basic_type)) }
+    }
+
+    fn bits_for(&self, basic_type: BasicType, value: Value) -> u64 {
+        assert_eq!(basic_type.kind(), value.kind());
+        value.bits(self)
+    }
+
+    /// Reads an instance field.
+    pub fn get_field(&mut self, object: Local, field: &'static Field) -> Result<Value> {
+        // SAFETY: `field_address` checks the class.
+        Ok(unsafe { self.value_at(object.obj(self).field_address(field, field.basic_type), field.basic_type) })
+    }
+
+    /// Writes an instance field. A reference's class is the caller's duty.
+    pub fn put_field(&mut self, object: Local, field: &'static Field, value: Value) -> Result<()> {
+        let address = object.obj(self).field_address(field, field.basic_type);
+        // SAFETY: `field_address` checks the class, and `bits_for` the kind.
+        unsafe { field.store(address, self.bits_for(field.basic_type, value)) };
+        Ok(())
+    }
+
+    /// Reads a static field. Initialising its class is the caller's duty.
+    pub fn get_static(&self, field: &Field) -> Value {
+        assert!(field.is_static());
+        // SAFETY: a static field's offset is its address.
+        unsafe { self.value_at(field.offset as usize, field.basic_type) }
+    }
+
+    /// Writes a static field. Initialising its class is the caller's duty.
+    pub fn put_static(&self, field: &Field, value: Value) {
+        assert!(field.is_static());
+        // SAFETY: a static field's offset is its address, and `bits_for` checks the kind.
+        unsafe { field.store(field.offset as usize, self.bits_for(field.basic_type, value)) }
+    }
+
+    /// `arraylength`.
+    pub fn array_length(&mut self, array: Local) -> Result<usize> {
+        Ok(array.obj(self).length())
+    }
+
+    fn checked_element(&mut self, array: Local, index: i32) -> Result<(usize, BasicType)> {
+        let array = array.obj(self);
+        let (length, element) = (array.length(), array.element_type().expect("it has a length"));
+        match usize::try_from(index) {
+            Ok(index) if index < length => Ok((element_address(array.raw(), element, index), element)),
+            _ => Err(self.throw_array_index(index, length)),
+        }
+    }
+
+    /// Reads an element of any array, with a bounds check.
+    pub fn get_element(&mut self, array: Local, index: i32) -> Result<Value> {
+        let (address, element) = self.checked_element(array, index)?;
+        // SAFETY: checked just now.
+        Ok(unsafe { self.value_at(address, element) })
+    }
+
+    /// Writes an element of any array, with the checks of `aastore`.
+    pub fn put_element(&mut self, array: Local, index: i32, value: Value) -> Result<()> {
+        let (address, element) = self.checked_element(array, index)?;
+        if let (Value::Ref(Some(stored)), Some(component)) = (value, array.obj(self).class().component())
+            && !stored.obj(self).is_instance_of(component)
+        {
+            return Err(self.throw_array_store(stored.obj(self).class()));
+        }
+        // SAFETY: checked just now.
+        unsafe { store_bits(address, element, self.bits_for(element, value)) };
+        Ok(())
+    }
+
+    /// `System.identityHashCode`.
+    #[inline]
+    pub fn identity_hash(&mut self, object: Local) -> Result<i32> {
+        Ok(self.header_hash(object.obj(self)) as i32)
+    }
+
+    /// The hash in the object's header, which is chosen on first use and never 0.
+    #[inline]
+    pub fn header_hash(&self, object: Obj<'_>) -> u32 {
+        while !object.has_hash() {
+            let fresh = self.next_random() << HASH_SHIFT;
+            let fill = |mark: u32| (mark >> HASH_SHIFT == 0).then_some(mark | fresh);
+            let _another_was_first = object.mark().fetch_update(Ordering::Relaxed, Ordering::Relaxed, fill);
+        }
+        object.mark().load(Ordering::Relaxed) >> HASH_SHIFT
+    }
+
+    /// Marsaglia's xorshift.
+    fn next_random(&self) -> u32 {
+        let mut state = self.hash_state.get();
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+        self.hash_state.set(state);
+        state
+    }
+}

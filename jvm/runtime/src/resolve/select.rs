@@ -1,0 +1,175 @@
+//! Selecting the method that a receiver runs (JVMS 5.4.6). Each class remembers its answers to interface calls.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use jvm_abi::{SELECTION_HASH, SelectionTable};
+use jvm_classfile::{descriptor, mutf8};
+
+use crate::exceptions::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
+use crate::meta::{Addr, Class, Method};
+use crate::object::{Result, Thrown};
+use crate::threads::Thread;
+
+const FIRST_CAPACITY: usize = 8;
+const ENTRY_BYTES: usize = size_of::<AtomicU64>();
+
+/// A class's table. Readers take no lock, so a table that is outgrown stays where it is.
+#[derive(Clone, Copy)]
+struct Selections(&'static SelectionTable);
+
+impl Selections {
+    #[inline]
+    fn of(class: &Class) -> Self {
+        Self(Addr::promised(class.header.selections.load(Ordering::Acquire)).get())
+    }
+
+    fn with_capacity(class: &Class, capacity: usize) -> Self {
+        let place = class.owner.allocate(size_of::<SelectionTable>() + capacity * ENTRY_BYTES, ENTRY_BYTES)
+            as *mut SelectionTable;
+        // SAFETY: allocated just now, with zeroed entries after it.
+        unsafe {
+            place.write(SelectionTable { mask: ((capacity - 1) * ENTRY_BYTES) as u32, used: AtomicU32::new(0) });
+            Self(&*place)
+        }
+    }
+
+    #[inline]
+    fn entries(self) -> &'static [AtomicU64] {
+        let first = (self.0 as *const SelectionTable as usize + size_of::<SelectionTable>()) as *const AtomicU64;
+        // SAFETY: this many entries follow the table's head.
+        unsafe { std::slice::from_raw_parts(first, self.0.mask as usize / ENTRY_BYTES + 1) }
+    }
+
+    /// The entry for `key`, or the free one where it would go. `Stub::SelectInterface` probes the same way.
+    #[inline]
+    fn entry(self, key: u32) -> (&'static AtomicU64, u64) {
+        let mut offset = key.wrapping_mul(SELECTION_HASH) >> 16;
+        loop {
+            offset &= self.0.mask;
+            let entry = &self.entries()[offset as usize / ENTRY_BYTES];
+            let word = entry.load(Ordering::Acquire);
+            if word as u32 == key || word == 0 {
+                return (entry, word);
+            }
+            offset += ENTRY_BYTES as u32;
+        }
+    }
+
+    fn add(self, word: u64) {
+        self.entry(word as u32).0.store(word, Ordering::Release);
+        self.0.used.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+impl Class {
+    /// What its instances run for `method`, if that is known without a search. It is of a supertype.
+    #[inline]
+    pub fn known_selection(&self, method: &'static Method) -> Option<&'static Method> {
+        if method.header.table_offset != 0 {
+            Some(self.virtual_method(method.header.table_offset))
+        } else if !method.class().is_interface() || method.is_private() {
+            Some(method)
+        } else {
+            // SAFETY: the high half is 0, or a method of this class or of a supertype.
+            unsafe { Addr::at((Selections::of(self).entry(method.address()).1 >> 32) as u32) }
+        }
+    }
+
+    fn remember_selection(&self, method: &Method, selected: &Method) {
+        static WRITING: Mutex<()> = Mutex::new(());
+        let _guard = WRITING.lock().unwrap();
+        let mut table = Selections::of(self);
+        if 2 * (table.0.used.load(Ordering::Relaxed) as usize + 1) > table.entries().len() {
+            let old = table.entries();
+            table = Selections::with_capacity(self, (2 * old.len()).max(FIRST_CAPACITY));
+            old.iter()
+                .map(|entry| entry.load(Ordering::Relaxed))
+                .filter(|&word| word != 0)
+                .for_each(|word| table.add(word));
+        }
+        table.add(u64::from(selected.address()) << 32 | u64::from(method.address()));
+        self.header.selections.store(table.0 as *const SelectionTable as u32, Ordering::Release);
+    }
+}
+
+impl Thread {
+    /// What instances of `class` run for the instance method `method`. It collects only if it throws.
+    #[inline]
+    pub fn select(&mut self, class: &'static Class, method: &'static Method) -> Result<&'static Method> {
+        class.known_selection(method).map_or_else(|| self.select_by_search(class, method), Ok)
+    }
+
+    /// [`Thread::select`] for a call through `interface`, which the verifier has not held the receiver to.
+    #[inline]
+    pub fn select_checked(
+        &mut self,
+        class: &'static Class,
+        method: &'static Method,
+        interface: &Class,
+    ) -> Result<&'static Method> {
+        // Finding a selection proves that the class implements the method's own interface.
+        if (interface != method.class() || method.is_private()) && !class.is_subtype_of(interface) {
+            return Err(self.throw_not_implemented(class, interface));
+        }
+        self.select(class, method)
+    }
+
+    #[inline(never)]
+    fn select_by_search(&mut self, class: &'static Class, method: &'static Method) -> Result<&'static Method> {
+        if !class.is_subtype_of(method.class()) {
+            return Err(self.throw_not_implemented(class, method.class()));
+        }
+        let (name, signature) = (method.name(), method.descriptor());
+        let mut declared = class.ancestry().filter_map(|ancestor| ancestor.declared_method(name, signature));
+        let selected = match declared.find(|found| !found.is_static() && !found.is_private()) {
+            Some(found) if found.is_public() => found,
+            Some(found) => return Err(self.throw(&ILLEGAL_ACCESS, format_args!("'{found}'"))),
+            None => self.select_default(class, method)?,
+        };
+        self.constrain_loaders(selected.class(), method.class(), name, signature)?;
+        class.remember_selection(method, selected);
+        Ok(selected)
+    }
+
+    fn select_default(&mut self, class: &'static Class, method: &'static Method) -> Result<&'static Method> {
+        let mut defaults = class.most_specific_methods(method.name(), method.descriptor());
+        defaults.retain(|candidate| !candidate.is_abstract());
+        match defaults[..] {
+            [] => Err(self.throw_abstract(class, method)),
+            [only] => Ok(only),
+            _ => {
+                let name = |method: &&Method| {
+                    format!("{}.{}", mutf8::to_string(method.class().name), mutf8::to_string(method.name()))
+                };
+                let names: Vec<String> = defaults.iter().map(name).collect();
+                Err(self.throw(
+                    &INCOMPATIBLE_CLASS_CHANGE,
+                    format_args!("Conflicting default methods: {}", names.join(" ")),
+                ))
+            }
+        }
+    }
+
+    #[cold]
+    fn throw_not_implemented(&mut self, class: &Class, interface: &Class) -> Thrown {
+        self.throw(
+            &INCOMPATIBLE_CLASS_CHANGE,
+            format_args!("Class {class} does not implement the requested interface {interface}"),
+        )
+    }
+
+    #[cold]
+    pub(crate) fn throw_abstract(&mut self, class: &Class, method: &Method) -> Thrown {
+        let result = descriptor::java_name(descriptor::return_type(method.descriptor()));
+        let message = format!(
+            "Receiver class {class} does not define or inherit an implementation of the resolved method \
+             'abstract {result} {}({})' of {} {}.",
+            mutf8::to_string(method.name()),
+            descriptor::java_parameters(method.descriptor()),
+            method.class().sort(),
+            method.class()
+        );
+        self.throw(&ABSTRACT_METHOD, message)
+    }
+}

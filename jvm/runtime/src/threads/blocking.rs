@@ -1,0 +1,59 @@
+//! Sleeping and parking.
+
+use std::time::{Duration, Instant};
+
+use super::thread::{Peer, Thread, ThreadStatus};
+use crate::exceptions::INTERRUPTED;
+use crate::object::Result;
+use crate::vm::vm;
+
+/// When `timeout` runs out; `None` if never.
+pub(super) fn deadline_after(timeout: Option<Duration>) -> Option<Instant> {
+    Instant::now().checked_add(timeout?)
+}
+
+pub(super) fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| deadline <= Instant::now())
+}
+
+impl Thread {
+    /// Tells the library what `peer` is doing.
+    pub(super) fn publish_status(&self, peer: Peer, status: ThreadStatus) {
+        if let Some(java_thread) = self.load(&peer.thread().context.java_thread) {
+            vm().library.set_thread_status(java_thread, status);
+        }
+    }
+
+    /// Whether its `Thread` is flagged as interrupted.
+    pub fn is_interrupted(&self, clear: bool) -> bool {
+        self.load(&self.context.java_thread).is_some_and(|java_thread| vm().library.is_interrupted(java_thread, clear))
+    }
+
+    pub(super) fn await_wakeup(&mut self, deadline: Option<Instant>) {
+        let wakeup = &self.peer().thread().wakeup;
+        self.blocking(|| wakeup.wait(deadline));
+    }
+
+    /// `Thread.sleep`.
+    pub fn sleep(&mut self, duration: Duration) -> Result<()> {
+        let deadline = deadline_after(Some(duration));
+        self.publish_status(self.peer(), ThreadStatus::Sleeping);
+        while !self.is_interrupted(false) && !has_passed(deadline) {
+            self.await_wakeup(deadline);
+        }
+        self.publish_status(self.peer(), ThreadStatus::Runnable);
+        if self.is_interrupted(true) { Err(self.throw(&INTERRUPTED, "sleep interrupted")) } else { Ok(()) }
+    }
+
+    /// `LockSupport.park`.
+    pub fn park(&mut self, timeout: Option<Duration>) {
+        let permit = &self.peer().thread().permit;
+        if permit.take() || self.is_interrupted(false) || timeout == Some(Duration::ZERO) {
+            return;
+        }
+        let status = if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked };
+        self.publish_status(self.peer(), status);
+        self.blocking(|| permit.wait(deadline_after(timeout)));
+        self.publish_status(self.peer(), ThreadStatus::Runnable);
+    }
+}

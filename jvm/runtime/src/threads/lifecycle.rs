@@ -1,0 +1,105 @@
+//! Attaching system threads to the VM, and starting new ones.
+
+use std::cell::Cell;
+use std::io;
+use std::mem::MaybeUninit;
+use std::ptr::{self, NonNull};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::thread::{Peer, Thread};
+use crate::vm::vm;
+
+/// Stack that Java frames leave to the VM and to native code.
+const STACK_RESERVE: usize = 192 << 10;
+const SMALLEST_STACK: usize = 128 << 10;
+const LARGEST_STACK: usize = 1 << 40;
+/// Spreads the seeds of the threads' identity hashes.
+const HASH_SEED_STEP: u32 = 0x9e37_79b9;
+
+static IDLE: Mutex<Vec<Peer>> = Mutex::new(Vec::new());
+static HASH_SEED: AtomicU32 = AtomicU32::new(HASH_SEED_STEP);
+
+thread_local! {
+    static CURRENT: Cell<Option<Peer>> = const { Cell::new(None) };
+}
+
+/// The VM's thread on this system thread, for callers that are handed none: signal handlers and C code.
+pub fn current_thread() -> Option<NonNull<Thread>> {
+    CURRENT.get().map(|peer| peer.0)
+}
+
+fn idle_thread() -> Peer {
+    IDLE.lock().unwrap().pop().unwrap_or_else(|| {
+        let thread = Box::leak(Box::new(Thread::blank()));
+        thread.grow_lock_stack();
+        thread.peer()
+    })
+}
+
+/// The lowest address of this system thread's stack.
+fn stack_end() -> usize {
+    let mut attributes = MaybeUninit::uninit();
+    let (mut end, mut size) = (ptr::null_mut(), 0);
+    // SAFETY: the attributes are initialised before they are read, and destroyed once.
+    unsafe {
+        assert_eq!(libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()), 0);
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut end, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    end as usize
+}
+
+impl Thread {
+    /// Makes this system thread one of the VM's, running. It must [`Thread::detach`] before it ends.
+    pub fn attach() -> &'static mut Thread {
+        Self::attach_as(idle_thread())
+    }
+
+    fn attach_as(mut peer: Peer) -> &'static mut Thread {
+        assert!(CURRENT.replace(Some(peer)).is_none(), "the thread is attached already");
+        // SAFETY: the thread was idle, so it is ours alone.
+        let thread = unsafe { peer.0.as_mut() };
+        let end = stack_end();
+        let reserve = STACK_RESERVE.min((jvm_abi::stack_pointer() - end) / 4 * 3);
+        thread.true_stack_limit.set(end + reserve);
+        thread.context.stack_limit.store(end + reserve, Relaxed);
+        thread.hash_state.set(HASH_SEED.fetch_add(HASH_SEED_STEP, Relaxed) | 1);
+        // SAFETY: always succeeds.
+        thread.system_thread.store(unsafe { libc::pthread_self() }, Relaxed);
+        thread.register();
+        thread
+    }
+
+    /// Releases what the thread still holds, and leaves the VM.
+    pub fn detach(&'static mut self) {
+        self.release_all_monitors();
+        self.handles.clear();
+        self.visit_own_roots(&mut |slots| slots.iter().for_each(|slot| slot.store(0, Relaxed)));
+        self.unregister();
+        self.context.tlab.reset();
+        self.permit.take();
+        CURRENT.set(None);
+        IDLE.lock().unwrap().push(self.peer());
+    }
+}
+
+/// Starts a thread with `stack_size` for Java frames, as `java` would count it; 0 asks for the default.
+///
+/// `announce` gets the new thread before it runs, and gives its body.
+pub fn spawn<F>(stack_size: usize, announce: impl FnOnce(Peer) -> F) -> io::Result<std::thread::JoinHandle<()>>
+where
+    F: FnOnce(&mut Thread) + Send + 'static,
+{
+    let asked = if stack_size == 0 { vm().config.stack_size } else { stack_size.clamp(SMALLEST_STACK, LARGEST_STACK) };
+    // An interpreted frame includes Rust's, and a program must reach the depth that it does on HotSpot.
+    let scale = if vm().compiler.is_some() { 2 } else { 5 };
+    let peer = idle_thread();
+    let body = announce(peer);
+    let started = std::thread::Builder::new().stack_size(asked * scale + STACK_RESERVE).spawn(move || {
+        let thread = Thread::attach_as(peer);
+        body(thread);
+        thread.detach();
+    });
+    started.inspect_err(|_| IDLE.lock().unwrap().push(peer))
+}

@@ -1,0 +1,58 @@
+//! The monitors that a thread holds, one entry per acquisition. `Stub::TryLock` and `TryUnlock` use it too.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_abi::LockEntry;
+use jvm_heap::Ref;
+
+use super::thread::Thread;
+
+const FIRST_ROOM: usize = 16;
+
+/// The memory of a lock stack. Its first entry stays empty.
+#[derive(Default)]
+pub(super) struct LockRoom(RefCell<Vec<LockEntry>>);
+
+impl Thread {
+    /// Its acquisitions, the oldest first. They include a monitor that it has released to wait on.
+    pub fn lock_entries(&self) -> &[LockEntry] {
+        let oldest = self.lock_room.0.borrow()[1..].as_ptr();
+        // SAFETY: the top lies in the room, which moves only under `&mut self`.
+        unsafe { std::slice::from_raw_parts(oldest, self.context.lock_top.get().offset_from_unsigned(oldest)) }
+    }
+
+    pub(super) fn grow_lock_stack(&mut self) {
+        let mut room = self.lock_room.0.borrow_mut();
+        let used = room.len().max(1);
+        room.resize_with((2 * used).max(FIRST_ROOM), LockEntry::default);
+        self.context.lock_top.set(&room[used]);
+        self.context.lock_end.set(room.as_ptr_range().end);
+    }
+
+    pub(super) fn newest_lock_entry(&self, object: Ref) -> Option<usize> {
+        self.lock_entries().iter().rposition(|entry| entry.object.load(Relaxed) == object.0)
+    }
+
+    pub(super) fn push_lock_entry(&mut self, object: Ref, frame: usize, is_recursive: bool) {
+        if self.context.lock_top.get() == self.context.lock_end.get() {
+            self.grow_lock_stack();
+        }
+        self.context.lock_top.set(self.context.lock_top.get().wrapping_add(1));
+        let entry = self.lock_entries().last().expect("pushed just now");
+        entry.object.store(object.0, Relaxed);
+        entry.frame.set(frame as u32 | if is_recursive { LockEntry::RECURSIVE } else { 0 });
+    }
+
+    /// Returns whether the entry was a recursive one.
+    pub(super) fn remove_lock_entry(&self, position: usize) -> bool {
+        let entries = &self.lock_entries()[position..];
+        let is_recursive = entries[0].frame.get() & LockEntry::RECURSIVE != 0;
+        for [below, above] in entries.array_windows() {
+            below.object.store(above.object.load(Relaxed), Relaxed);
+            below.frame.set(above.frame.get());
+        }
+        self.context.lock_top.set(self.context.lock_top.get().wrapping_sub(1));
+        is_recursive
+    }
+}

@@ -1,0 +1,16 @@
+//! Threads, safepoints and monitors.
+
+mod blocking;
+mod event;
+mod handles;
+mod lifecycle;
+mod lock_stack;
+mod monitor;
+mod safepoint;
+mod thread;
+
+pub use handles::{Global, HandleMark};
+pub(crate) use handles::{STRONG_GLOBALS, WEAK_GLOBALS};
+pub use lifecycle::{current_thread, spawn};
+pub use safepoint::World;
+pub use thread::{JniState, Peer, Thread, ThreadStatus};

@@ -1,0 +1,196 @@
+//! Stopping threads.
+//!
+//! A thread is *safe* while it is blocked or in native code: it touches no object, so it counts as stopped, and
+//! it waits on its way back if a stop is on. A running thread sees the request in its stack limit.
+
+use std::hint::spin_loop;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Mutex, MutexGuard};
+
+use jvm_abi::stack_pointer;
+
+use super::event::{futex_wait, futex_wake};
+use super::thread::{Peer, Thread};
+use crate::object::{Obj, Result};
+
+/// The thread touches no object.
+pub(super) const SAFE: u32 = 1;
+/// It must become safe, and stay so.
+const STOP: u32 = 2;
+/// Someone sleeps until the word changes.
+const AWAITED: u32 = 4;
+/// Most threads stop within microseconds, sooner than a sleeper would wake.
+const SPINS: u32 = 2000;
+
+/// The attached threads. Whoever holds the lock may stop them.
+static THREADS: Mutex<Vec<Peer>> = Mutex::new(Vec::new());
+
+impl Thread {
+    /// Becomes safe. Until [`Thread::leave_safe`], the caller must touch no object and no handle.
+    #[inline]
+    pub fn enter_safe(&mut self) {
+        if self.state.fetch_add(SAFE, SeqCst) & AWAITED != 0 {
+            futex_wake(&self.state);
+        }
+    }
+
+    /// Stops being safe, once no stop is on.
+    #[inline]
+    pub fn leave_safe(&mut self) {
+        while self.state.compare_exchange(SAFE, 0, SeqCst, SeqCst).is_err() {
+            self.peer().await_state(0, |state| state & STOP == 0);
+        }
+    }
+
+    /// Runs `wait` as a safe thread, so that others can collect meanwhile.
+    #[inline]
+    pub fn blocking<R>(&mut self, wait: impl FnOnce() -> R) -> R {
+        self.enter_safe();
+        let result = wait();
+        self.leave_safe();
+        result
+    }
+
+    /// Takes a lock whose holder may collect or wait.
+    pub fn lock_blocking<'a, T>(&mut self, mutex: &'a Mutex<T>) -> MutexGuard<'a, T> {
+        mutex.try_lock().unwrap_or_else(|_| self.blocking(|| mutex.lock().unwrap()))
+    }
+
+    /// Whether a frame that reaches down to `address` must call [`Thread::poll`].
+    #[inline(always)]
+    pub fn must_poll(&self, address: usize) -> bool {
+        address < self.context.stack_limit.load(Relaxed)
+    }
+
+    /// Stops here if a stop is on. It never throws.
+    #[inline]
+    pub fn yield_to_stop(&mut self) {
+        if self.state.load(Relaxed) & STOP != 0 {
+            self.blocking(|| ());
+        }
+    }
+
+    /// The slow path of a prologue or loop whose frame reaches down to `address`: stops, or throws.
+    #[cold]
+    pub fn poll(&mut self, address: usize) -> Result<()> {
+        self.yield_to_stop();
+        if let Some(sent) = self.load(&self.sent_exception) {
+            self.sent_exception.store(0, Relaxed);
+            self.context.stack_limit.store(self.true_stack_limit.get(), SeqCst);
+            // A stop that was asked for meanwhile has just lost its limit.
+            if self.state.load(SeqCst) & STOP != 0 {
+                self.context.stack_limit.store(usize::MAX, SeqCst);
+            }
+            return Err(self.throw_object(sent));
+        }
+        self.check_stack_at(address)
+    }
+
+    /// Throws `StackOverflowError` if a frame down to `address` does not fit.
+    #[inline]
+    pub fn check_stack_at(&mut self, address: usize) -> Result<()> {
+        if address < self.true_stack_limit.get() { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+
+    /// Guards a recursion in Rust.
+    #[inline]
+    pub fn check_stack(&mut self) -> Result<()> {
+        self.check_stack_at(stack_pointer())
+    }
+
+    /// Runs `work` while all other threads are stopped.
+    pub fn stop_world<R>(&mut self, work: impl FnOnce(&World<'_>) -> R) -> R {
+        self.stop(|_| true, work)
+    }
+
+    /// Runs `work` on `peer` while that alone is stopped. `None` if it has ended.
+    pub fn stop_one<R>(&mut self, peer: Peer, work: impl FnOnce(&Thread) -> R) -> Option<R> {
+        self.stop(|thread| thread == peer, |world| world.threads().find(|thread| thread.peer() == peer).map(work))
+    }
+
+    fn stop<R>(&mut self, is_wanted: impl Fn(Peer) -> bool, work: impl FnOnce(&World<'_>) -> R) -> R {
+        let threads = self.lock_blocking(&THREADS);
+        let others: Vec<Peer> =
+            threads.iter().copied().filter(|&peer| peer != self.peer() && is_wanted(peer)).collect();
+        others.iter().for_each(|peer| peer.request_stop());
+        others.iter().for_each(|peer| peer.await_state(SPINS, |state| state & SAFE != 0));
+        let result = work(&World { current: self, others: &others });
+        others.iter().for_each(|peer| peer.resume());
+        result
+    }
+
+    /// All attached threads.
+    pub fn peers(&mut self) -> Vec<Peer> {
+        self.lock_blocking(&THREADS).clone()
+    }
+
+    /// Makes this thread, which is stopped or current, throw `exception` at its next poll.
+    pub fn send_exception(&self, exception: Obj<'_>) {
+        self.sent_exception.store(exception.raw().0, Relaxed);
+        self.context.stack_limit.store(usize::MAX, SeqCst);
+    }
+
+    /// Joins the threads that a stop waits for.
+    pub(super) fn register(&mut self) {
+        self.state.store(0, SeqCst);
+        THREADS.lock().unwrap().push(self.peer());
+    }
+
+    pub(super) fn unregister(&mut self) {
+        let mut threads = self.lock_blocking(&THREADS);
+        let position = threads.iter().rposition(|&peer| peer == self.peer()).expect("the thread is attached");
+        threads.remove(position);
+    }
+}
+
+impl Peer {
+    fn request_stop(self) {
+        self.thread().state.fetch_or(STOP, SeqCst);
+        self.thread().context.stack_limit.store(usize::MAX, SeqCst);
+    }
+
+    fn resume(self) {
+        let thread = self.thread();
+        if thread.sent_exception.load(Relaxed) == 0 {
+            thread.context.stack_limit.store(thread.true_stack_limit.get(), Relaxed);
+        }
+        if thread.state.fetch_and(!(STOP | AWAITED), SeqCst) & AWAITED != 0 {
+            futex_wake(&thread.state);
+        }
+    }
+
+    /// Waits for a state that comes before the stop ends, or with its end.
+    #[cold]
+    fn await_state(self, mut spins: u32, is_reached: impl Fn(u32) -> bool) {
+        let word = &self.thread().state;
+        loop {
+            let state = word.load(SeqCst);
+            if is_reached(state) {
+                return;
+            } else if spins > 0 {
+                spins -= 1;
+                spin_loop();
+            } else if word.compare_exchange(state, state | AWAITED, SeqCst, SeqCst).is_ok() {
+                futex_wait(word, state | AWAITED, None);
+            }
+        }
+    }
+}
+
+/// Threads that stand still.
+pub struct World<'a> {
+    current: &'a Thread,
+    others: &'a [Peer],
+}
+
+impl World<'_> {
+    /// The thread that stopped the others.
+    pub fn current(&self) -> &Thread {
+        self.current
+    }
+
+    /// The stopped threads, and the current one.
+    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+        self.others.iter().map(|peer| -> &Thread { peer.thread() }).chain([self.current])
+    }
+}

@@ -1,0 +1,187 @@
+//! The logical thread.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::marker::PhantomPinned;
+use std::mem::offset_of;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use jvm_abi::ThreadContext;
+use jvm_heap::{Ref, Slot};
+
+use super::event::Event;
+use super::handles::Handles;
+use super::lock_stack::LockRoom;
+use crate::meta::Loader;
+
+/// What a thread is doing, with the values of `Thread.threadStatus`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ThreadStatus {
+    /// Running, or in native code.
+    Runnable = 0x005,
+    /// In `Thread.sleep`.
+    Sleeping = 0x0e1,
+    /// In `Object.wait`, with no timeout.
+    Waiting = 0x191,
+    /// In `Object.wait`, with a timeout.
+    TimedWaiting = 0x1a1,
+    /// Parked, with no timeout.
+    Parked = 0x291,
+    /// Parked, with a timeout.
+    TimedParked = 0x2a1,
+    /// Waiting to enter a monitor.
+    Blocked = 0x401,
+    /// Ended.
+    Terminated = 0x002,
+}
+
+/// What a `JNIEnv*` points to. The library fills it in.
+#[repr(C)]
+pub struct JniState {
+    /// The function table.
+    pub functions: Cell<*const c_void>,
+    /// How many critical regions are open. The thread stays unsafe for collection while any is.
+    pub critical_depth: Cell<u32>,
+}
+
+/// A thread of the VM.
+///
+/// Whatever can collect takes it by `&mut`, and an [`Obj`](crate::Obj) borrows it, so a reference that is not
+/// rooted cannot be held across a collection. Other threads reach it through a [`Peer`].
+#[repr(C)]
+pub struct Thread {
+    /// What generated code reads.
+    pub context: ThreadContext,
+    /// What native code knows it by.
+    pub jni: JniState,
+    /// The exception in flight.
+    pub(crate) exception: Slot,
+    /// An exception that another thread has asked it to throw.
+    pub(crate) sent_exception: Slot,
+    /// The object whose monitor it is waiting on or for.
+    pub(crate) blocked_on: Slot,
+    /// Roots that are the library's to use.
+    pub library_roots: [Slot; 2],
+    pub(crate) handles: Handles,
+    pub(super) lock_room: LockRoom,
+    /// What `stack_limit` is when no safepoint is asked for.
+    pub(crate) true_stack_limit: Cell<usize>,
+    /// The bits of `safepoint`.
+    pub(super) state: AtomicU32,
+    /// A `monitor::Queued`.
+    pub(super) queued: AtomicU8,
+    /// Ends a sleep, or a wait on or for a monitor.
+    pub(super) wakeup: Event,
+    /// `LockSupport`'s permit.
+    pub(super) permit: Event,
+    /// Its `pthread_t`.
+    pub(super) system_thread: AtomicU64,
+    pub(crate) hash_state: Cell<u32>,
+    /// The classes whose supertypes it is loading, to detect a circle.
+    pub(crate) defining: RefCell<Vec<(&'static Loader, Vec<u8>)>>,
+    /// Set while it makes an `OutOfMemoryError`, which is not worth another collection.
+    pub(crate) is_out_of_memory: Cell<bool>,
+    /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
+    _shared: PhantomPinned,
+}
+
+impl Thread {
+    pub(super) fn blank() -> Self {
+        Self {
+            context: ThreadContext::default(),
+            jni: JniState { functions: Cell::new(ptr::null()), critical_depth: Cell::new(0) },
+            exception: Slot::new(0),
+            sent_exception: Slot::new(0),
+            blocked_on: Slot::new(0),
+            library_roots: Default::default(),
+            handles: Handles::default(),
+            lock_room: LockRoom::default(),
+            true_stack_limit: Cell::new(0),
+            state: AtomicU32::new(0),
+            queued: AtomicU8::new(0),
+            wakeup: Event::default(),
+            permit: Event::default(),
+            system_thread: AtomicU64::new(0),
+            hash_state: Cell::new(0),
+            defining: RefCell::default(),
+            is_out_of_memory: Cell::new(false),
+            _shared: PhantomPinned,
+        }
+    }
+
+    /// The thread that `env` belongs to.
+    ///
+    /// # Safety
+    /// `env` is the current thread's [`Thread::jni`], and no other reference to the thread is in use.
+    #[inline]
+    pub unsafe fn from_jni<'a>(env: *const JniState) -> &'a mut Thread {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *env.byte_sub(offset_of!(Thread, jni)).cast_mut().cast() }
+    }
+
+    /// How other threads refer to it.
+    pub fn peer(&self) -> Peer {
+        Peer(NonNull::from(self))
+    }
+
+    /// Its roots outside its frames.
+    pub(crate) fn visit_own_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
+        for slot in [&self.context.java_thread, &self.exception, &self.sent_exception, &self.blocked_on] {
+            visit(std::slice::from_ref(slot));
+        }
+        visit(&self.library_roots);
+        self.handles.visit(visit);
+        self.lock_entries().iter().for_each(|entry| visit(std::slice::from_ref(&entry.object)));
+    }
+}
+
+/// Another thread. Threads are reused and never freed, so a stale peer at worst wakes a stranger for nothing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Peer(pub(super) NonNull<Thread>);
+
+// SAFETY: a peer touches only atomics, unless its thread is stopped.
+unsafe impl Send for Peer {}
+// SAFETY: as above.
+unsafe impl Sync for Peer {}
+
+impl Peer {
+    /// Only its atomics may be used, unless it is stopped.
+    pub(super) fn thread(self) -> &'static Thread {
+        // SAFETY: threads are never freed.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// Its address, which is never 0.
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    /// The peer at `address`, or `None` for 0.
+    ///
+    /// # Safety
+    /// `address` is 0 or came from [`Peer::address`].
+    pub unsafe fn at(address: usize) -> Option<Peer> {
+        NonNull::new(address as *mut Thread).map(Peer)
+    }
+
+    /// Gives it `LockSupport`'s permit.
+    pub fn unpark(self) {
+        self.thread().permit.set();
+    }
+
+    /// Ends its sleep, wait or park, so that it sees the interrupt that the library has flagged.
+    pub fn interrupt(self) {
+        self.thread().wakeup.set();
+        self.unpark();
+    }
+
+    /// Its `pthread_t`, which is valid while the thread is attached.
+    pub fn system_thread(self) -> libc::pthread_t {
+        self.thread().system_thread.load(Relaxed)
+    }
+
+    pub(super) fn blocked_on(self) -> Ref {
+        Ref(self.thread().blocked_on.load(Relaxed))
+    }
+}

@@ -1,0 +1,99 @@
+//! The process's one VM: its settings and its plug-ins.
+
+use std::io;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use jvm_heap::Heap;
+
+use crate::meta::map_metadata;
+use crate::plugins::{Compiler, Interpreter, Library};
+
+/// The settings that the runtime acts on.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// `-Xmx`.
+    pub max_heap: usize,
+    /// `-Xms`, or 0.
+    pub initial_heap: usize,
+    /// `-Xss`.
+    pub stack_size: usize,
+    /// Collect and verify the heap after this many allocations; 0 for never.
+    pub stress_gc: u32,
+    /// The JDK's release number, which limits class file versions.
+    pub java_release: u16,
+    /// `--enable-preview`.
+    pub allows_preview: bool,
+    /// Whether classes from outside the JDK are verified.
+    pub verifies: bool,
+    /// `-verbose:gc`.
+    pub logs_collections: bool,
+    /// `-XX:MaxJavaStackTraceDepth`; 0 for no limit.
+    pub max_trace_depth: usize,
+    /// `-XX:+ExitOnOutOfMemoryError`.
+    pub exits_on_out_of_memory: bool,
+}
+
+impl Config {
+    /// The defaults, which are `java`'s, for a JDK of this release.
+    pub fn new(java_release: u16, max_heap: usize) -> Self {
+        Self {
+            max_heap,
+            initial_heap: 0,
+            stack_size: 1 << 20,
+            stress_gc: 0,
+            java_release,
+            allows_preview: false,
+            verifies: true,
+            logs_collections: false,
+            max_trace_depth: 1024,
+            exits_on_out_of_memory: false,
+        }
+    }
+}
+
+/// The VM.
+pub struct Vm {
+    /// Its settings.
+    pub config: Config,
+    /// Its heap.
+    pub heap: Heap,
+    /// The class library.
+    pub library: &'static dyn Library,
+    /// The engine of last resort.
+    pub interpreter: &'static dyn Interpreter,
+    /// The compiler, if there is one.
+    pub compiler: Option<&'static dyn Compiler>,
+    /// When it was made.
+    pub started: Instant,
+    /// The compiler's threshold, if there is one.
+    pub(crate) compile_threshold: Option<u32>,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+/// The VM, once [`Vm::create`] has run.
+#[inline(always)]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has been created")
+}
+
+impl Vm {
+    /// Makes the VM, with no class and no thread. The first thread calls `Thread::load_core_classes`.
+    pub fn create(
+        config: Config,
+        library: &'static dyn Library,
+        interpreter: &'static dyn Interpreter,
+        compiler: Option<&'static dyn Compiler>,
+    ) -> io::Result<&'static Vm> {
+        let started = Instant::now();
+        let (max_bytes, initial_bytes) = (config.max_heap, config.initial_heap);
+        let heap = Heap::new(jvm_heap::Config { max_bytes, initial_bytes, verify: config.stress_gc != 0 })?;
+        map_metadata()?;
+        jvm_abi::install_stubs(crate::invoke::enter_from_compiled)?;
+        let compile_threshold = compiler.map(Compiler::threshold);
+        let vm = VM.get_or_init(|| Vm { config, heap, library, interpreter, compiler, started, compile_threshold });
+        crate::faults::install_handlers();
+        Ok(vm)
+    }
+}
