@@ -1,0 +1,11 @@
+//! Lets a plain Rust function serve as a native method or as a C function, by converting its arguments.
+//!
+//! `Local` and `&'static Class` are references that must not be null, or `NullPointerException` is thrown.
+
+#[macro_use]
+mod builtin;
+#[macro_use]
+mod export;
+
+pub use builtin::{Builtin, BuiltinFunction, Builtins, call_builtin};
+pub use export::{FromC, IntoC, JObject, JniEnv, enter_vm, enter_vm_here};

@@ -1,0 +1,9 @@
+//! Runs the installed JDK's unmodified class library on the runtime.
+//!
+//! It stands in for HotSpot on three fronts: JNI, the `JVM_*` functions that the JDK's native libraries call,
+//! and the native methods that HotSpot implements itself.
+
+#[macro_use]
+mod bridge;
+
+mod release;
