@@ -1,0 +1,215 @@
+//! The code cache.
+
+use std::any::Any;
+use std::collections::HashSet;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
+
+use jvm_abi::Stub;
+use jvm_runtime::{Class, CompiledCode, Method, World};
+
+use crate::data::Data;
+use crate::inline_cache::InlineCache;
+use crate::memory::{CODE, GRANULE, Memory};
+use crate::perf_map::PerfMap;
+use crate::ranges::Ranges;
+use crate::services::{CallOutFunction, Service, THUNK_BYTES};
+
+/// What a compiler knows of one piece of its code.
+pub trait Code: CompiledCode + Any + Send + Sync {
+    /// The method that it was made for. It is freed when that is unloaded.
+    fn method(&self) -> &'static Method;
+
+    /// Names the compiler, for profilers.
+    fn tier(&self) -> &'static str;
+
+    /// As [`Compiler::null_trap`](jvm_runtime::Compiler::null_trap).
+    fn null_trap(&self, address: usize) -> Option<CallOutFunction>;
+
+    /// Visits its inline caches.
+    fn inline_caches(&self, visit: &mut dyn FnMut(&InlineCache));
+}
+
+/// Room in the cache, which is given back when this is dropped.
+pub struct Space {
+    cache: &'static CodeCache,
+    range: Range<usize>,
+}
+
+impl Space {
+    /// Where code in it runs.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// Writes code that no thread can reach yet.
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        assert!(offset + bytes.len() <= self.range.len());
+        self.cache.memory.write(self.range.start + offset, bytes);
+    }
+
+    /// Changes one byte of code that threads may be running. A thread that sees it sees all earlier writes.
+    pub fn patch(&self, offset: usize, byte: u8) {
+        assert!(offset < self.range.len());
+        self.cache.memory.publish(self.range.start + offset, byte);
+    }
+
+    /// A copy of what it holds.
+    pub fn read(&self) -> Vec<u8> {
+        self.cache.memory.read(self.range())
+    }
+
+    /// Makes the code known to stack walks. `None` if there is no room for that.
+    ///
+    /// The blob lasts until its method is unloaded, or until it is retired and swept.
+    pub fn publish(self, code: Box<dyn Code>) -> Option<&'static Blob> {
+        let (cache, range) = (self.cache, self.range());
+        cache
+            .perf_map
+            .as_ref()
+            .inspect(|map| map.add(self.range(), format_args!("{} [{}]", code.method(), code.tier())));
+        let blob = cache.datum(Blob { space: self, code, is_retired: AtomicBool::new(false) })?;
+        cache.memory.owners(range.clone()).iter().for_each(|owner| owner.store(blob.address(0), Release));
+        cache.blobs.lock().unwrap().push(blob);
+        cache.blob_at(range.start)
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        self.cache.memory.owners(self.range()).iter().for_each(|owner| owner.store(0, Relaxed));
+        self.cache.used.fetch_sub(Self::rounded(self.range.len()), Relaxed);
+        self.cache.room.lock().unwrap().give_back(self.range.start..self.range.start + Self::rounded(self.range.len()));
+    }
+}
+
+impl Space {
+    fn rounded(bytes: usize) -> usize {
+        bytes.next_multiple_of(GRANULE)
+    }
+}
+
+/// Published code.
+pub struct Blob {
+    /// Where it is.
+    pub space: Space,
+    /// What its compiler knows of it.
+    pub code: Box<dyn Code>,
+    is_retired: AtomicBool,
+}
+
+impl Blob {
+    /// Its description, if that is a `T`.
+    #[inline]
+    pub fn code_as<T: Code>(&self) -> Option<&T> {
+        (&*self.code as &dyn Any).downcast_ref()
+    }
+
+    /// Says that nothing enters it any more, so that [`CodeCache::sweep`] frees it once no frame runs it.
+    pub fn retire(&self) {
+        self.is_retired.store(true, Relaxed);
+    }
+}
+
+/// All generated code. Any thread may use it.
+pub struct CodeCache {
+    memory: Memory,
+    room: Mutex<Ranges>,
+    used: AtomicUsize,
+    blobs: Mutex<Vec<Data<Blob>>>,
+    perf_map: Option<PerfMap>,
+}
+
+impl CodeCache {
+    /// The process's cache, made on first use. It fails where memory cannot be executable.
+    pub fn get() -> Result<&'static CodeCache, &'static io::Error> {
+        static CACHE: OnceLock<io::Result<CodeCache>> = OnceLock::new();
+        CACHE.get_or_init(Self::create).as_ref()
+    }
+
+    fn create() -> io::Result<Self> {
+        let memory = Memory::map()?;
+        for &service in Service::ALL {
+            memory.write(service.address(), &thunk_code(service.address(), service.function()));
+        }
+        let room = Mutex::new(Ranges::new(CODE.start + Space::rounded(Service::ALL.len() * THUNK_BYTES)..CODE.end));
+        Ok(Self { memory, room, used: AtomicUsize::new(0), blobs: Mutex::default(), perf_map: PerfMap::if_asked_for() })
+    }
+
+    /// Room for `bytes` of code, aligned to 32; `None` when the cache is full.
+    pub fn allocate(&'static self, bytes: usize) -> Option<Space> {
+        let start = self.room.lock().unwrap().take(Space::rounded(bytes))?;
+        self.used.fetch_add(Space::rounded(bytes), Relaxed);
+        Some(Space { cache: self, range: start..start + bytes })
+    }
+
+    /// Keeps `count` values where code can reach them; `None` when there is no room.
+    pub fn data<T>(&self, count: usize, make: impl FnMut(usize) -> T) -> Option<Data<T>> {
+        Data::new(&self.memory, count, make)
+    }
+
+    /// [`CodeCache::data`] of one value.
+    pub fn datum<T>(&self, value: T) -> Option<Data<T>> {
+        let mut value = Some(value);
+        self.data(1, |_| value.take().expect("one value is made"))
+    }
+
+    /// Code to `call` for a call-out of a compiler's own, as for a [`Service`].
+    pub fn thunk(&'static self, function: CallOutFunction) -> Option<Space> {
+        self.allocate(THUNK_BYTES).inspect(|space| space.write(0, &thunk_code(space.range.start, function)))
+    }
+
+    /// The blob that holds `address`. It takes no lock, so a signal handler may ask.
+    #[inline]
+    pub fn blob_at(&self, address: usize) -> Option<&Blob> {
+        let owner = self.memory.owners(address..address.wrapping_add(1)).first()?.load(Acquire);
+        // SAFETY: the word is 0 or a blob's address. Blobs are freed only while all threads stand still.
+        unsafe { (owner as usize as *const Blob).as_ref() }
+    }
+
+    /// As [`Compiler::code_at`](jvm_runtime::Compiler::code_at), for every tier.
+    #[inline]
+    pub fn code_at(&self, return_address: usize) -> Option<&dyn CompiledCode> {
+        Some(&*self.blob_at(return_address - 1)?.code)
+    }
+
+    /// As [`Compiler::null_trap`](jvm_runtime::Compiler::null_trap), for every tier.
+    pub fn null_trap(&self, address: usize) -> Option<usize> {
+        self.blob_at(address)?.code.null_trap(address).map(|function| function as usize)
+    }
+
+    /// The bytes of code that it holds.
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
+    /// Frees the code of dead classes, and takes them out of all inline caches.
+    pub fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {
+        let mut blobs = self.blobs.lock().unwrap();
+        blobs.retain(|blob| !is_dead(blob[0].code.method().class()));
+        blobs.iter().for_each(|blob| blob[0].code.inline_caches(&mut |cache| cache.forget(world, is_dead)));
+    }
+
+    /// Frees the retired code that no frame runs.
+    pub fn sweep(&self, world: &World<'_>) {
+        let frames = world.threads().flat_map(|thread| thread.compiled_frames());
+        let running: HashSet<usize> =
+            frames.filter_map(|frame| Some(self.blob_at(frame.return_address() - 1)?.space.range.start)).collect();
+        let is_needed = |blob: &Blob| !blob.is_retired.load(Relaxed) || running.contains(&blob.space.range.start);
+        self.blobs.lock().unwrap().retain(|blob| is_needed(&blob[0]));
+    }
+}
+
+/// `mov r11, function; jmp CallRuntime`, to run at `address`.
+fn thunk_code(address: usize, function: CallOutFunction) -> Vec<u8> {
+    const MOVE_TO_R11: [u8; 2] = [0x49, 0xbb];
+    const JUMP: u8 = 0xe9;
+    let mut code = [&MOVE_TO_R11[..], &(function as usize).to_le_bytes(), &[JUMP]].concat();
+    let end = address + code.len() + size_of::<u32>();
+    code.extend((Stub::CallRuntime.address().wrapping_sub(end) as u32).to_le_bytes());
+    code
+}
