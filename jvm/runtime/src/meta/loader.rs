@@ -100,7 +100,7 @@ impl ModuleSet {
     pub fn add(&self, owner: &Owner, module: Option<&Module>) {
         match module {
             Some(&Module { serial, .. }) => {
-                drop(self.serials.find_or_add(owner, serial, |_| true, || owner.keep(serial)))
+                _ = self.serials.find_or_add(owner, serial, |_| true, || owner.keep(serial))
             }
             None => self.all_unnamed.store(true, Relaxed),
         }

@@ -1,0 +1,29 @@
+//! The reference engine: it runs bytecode as the class file has it, one instruction at a time.
+//!
+//! Every other engine is tested against it, and frames that compiled code gives up resume in it.
+
+mod activation;
+mod calls;
+mod cursor;
+mod dispatch;
+mod objects;
+mod values;
+
+use jvm_runtime::{FrameState, Method, Result, Thread};
+
+use crate::activation::{Start, activate};
+
+/// The engine.
+pub struct Interpreter;
+
+impl jvm_runtime::Interpreter for Interpreter {
+    unsafe fn run(&self, thread: &mut Thread, method: &'static Method) -> Result<u64> {
+        // SAFETY: the caller's promise.
+        unsafe { activate(thread, method, Start::Arguments) }
+    }
+
+    unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64> {
+        // SAFETY: the caller's promise.
+        unsafe { activate(thread, frames[0].method, Start::Resume(frames)) }
+    }
+}
