@@ -6,4 +6,6 @@
 #[macro_use]
 mod bridge;
 
+mod reflect;
 mod release;
+mod stack;

@@ -173,6 +173,11 @@ impl<'a> ConstantPool<'a> {
         self.operand(index, 0)
     }
 
+    /// The NameAndType constant that a member's or a dynamic entry names.
+    pub fn name_and_type_index(self, index: u16) -> u16 {
+        self.operand(index, 1)
+    }
+
     /// A Dynamic or InvokeDynamic entry.
     #[inline]
     pub fn dynamic(self, index: u16) -> DynamicRef<'a> {

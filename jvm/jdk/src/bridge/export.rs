@@ -67,6 +67,18 @@ macro_rules! exports {
     };
 }
 
+/// Exports functions that the JDK's libraries import only for native methods that are builtins here.
+///
+/// A library does not load without them, but nothing calls them.
+macro_rules! superseded {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> ! {
+            panic!(concat!(stringify!($name), " is not supported: a builtin does its work"))
+        }
+    )*};
+}
+
 /// Runs `body` in the VM for native code, in a scope of its own.
 ///
 /// # Safety

@@ -13,6 +13,8 @@ use crate::meta::{
 };
 
 const HIDDEN_FRAME: &[u8] = b"Ljdk/internal/vm/annotation/Hidden;";
+/// The hidden methods of the library that hold an access-control context or scoped values in their locals.
+const INSPECTED: [&[u8]; 2] = [b"executePrivileged", b"runWith"];
 
 /// Everything that is decided about a class before it takes any memory.
 pub(super) struct Blueprint<'a> {
@@ -111,6 +113,7 @@ impl Blueprint<'_> {
             _ if access & access::NATIVE != 0 => Body::Native,
             _ if access & access::ABSTRACT != 0 => Body::Abstract,
             _ if self.superclass.is_none() && &*name == b"<init>" => Body::ObjectInit,
+            _ if is_hidden && self.loader.role == LoaderRole::Boot && INSPECTED.contains(&&*name) => Body::Inspected,
             _ => Body::Bytecode,
         };
         let attributes = relocate(member.attributes.as_bytes());

@@ -7,7 +7,8 @@ use jvm_classfile::{BasicType, Kind};
 use jvm_heap::Slot;
 
 use super::rust_frames::{InterpretedFrame, NativeFrame};
-use crate::meta::Method;
+use crate::meta::{Body, Method};
+use crate::object::Obj;
 use crate::plugins::CompiledCode;
 use crate::threads::Thread;
 use crate::vm::vm;
@@ -117,6 +118,28 @@ impl Thread {
                 }
             }
             inlined.pop_front()
+        })
+    }
+
+    /// The running [`Body::Inspected`] methods, the newest first, each with what it holds in the reference `locals`.
+    pub fn inspect<const COUNT: usize>(
+        &self,
+        locals: [u16; COUNT],
+    ) -> impl Iterator<Item = (&'static Method, [Option<Obj<'_>>; COUNT])> {
+        self.frames().filter_map(move |frame| match frame {
+            Frame::Interpreted(frame) if frame.method.body == Body::Inspected => {
+                let mut objects = [None; COUNT];
+                frame.method.with_reference_map(frame.bci(), |references, _| {
+                    for (object, local) in
+                        objects.iter_mut().zip(locals).filter(|(_, local)| references.contains(local))
+                    {
+                        // SAFETY: the map's slots are roots within the frame.
+                        *object = self.load(unsafe { &*frame.locals.add(local.into()).cast() });
+                    }
+                });
+                Some((frame.method, objects))
+            }
+            _ => None,
         })
     }
 

@@ -20,6 +20,8 @@ const BYTECODE_OFFSET: usize = 8;
 pub enum Body {
     /// An engine runs its code.
     Bytecode,
+    /// Only the interpreter runs its code, because the library reads its locals as it walks the stack.
+    Inspected,
     /// The library runs it.
     Native,
     /// It throws.
