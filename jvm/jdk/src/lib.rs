@@ -6,6 +6,7 @@
 #[macro_use]
 mod bridge;
 
+mod invoke;
 mod reflect;
 mod release;
 mod stack;

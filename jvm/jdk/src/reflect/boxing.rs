@@ -23,6 +23,11 @@ static WRAPPERS: [Wrapper; 8] = wrappers!(
     Short "Short"
 );
 
+/// The class that boxes a primitive type.
+pub fn wrapper_of(primitive: BasicType) -> &'static KnownClass {
+    WRAPPERS.iter().find(|wrapper| wrapper.primitive == primitive).expect("the type is primitive").class
+}
+
 /// A new box for a primitive of this type; a reference as it is; null for `void`.
 pub fn box_value(thread: &mut Thread, basic_type: BasicType, value: Value) -> Result<Option<Local>> {
     let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.primitive == basic_type) else {
@@ -42,20 +47,30 @@ pub fn unbox(thread: &mut Thread, boxed: Option<Local>, wanted: BasicType) -> Re
     widen(thread, value, wrapper.primitive, wanted)
 }
 
+/// Whether `to` is the primitive type `from`, or wider.
+pub fn widens(from: BasicType, to: BasicType) -> bool {
+    from == to
+        || matches!(
+            (from, to),
+            (Byte, Short)
+                | (Byte | Short | Char, Int)
+                | (Byte | Short | Char | Int, Long)
+                | (Byte | Short | Char | Int | Long, Float)
+                | (Byte | Short | Char | Int | Long | Float, Double)
+        )
+}
+
 /// Converts a primitive of type `from`. Throws `IllegalArgumentException` unless `to` is the same or wider.
 pub fn widen(thread: &mut Thread, value: Value, from: BasicType, to: BasicType) -> Result<Value> {
-    Ok(match (from, to) {
-        _ if from == to => value,
-        (Byte, Short) | (Byte | Short | Char, Int) => value,
-        (Byte | Short | Char | Int, Long) => Value::Long(value.int().into()),
-        (Byte | Short | Char | Int, Float) => Value::Float(value.int() as f32),
-        (Byte | Short | Char | Int, Double) => Value::Double(value.int().into()),
-        (Long, Float) => Value::Float(value.long() as f32),
-        (Long, Double) => Value::Double(value.long() as f64),
-        _ => match value {
-            Value::Float(float) if to == Double => Value::Double(float.into()),
-            _ => return Err(throw_mismatch(thread)),
-        },
+    Ok(match (value, to) {
+        _ if !widens(from, to) => return Err(throw_mismatch(thread)),
+        (Value::Int(int), Long) => Value::Long(int.into()),
+        (Value::Int(int), Float) => Value::Float(int as f32),
+        (Value::Int(int), Double) => Value::Double(int.into()),
+        (Value::Long(long), Float) => Value::Float(long as f32),
+        (Value::Long(long), Double) => Value::Double(long as f64),
+        (Value::Float(float), Double) => Value::Double(float.into()),
+        _ => value,
     })
 }
 

@@ -11,8 +11,10 @@ pub const TYPE_ANNOTATIONS: &[u8] = b"RuntimeVisibleTypeAnnotations";
 
 const COMMON_MODIFIERS: u16 =
     access::PUBLIC | access::PRIVATE | access::PROTECTED | access::STATIC | access::FINAL | access::SYNTHETIC;
-const FIELD_MODIFIERS: u16 = COMMON_MODIFIERS | access::VOLATILE | access::TRANSIENT | access::ENUM;
-const METHOD_MODIFIERS: u16 = COMMON_MODIFIERS
+/// The flags that mean something on a field (JVMS 4.5).
+pub const FIELD_MODIFIERS: u16 = COMMON_MODIFIERS | access::VOLATILE | access::TRANSIENT | access::ENUM;
+/// The flags that mean something on a method (JVMS 4.6).
+pub const METHOD_MODIFIERS: u16 = COMMON_MODIFIERS
     | access::SYNCHRONIZED
     | access::BRIDGE
     | access::VARARGS
@@ -124,18 +126,22 @@ pub fn is_record(class: &'static Class) -> bool {
         && Declaration::of_class(class).attribute(b"Record").is_some()
 }
 
+/// Whether it is final, and not even reflection may write it.
+pub fn is_trusted_final(field: &Field) -> bool {
+    field.is_final() && (field.is_static() || field.class().is_hidden || is_record(field.class()))
+}
+
 /// A new `Field`.
 pub fn field_object(thread: &mut Thread, field: &'static Field) -> Result<Local> {
     let class = field.class();
     let declaration = Declaration::of_part(class, field.attributes());
-    let is_trusted_final = field.is_final() && (field.is_static() || class.is_hidden || is_record(class));
     let values = [
         class.mirror().into(),
         (field.index() as i32).into(),
         thread.intern_mutf8(field.name())?.into(),
         declaration.type_named(thread, field.descriptor())?,
         i32::from(field.access & FIELD_MODIFIERS).into(),
-        is_trusted_final.into(),
+        is_trusted_final(field).into(),
         declaration.signature(thread)?.into(),
         declaration.bytes(thread, ANNOTATIONS)?.into(),
     ];

@@ -10,7 +10,9 @@ mod mirror;
 mod nesting;
 mod references;
 
-pub use members::{field_object, field_of, method_object, method_of};
+pub use members::{
+    FIELD_MODIFIERS, METHOD_MODIFIERS, field_object, field_of, is_trusted_final, method_object, method_of,
+};
 pub use mirror::{class_array, class_name, describe_mirror};
 
 pub use crate::stack::stack_trace_of;

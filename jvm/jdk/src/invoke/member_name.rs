@@ -1,0 +1,176 @@
+//! `MemberName`, the library's name for a method or field. A resolved one holds its target's address.
+
+use jvm_classfile::reference_kind;
+use jvm_runtime::exceptions::{ABSTRACT_METHOD, INCOMPATIBLE_CLASS_CHANGE, INTERNAL, NO_SUCH_METHOD};
+use jvm_runtime::known::{MEMBER_NAME, MEMBER_TARGET};
+use jvm_runtime::meta::{Addr, address_of};
+use jvm_runtime::{Body, Class, Field, KnownField, Local, Method, Obj, Result, Thread};
+
+use super::types::descriptor_of;
+use crate::reflect::{FIELD_MODIFIERS, METHOD_MODIFIERS, is_trusted_final};
+
+static CLASS: KnownField = KnownField::new(&MEMBER_NAME, "clazz");
+static NAME: KnownField = KnownField::new(&MEMBER_NAME, "name");
+static TYPE: KnownField = KnownField::new(&MEMBER_NAME, "type");
+static FLAGS: KnownField = KnownField::new(&MEMBER_NAME, "flags");
+
+// What `flags` holds above the modifiers.
+const IS_METHOD: i32 = 1 << 16;
+const IS_CONSTRUCTOR: i32 = 1 << 17;
+const IS_FIELD: i32 = 1 << 18;
+const CALLER_SENSITIVE: i32 = 1 << 20;
+const TRUSTED_FINAL: i32 = 1 << 21;
+const KIND_SHIFT: u32 = 24;
+const KIND_MASK: i32 = 0xf;
+
+/// Its [`reference_kind`].
+pub fn kind_of(member: Obj<'_>) -> u8 {
+    (member.get::<i32>(&FLAGS) >> KIND_SHIFT & KIND_MASK) as u8
+}
+
+/// The method or constructor that it has been resolved to.
+pub fn target_method(member: Obj<'_>) -> Option<&'static Method> {
+    // SAFETY: `fill` stores a method under these flags, and a class that keeps it loaded.
+    unsafe { target(member, IS_METHOD | IS_CONSTRUCTOR) }
+}
+
+/// The field that it has been resolved to.
+pub fn target_field(member: Obj<'_>) -> Option<&'static Field> {
+    // SAFETY: `fill` stores a field under this flag, and a class that keeps it loaded.
+    unsafe { target(member, IS_FIELD) }
+}
+
+/// # Safety
+/// The target of a member with any of the flags `sorts` is a `T`.
+unsafe fn target<T>(member: Obj<'_>, sorts: i32) -> Option<&'static T> {
+    let address = if member.get::<i32>(&FLAGS) & sorts == 0 { 0 } else { member.get::<i32>(&MEMBER_TARGET) };
+    // SAFETY: the caller's promise.
+    unsafe { Addr::at(address as u32) }
+}
+
+fn fill(thread: &Thread, member: Obj<'_>, class: &Class, flags: i32, kind: u8, target: u32) {
+    member.set_ref(&CLASS, class.mirror().obj(thread));
+    member.set(&FLAGS, flags | i32::from(kind) << KIND_SHIFT);
+    member.set(&MEMBER_TARGET, target as i32);
+}
+
+/// Makes a `MemberName` stand for `method`, as a call through its own class would reach it.
+pub fn describe_method(thread: &Thread, member: Obj<'_>, method: &'static Method) {
+    fill_method(thread, member, method.class(), method, true);
+}
+
+fn fill_method(thread: &Thread, member: Obj<'_>, named: &'static Class, method: &'static Method, dispatches: bool) {
+    let declarer = method.class();
+    let is_bound = method.is_private() || method.is_final() || method.is_constructor() || declarer.is_final();
+    let (class, kind) = match (declarer.is_interface(), named.is_interface()) {
+        _ if method.is_static() => (declarer, reference_kind::INVOKE_STATIC),
+        _ if is_bound || !dispatches => (declarer, reference_kind::INVOKE_SPECIAL),
+        (true, true) => (declarer, reference_kind::INVOKE_INTERFACE),
+        // The library expects a virtual method's class to be no interface.
+        (true, false) => (named, reference_kind::INVOKE_VIRTUAL),
+        (false, _) => (declarer, reference_kind::INVOKE_VIRTUAL),
+    };
+    let mut flags = i32::from(method.access & METHOD_MODIFIERS);
+    flags |= if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+    if method.has_annotation(b"Ljdk/internal/reflect/CallerSensitive;") {
+        flags |= CALLER_SENSITIVE;
+    }
+    fill(thread, member, class, flags, kind, method.address());
+}
+
+/// Makes a `MemberName` stand for reading or writing `field`.
+pub fn describe_field(thread: &Thread, member: Obj<'_>, field: &'static Field, is_write: bool) {
+    let kind = match (field.is_static(), is_write) {
+        (false, false) => reference_kind::GET_FIELD,
+        (true, false) => reference_kind::GET_STATIC,
+        (false, true) => reference_kind::PUT_FIELD,
+        (true, true) => reference_kind::PUT_STATIC,
+    };
+    let trust = if is_trusted_final(field) { TRUSTED_FINAL } else { 0 };
+    let flags = i32::from(field.access & FIELD_MODIFIERS) | IS_FIELD | trust;
+    fill(thread, member, field.class(), flags, kind, address_of(field));
+}
+
+/// Fills in the name and type of a resolved `MemberName`, where they are missing.
+pub fn expand(thread: &mut Thread, member: Local) -> Result<()> {
+    let (name, descriptor) = match (target_method(member.obj(thread)), target_field(member.obj(thread))) {
+        (Some(method), _) => (method.name(), method.descriptor()),
+        (_, Some(field)) => (field.name(), field.descriptor()),
+        _ => return Err(thread.throw(&INTERNAL, "nothing to expand")),
+    };
+    for (field, text) in [(&NAME, name), (&TYPE, descriptor)] {
+        if member.obj(thread).get_ref(field).is_none() {
+            let text = thread.intern_mutf8(text)?;
+            member.obj(thread).set_ref(field, text.obj(thread));
+        }
+    }
+    Ok(())
+}
+
+/// What an unresolved `MemberName` asks for.
+pub struct Request {
+    named: &'static Class,
+    name: Vec<u8>,
+    descriptor: Vec<u8>,
+    kind: u8,
+}
+
+impl Request {
+    /// `None` if a part is missing.
+    pub fn of(member: Obj<'_>) -> Option<Request> {
+        Some(Request {
+            named: member.get_ref(&CLASS)?.as_class(),
+            name: member.get_ref(&NAME)?.to_mutf8(),
+            descriptor: descriptor_of(member.get_ref(&TYPE)?)?,
+            kind: kind_of(member),
+        })
+    }
+
+    fn is_for_field(&self) -> bool {
+        self.kind <= reference_kind::PUT_STATIC
+    }
+
+    /// Whether it asks for a method that does not exist. This is far quicker than a failed resolution.
+    pub fn is_hopeless(&self) -> bool {
+        !self.is_for_field()
+            && self.named.polymorphic_method(&self.name).is_none()
+            && self.named.find_method(&self.name, &self.descriptor).is_none()
+    }
+
+    /// Finds the member on behalf of `caller`, and makes `member` stand for it.
+    pub fn resolve(&self, thread: &mut Thread, member: Local, caller: Option<&'static Class>) -> Result<()> {
+        thread.link(self.named)?;
+        if self.is_for_field() {
+            // The library checks access to fields itself.
+            let field = thread.look_up_field(None, self.named, &self.name, &self.descriptor)?;
+            if let Some(caller) = caller {
+                thread.constrain_loaders(caller, field.class(), &self.name, &self.descriptor)?;
+            }
+            describe_field(thread, member.obj(thread), field, self.kind >= reference_kind::PUT_FIELD);
+        } else {
+            let method = self.resolve_method(thread, caller)?;
+            fill_method(thread, member.obj(thread), self.named, method, self.kind != reference_kind::INVOKE_SPECIAL);
+        }
+        Ok(())
+    }
+
+    fn resolve_method(&self, thread: &mut Thread, caller: Option<&'static Class>) -> Result<&'static Method> {
+        let as_interface = match self.kind {
+            reference_kind::INVOKE_INTERFACE => true,
+            reference_kind::INVOKE_VIRTUAL => false,
+            _ => self.named.is_interface(),
+        };
+        let method = thread.look_up_method(caller, self.named, &self.name, &self.descriptor, as_interface)?;
+        let wants_static = self.kind == reference_kind::INVOKE_STATIC;
+        if method.is_signature_polymorphic() || method.name() == b"<clinit>" {
+            Err(thread.throw(&NO_SUCH_METHOD, "method resolution failed"))
+        } else if method.is_static() != wants_static {
+            let expected = if wants_static { "Expected static" } else { "Expecting non-static" };
+            Err(thread.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("{expected} method '{method}'")))
+        } else if self.kind == reference_kind::INVOKE_SPECIAL && method.body == Body::Abstract {
+            Err(thread.throw(&ABSTRACT_METHOD, format_args!("'{method}'")))
+        } else {
+            Ok(method)
+        }
+    }
+}

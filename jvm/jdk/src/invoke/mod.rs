@@ -1,0 +1,24 @@
+//! `java.lang.invoke`: method handles, dynamic constants and dynamic call sites.
+
+mod bootstrap;
+mod member_name;
+mod natives;
+mod site;
+mod spin;
+mod types;
+
+use jvm_runtime::{CallLink, Method, Result, Thread};
+
+pub use bootstrap::{link_polymorphic, make_constant};
+pub use member_name::describe_method;
+pub use natives::BUILTINS;
+use site::Site;
+
+/// Links an `invokedynamic` in `caller` that names the constant `index`.
+pub fn link_call_site(thread: &mut Thread, caller: &'static Method, index: u16) -> Result<CallLink> {
+    let site = Site::new(caller.class(), index);
+    if let Some(link) = spin::link(thread, &site)? {
+        return Ok(link);
+    }
+    bootstrap::link_call_site(thread, &site)
+}
