@@ -70,12 +70,18 @@ fn fill_method(thread: &Thread, member: Obj<'_>, named: &'static Class, method: 
         (true, false) => (named, reference_kind::INVOKE_VIRTUAL),
         (false, _) => (declarer, reference_kind::INVOKE_VIRTUAL),
     };
-    let mut flags = i32::from(method.access & METHOD_MODIFIERS);
-    flags |= if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-    if method.has_annotation(b"Ljdk/internal/reflect/CallerSensitive;") {
-        flags |= CALLER_SENSITIVE;
-    }
-    fill(thread, member, class, flags, kind, method.address());
+    fill(thread, member, class, method_flags(method), kind, method.address());
+}
+
+/// Whether what it does depends on who calls it.
+pub fn is_caller_sensitive(method: &Method) -> bool {
+    method.has_annotation(b"Ljdk/internal/reflect/CallerSensitive;")
+}
+
+/// The flags of a `MemberName` for `method`, without the kind.
+pub fn method_flags(method: &Method) -> i32 {
+    let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+    i32::from(method.access & METHOD_MODIFIERS) | sort | if is_caller_sensitive(method) { CALLER_SENSITIVE } else { 0 }
 }
 
 /// Makes a `MemberName` stand for reading or writing `field`.

@@ -10,7 +10,7 @@ mod types;
 use jvm_runtime::{CallLink, Method, Result, Thread};
 
 pub use bootstrap::{link_polymorphic, make_constant};
-pub use member_name::describe_method;
+pub use member_name::{describe_method, is_caller_sensitive, method_flags};
 pub use natives::BUILTINS;
 use site::Site;
 

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
-use jvm_runtime::known::MEMBER_TARGET;
 use jvm_runtime::{Activation, KnownClass, KnownField, KnownMethod, Local, Method, Result, Thread, Value};
 
 use super::traces::describe;
+use crate::invoke::{describe_method, is_caller_sensitive, method_flags};
 use crate::release::Release;
 
 static WALKER: KnownClass = KnownClass::new("java/lang/StackStreamFactory$AbstractStackWalker");
@@ -16,10 +16,6 @@ static FRAME_METHOD: KnownField = KnownField::new(&FRAME, "vmMethod");
 static FRAME_BCI: KnownField = KnownField::new(&FRAME, "bci");
 // Up to JDK 21 a frame describes its method with a `MemberName`.
 static FRAME_MEMBER: KnownField = KnownField::new(&FRAME, "memberName");
-static MEMBER_CLASS: KnownField = KnownField::new(&jvm_runtime::known::MEMBER_NAME, "clazz");
-static MEMBER_NAME: KnownField = KnownField::new(&jvm_runtime::known::MEMBER_NAME, "name");
-static MEMBER_TYPE: KnownField = KnownField::new(&jvm_runtime::known::MEMBER_NAME, "type");
-static MEMBER_FLAGS: KnownField = KnownField::new(&jvm_runtime::known::MEMBER_NAME, "flags");
 // After that it has fields of its own.
 static FRAME_NAME: KnownField = KnownField::new(&FRAME, "name");
 static FRAME_TYPE: KnownField = KnownField::new(&FRAME, "type");
@@ -35,10 +31,7 @@ const FINDS_CALLER: i64 = 0x4;
 const SHOWS_HIDDEN: i64 = 0x20;
 const LIVE_FRAMES: i64 = 0x100;
 
-// The flags of a `MemberName`, beside the modifiers.
-const IS_METHOD: i32 = 0x1_0000;
-const IS_CONSTRUCTOR: i32 = 0x2_0000;
-const IS_CALLER_SENSITIVE: i32 = 0x10_0000;
+/// A `ClassFrameInfo` has this flag besides those of a `MemberName`.
 const IS_HIDDEN: i32 = 0x40_0000;
 
 /// How many frames a walk reads at first.
@@ -54,10 +47,6 @@ struct Walk {
     is_complete: bool,
     /// How many of them have been passed.
     position: usize,
-}
-
-fn is_caller_sensitive(method: &Method) -> bool {
-    method.has_annotation(b"Ljdk/internal/reflect/CallerSensitive;")
 }
 
 impl Walk {
@@ -106,23 +95,14 @@ impl Walk {
 /// Fills in a `StackFrameInfo` or a `ClassFrameInfo`.
 fn record(thread: &mut Thread, frame: Local, Activation { method, bci, .. }: Activation) -> Result<()> {
     let mirror = method.class().mirror();
-    let flags = i32::from(method.access)
-        | if method.name().starts_with(b"<") { IS_CONSTRUCTOR } else { IS_METHOD }
-        | if is_caller_sensitive(method) { IS_CALLER_SENSITIVE } else { 0 };
     let has_method = FRAME.has_instance(frame.obj(thread));
     if has_method {
         frame.obj(thread).set(&FRAME_METHOD, method.address());
         frame.obj(thread).set(&FRAME_BCI, bci as i32);
     }
     if Release::current() < Release::Jdk25 {
-        // The library turns the descriptor into a `MethodType` when it needs one.
-        let (name, descriptor) = (thread.intern_mutf8(method.name())?, thread.intern_mutf8(method.descriptor())?);
         let member = frame.obj(thread).get_ref(&FRAME_MEMBER).expect("a frame is made with its member");
-        for (field, value) in [(&MEMBER_CLASS, mirror), (&MEMBER_NAME, name), (&MEMBER_TYPE, descriptor)] {
-            member.set_ref(field, value.obj(thread));
-        }
-        member.set(&MEMBER_FLAGS, flags);
-        member.set(&MEMBER_TARGET, method.address());
+        describe_method(thread, member, method);
         return Ok(());
     }
     let mut holder = mirror;
@@ -133,7 +113,8 @@ fn record(thread: &mut Thread, frame: Local, Activation { method, bci, .. }: Act
     }
     let frame = frame.obj(thread);
     frame.set_ref(&FRAME_CLASS, holder.obj(thread));
-    frame.set(&FRAME_FLAGS, frame.get::<i32>(&FRAME_FLAGS) | flags | if method.is_hidden { IS_HIDDEN } else { 0 });
+    let flags = method_flags(method) | if method.is_hidden { IS_HIDDEN } else { 0 };
+    frame.set(&FRAME_FLAGS, frame.get::<i32>(&FRAME_FLAGS) | flags);
     Ok(())
 }
 
