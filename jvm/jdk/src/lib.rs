@@ -7,6 +7,9 @@
 mod bridge;
 
 mod invoke;
+mod jni;
+mod memory;
+mod natives;
 mod reflect;
 mod release;
 mod stack;

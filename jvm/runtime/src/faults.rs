@@ -1,15 +1,17 @@
 //! Processor faults and panics. A null check that compiled code left to the processor becomes an exception;
-//! anything else ends in a crash report.
+//! so may a bus error that Rust expects. Anything else ends in a crash report.
 
+use std::arch::naked_asm;
 use std::ffi::{c_int, c_void};
 use std::fmt::Display;
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, compiler_fence};
 
 use jvm_abi::Stub;
 use jvm_abi::memory_map::NULL_ZONE;
 
-use crate::threads::current_thread;
+use crate::threads::{Thread, current_thread};
 use crate::vm::vm;
 
 const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
@@ -33,6 +35,13 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     let (address, registers) =
         unsafe { ((*info).si_addr() as usize, &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
     let instruction = registers[libc::REG_RIP as usize] as usize;
+    // SAFETY: the thread is this one.
+    let recovery_stack = current_thread().map_or(0, |thread| unsafe { thread.as_ref() }.recovery_stack.get());
+    if signal == libc::SIGBUS && recovery_stack != 0 {
+        registers[libc::REG_RSP as usize] = recovery_stack as i64;
+        registers[libc::REG_RIP as usize] = leave_recoverable as *const () as i64;
+        return;
+    }
     let is_null = signal == libc::SIGSEGV && address < NULL_ZONE;
     let Some(function) = vm().compiler.filter(|_| is_null).and_then(|compiler| compiler.null_trap(instruction)) else {
         crash(format_args!("signal {signal} at {instruction:#x}, accessing {address:#x}"));
@@ -43,6 +52,51 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     unsafe { *(registers[libc::REG_RSP as usize] as *mut usize) = instruction + 1 };
     registers[libc::REG_R11 as usize] = function as i64;
     registers[libc::REG_RIP as usize] = Stub::CallRuntime.address() as i64;
+}
+
+impl Thread {
+    /// Runs `access`, or gives `None` if that touches a part of a mapped file that is not there.
+    ///
+    /// # Safety
+    /// `access` can be abandoned at any load or store.
+    #[inline]
+    pub unsafe fn survive_bus_error<R, F: FnOnce() -> R + Copy>(&self, access: F) -> Option<R> {
+        unsafe extern "C" fn run<R, F: FnOnce() -> R + Copy>(call: *mut c_void) {
+            // SAFETY: `call` is the pair below.
+            let (access, result) = unsafe { &mut *call.cast::<(F, Option<R>)>() };
+            let value = access();
+            // The result must not look present before the last access has succeeded.
+            compiler_fence(SeqCst);
+            *result = Some(value);
+        }
+
+        let mut call = (access, None);
+        // SAFETY: the caller's promise.
+        unsafe { call_recoverable((&raw mut call).cast(), run::<R, F>, self.recovery_stack.as_ptr()) };
+        self.recovery_stack.set(0);
+        call.1
+    }
+}
+
+/// Calls `run`, after saving the registers that C preserves and noting in `stack` where they are.
+#[unsafe(naked)]
+unsafe extern "C" fn call_recoverable(call: *mut c_void, run: unsafe extern "C" fn(*mut c_void), stack: *mut usize) {
+    naked_asm!(
+        // The last only aligns the stack.
+        ".irp register, rbx, rbp, r12, r13, r14, r15, rax",
+        "push \\register",
+        ".endr",
+        "mov [rdx], rsp",
+        "call rsi",
+        "jmp {leave}",
+        leave = sym leave_recoverable,
+    )
+}
+
+/// Returns from [`call_recoverable`].
+#[unsafe(naked)]
+unsafe extern "C" fn leave_recoverable() {
+    naked_asm!(".irp register, rax, r15, r14, r13, r12, rbp, rbx", "pop \\register", ".endr", "ret")
 }
 
 /// Reports a fault of the VM's own, and aborts.

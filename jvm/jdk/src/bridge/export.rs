@@ -87,9 +87,7 @@ macro_rules! superseded {
 pub unsafe fn enter_vm<R: IntoC>(env: JniEnv, body: impl FnOnce(&mut Thread) -> Result<R>) -> R::C {
     // SAFETY: the caller's promise.
     let thread = unsafe { Thread::from_jni(env) };
-    if thread.jni.critical_depth.get() == 0 {
-        thread.leave_safe();
-    }
+    thread.leave_native();
     let outer = thread.open_scope();
     let result = match body(thread) {
         Ok(value) => value.into_c(thread, || thread.close_scope(outer)),
@@ -98,9 +96,7 @@ pub unsafe fn enter_vm<R: IntoC>(env: JniEnv, body: impl FnOnce(&mut Thread) -> 
             R::FAILED
         }
     };
-    if thread.jni.critical_depth.get() == 0 {
-        thread.enter_safe();
-    }
+    thread.enter_native();
     result
 }
 

@@ -42,6 +42,22 @@ impl Thread {
         }
     }
 
+    /// Goes on to native code, which is safe outside a critical region.
+    #[inline]
+    pub fn enter_native(&mut self) {
+        if self.jni.critical_depth.get() == 0 {
+            self.enter_safe();
+        }
+    }
+
+    /// Comes back from native code.
+    #[inline]
+    pub fn leave_native(&mut self) {
+        if self.jni.critical_depth.get() == 0 {
+            self.leave_safe();
+        }
+    }
+
     /// Runs `wait` as a safe thread, so that others can collect meanwhile.
     #[inline]
     pub fn blocking<R>(&mut self, wait: impl FnOnce() -> R) -> R {

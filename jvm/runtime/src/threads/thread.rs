@@ -11,7 +11,7 @@ use jvm_abi::ThreadContext;
 use jvm_heap::{Ref, Slot};
 
 use super::event::Event;
-use super::handles::Handles;
+use super::handles::{HandleMark, Handles};
 use super::lock_stack::LockRoom;
 use crate::meta::Loader;
 
@@ -43,6 +43,8 @@ pub struct JniState {
     pub functions: Cell<*const c_void>,
     /// How many critical regions are open. The thread stays unsafe for collection while any is.
     pub critical_depth: Cell<u32>,
+    /// What closes each scope that `PushLocalFrame` has opened.
+    pub local_frames: RefCell<Vec<HandleMark>>,
 }
 
 /// A thread of the VM.
@@ -82,6 +84,8 @@ pub struct Thread {
     pub(crate) defining: RefCell<Vec<(&'static Loader, Vec<u8>)>>,
     /// Set while it makes an `OutOfMemoryError`, which is not worth another collection.
     pub(crate) is_out_of_memory: Cell<bool>,
+    /// While it runs [`Thread::survive_bus_error`], the stack pointer to go back to.
+    pub(crate) recovery_stack: Cell<usize>,
     /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
     _shared: PhantomPinned,
 }
@@ -90,7 +94,11 @@ impl Thread {
     pub(super) fn blank() -> Self {
         Self {
             context: ThreadContext::default(),
-            jni: JniState { functions: Cell::new(ptr::null()), critical_depth: Cell::new(0) },
+            jni: JniState {
+                functions: Cell::new(ptr::null()),
+                critical_depth: Cell::new(0),
+                local_frames: RefCell::default(),
+            },
             exception: Slot::new(0),
             sent_exception: Slot::new(0),
             blocked_on: Slot::new(0),
@@ -106,6 +114,7 @@ impl Thread {
             hash_state: Cell::new(0),
             defining: RefCell::default(),
             is_out_of_memory: Cell::new(false),
+            recovery_stack: Cell::new(0),
             _shared: PhantomPinned,
         }
     }

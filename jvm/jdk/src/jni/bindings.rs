@@ -1,0 +1,60 @@
+//! The C functions of native methods, by number, since metadata must hold no native address.
+//!
+//! A binding names its method. So a number that is stale, or comes from another process, finds nothing.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{LazyLock, Mutex};
+
+use jvm_runtime::{Class, Method, Result, Thread};
+use rustc_hash::FxHashMap;
+
+/// Bindings that are never used cost address space only.
+const CAPACITY: usize = 1 << 20;
+
+struct Binding {
+    method: AtomicU32,
+    function: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Numbers {
+    by_method: FxHashMap<u32, u32>,
+    free: Vec<u32>,
+}
+
+static BINDINGS: [Binding; CAPACITY] =
+    [const { Binding { method: AtomicU32::new(0), function: AtomicUsize::new(0) } }; CAPACITY];
+static NUMBERS: LazyLock<Mutex<Numbers>> = LazyLock::new(Mutex::default);
+
+/// The address of the function that binding `number` has for `method`.
+#[inline]
+pub fn function(number: u32, method: &Method) -> Option<usize> {
+    let binding = BINDINGS.get(number as usize).filter(|binding| binding.method.load(Acquire) == method.address())?;
+    Some(binding.function.load(Relaxed)).filter(|&function| function != 0)
+}
+
+/// Sets the function of `method`, or none for 0, and returns the binding's number.
+pub fn bind(thread: &mut Thread, method: &Method, function: usize) -> Result<u32> {
+    let mut numbers = NUMBERS.lock().unwrap();
+    let Numbers { by_method, free } = &mut *numbers;
+    let number = by_method.get(&method.address()).copied().or_else(|| free.pop()).unwrap_or(by_method.len() as u32);
+    let Some(binding) = BINDINGS.get(number as usize) else {
+        drop(numbers);
+        return Err(thread.throw_out_of_memory(Some("too many native methods")));
+    };
+    by_method.insert(method.address(), number);
+    binding.function.store(function, Relaxed);
+    binding.method.store(method.address(), Release);
+    Ok(number)
+}
+
+/// Drops the bindings of the classes that `is_dead` picks.
+pub fn forget(is_dead: &dyn Fn(&Class) -> bool) {
+    let Numbers { by_method, free } = &mut *NUMBERS.lock().unwrap();
+    // SAFETY: a method is forgotten here before its metadata is freed.
+    for (_, number) in by_method.extract_if(|&method, _| is_dead(unsafe { Method::at(method) }.class())) {
+        BINDINGS[number as usize].method.store(0, Relaxed);
+        free.push(number);
+    }
+}

@@ -1,0 +1,29 @@
+//! The Java Native Interface: calling C, and the functions that C calls back.
+//!
+//! A `jmethodID` or `jfieldID` is the address of the metadata.
+
+#[macro_use]
+mod variadic;
+
+mod arrays;
+pub mod bindings;
+mod calls;
+mod classes;
+mod downcall;
+mod exceptions;
+mod fields;
+mod java_vm;
+mod libraries;
+mod lookup;
+mod objects;
+mod references;
+mod services;
+mod strings;
+mod table;
+mod values;
+
+pub use downcall::call_native;
+pub use libraries::load_boot_library;
+pub use lookup::find_function;
+pub use objects::allocate;
+pub use table::prepare_thread;

@@ -1,0 +1,76 @@
+//! Objects, their monitors, and direct buffers.
+
+use jvm_runtime::known::CLASS;
+use jvm_runtime::{Class, KnownClass, KnownField, Local, Result, Thread, Value};
+
+use super::values::Success;
+use crate::release::Release;
+
+static INSTANTIATION: KnownClass = KnownClass::new("java/lang/InstantiationException");
+static ILLEGAL_ACCESS_EXCEPTION: KnownClass = KnownClass::new("java/lang/IllegalAccessException");
+static VIRTUAL_THREAD: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
+static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
+static DIRECT_BYTE_BUFFER: KnownClass = KnownClass::new("java/nio/DirectByteBuffer");
+static BUFFER: KnownClass = KnownClass::new("java/nio/Buffer");
+static BUFFER_ADDRESS: KnownField = KnownField::new(&BUFFER, "address");
+static BUFFER_CAPACITY: KnownField = KnownField::new(&BUFFER, "capacity");
+
+/// An instance of `class` on which no constructor has run.
+pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Local> {
+    if !class.is_instance() || class.is_interface() || class.is_abstract() {
+        return Err(thread.throw(&INSTANTIATION, class));
+    }
+    if class == CLASS.loaded() {
+        return Err(thread.throw(&ILLEGAL_ACCESS_EXCEPTION, class));
+    }
+    thread.initialize(class)?;
+    thread.new_instance(class)
+}
+
+fn direct_buffer(thread: &Thread, buffer: Option<Local>) -> Option<Local> {
+    buffer.filter(|buffer| DIRECT_BUFFER.has_instance(buffer.obj(thread)))
+}
+
+c_functions! {
+    fn AllocObject(thread, class: &'static Class) -> Local {
+        allocate(thread, class)
+    }
+
+    fn GetObjectClass(thread, object: Local) -> &'static Class {
+        Ok(object.obj(thread).class())
+    }
+
+    fn IsInstanceOf(thread, object: Option<Local>, class: &'static Class) -> bool {
+        Ok(object.is_none_or(|object| object.obj(thread).is_instance_of(class)))
+    }
+
+    fn IsVirtualThread(thread, object: Option<Local>) -> bool {
+        Ok(object.is_some_and(|object| VIRTUAL_THREAD.has_instance(object.obj(thread))))
+    }
+
+    fn MonitorEnter(thread, object: Local) -> Success {
+        // SAFETY: read from a root just now.
+        unsafe { thread.enter_monitor(object.obj(thread).raw(), jvm_abi::stack_pointer()) };
+        Ok(Success)
+    }
+
+    fn MonitorExit(thread, object: Local) -> Success {
+        if thread.exit_monitor(object.obj(thread)) { Ok(Success) } else { Err(thread.throw_not_owner()) }
+    }
+
+    fn NewDirectByteBuffer(thread, address: i64, capacity: i64) -> Local {
+        let class = DIRECT_BYTE_BUFFER.get(thread)?;
+        match Release::current() {
+            Release::Jdk17 => thread.construct(class, "(JI)V", &[address.into(), Value::Int(capacity as i32)]),
+            _ => thread.construct(class, "(JJ)V", &[address.into(), capacity.into()]),
+        }
+    }
+
+    fn GetDirectBufferAddress(thread, buffer: Option<Local>) -> i64 {
+        Ok(direct_buffer(thread, buffer).map_or(0, |buffer| buffer.obj(thread).get(&BUFFER_ADDRESS)))
+    }
+
+    fn GetDirectBufferCapacity(thread, buffer: Option<Local>) -> i64 {
+        Ok(direct_buffer(thread, buffer).map_or(-1, |buffer| buffer.obj(thread).get::<i32>(&BUFFER_CAPACITY).into()))
+    }
+}

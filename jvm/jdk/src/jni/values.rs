@@ -1,0 +1,125 @@
+//! Java values as C has them.
+
+use jvm_classfile::BasicType;
+use jvm_runtime::{Field, Local, Method, Primitive, Result, Thread, Value};
+
+use crate::bridge::{FromC, IntoC, JObject};
+
+/// `JNI_OK`.
+pub const OK: i32 = 0;
+/// `JNI_ERR`.
+pub const ERROR: i32 = -1;
+
+/// The result of a function that gives `JNI_OK`, or `JNI_ERR` with an exception.
+pub struct Success;
+
+impl IntoC for Success {
+    type C = i32;
+    const FAILED: i32 = ERROR;
+
+    fn into_c(self, _: &Thread, close_scope: impl FnOnce()) -> i32 {
+        close_scope();
+        OK
+    }
+}
+
+/// Both registers that can carry a C value. So one function can stand for a family with one for each Java type.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct AnyValue {
+    integer: u64,
+    float: f64,
+}
+
+impl AnyValue {
+    /// The bits of the register that carries this type.
+    #[inline]
+    pub fn bits(self, basic_type: BasicType) -> u64 {
+        if is_floating(basic_type) { self.float.to_bits() } else { self.integer }
+    }
+}
+
+impl FromC for AnyValue {
+    type C = AnyValue;
+
+    unsafe fn from_c(_: &Thread, value: AnyValue) -> Option<Self> {
+        Some(value)
+    }
+}
+
+impl IntoC for Value {
+    type C = AnyValue;
+    const FAILED: AnyValue = AnyValue { integer: 0, float: 0.0 };
+
+    #[inline]
+    fn into_c(self, thread: &Thread, close_scope: impl FnOnce()) -> AnyValue {
+        let bits = if let Value::Ref(object) = self {
+            object.into_c(thread, close_scope).0 as u64
+        } else {
+            close_scope();
+            self.bits(thread)
+        };
+        AnyValue { integer: bits, float: f64::from_bits(bits) }
+    }
+}
+
+/// Whether C passes this type in a vector register.
+#[inline]
+pub fn is_floating(basic_type: BasicType) -> bool {
+    matches!(basic_type, BasicType::Float | BasicType::Double)
+}
+
+/// The value for `bits` from C, which leaves the unused ones undefined and takes any `jboolean` but 0 as true.
+///
+/// # Safety
+/// A reference is a valid handle, or null.
+#[inline]
+pub unsafe fn value_from_c(thread: &Thread, basic_type: BasicType, bits: u64) -> Value {
+    match basic_type {
+        BasicType::Void => Value::Void,
+        BasicType::Boolean => bool::from_slot(bits).into(),
+        BasicType::Byte => Value::Int((bits as i8).into()),
+        BasicType::Char => Value::Int((bits as u16).into()),
+        BasicType::Short => Value::Int((bits as i16).into()),
+        BasicType::Int => Value::Int(bits as i32),
+        BasicType::Long => Value::Long(bits as i64),
+        BasicType::Float => f32::from_slot(bits).into(),
+        BasicType::Double => f64::from_slot(bits).into(),
+        // SAFETY: the caller's promise.
+        BasicType::Object => unsafe { Local::from_c(thread, JObject(bits as usize)) }.into(),
+    }
+}
+
+macro_rules! member_ids {
+    ($($member:ty),*) => {$(
+        impl FromC for &'static $member {
+            type C = *const $member;
+
+            #[inline]
+            unsafe fn from_c(_: &Thread, id: *const $member) -> Option<Self> {
+                // SAFETY: native code uses an ID only while its class is loaded.
+                unsafe { id.as_ref() }
+            }
+        }
+    )*};
+}
+
+member_ids!(Method, Field);
+
+/// A copy of `items` for C to keep until it has them `free`d. Sets the optional flag `is_copy`.
+///
+/// # Safety
+/// `is_copy` is null or writable.
+pub unsafe fn copy_for_c<T: Copy>(thread: &mut Thread, items: *const [T], is_copy: *mut u8) -> Result<*mut T> {
+    // SAFETY: the caller's promise. The copy has room for the items, and a zero after them.
+    unsafe {
+        let copy = libc::malloc((items.len() + 1) * size_of::<T>()).cast::<T>();
+        if copy.is_null() {
+            return Err(thread.throw_out_of_memory(Some("C heap space")));
+        }
+        copy.copy_from_nonoverlapping(items.cast(), items.len());
+        copy.add(items.len()).write_bytes(0, 1);
+        is_copy.as_mut().into_iter().for_each(|flag| *flag = 1);
+        Ok(copy)
+    }
+}

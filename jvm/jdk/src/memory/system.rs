@@ -1,0 +1,80 @@
+//! What `Unsafe` offers besides memory: classes, parking, and closing shared memory safely.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use jvm_runtime::known::THREAD;
+use jvm_runtime::{Class, KnownField, Local, Peer, Result, Thread};
+
+static THREAD_PEER: KnownField = KnownField::new(&THREAD, "eetop");
+
+const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
+/// The library keeps the calls under a `@Scoped` method no deeper than this.
+const SCOPED_DEPTH: usize = 10;
+
+/// Builtins need no registering.
+pub fn register_natives(_: &mut Thread) -> Result<()> {
+    Ok(())
+}
+
+/// `allocateInstance`.
+pub fn allocate_instance(thread: &mut Thread, _: Local, class: &'static Class) -> Result<Local> {
+    crate::jni::allocate(thread, class)
+}
+
+/// `shouldBeInitialized0`.
+pub fn should_be_initialized(_: &mut Thread, _: Local, class: &'static Class) -> Result<bool> {
+    Ok(!class.is_initialized())
+}
+
+/// `ensureClassInitialized0`.
+pub fn ensure_initialized(thread: &mut Thread, _: Local, class: &'static Class) -> Result<()> {
+    thread.initialize(class)
+}
+
+/// `throwException`.
+pub fn throw_exception(thread: &mut Thread, _: Local, exception: Local) -> Result<()> {
+    Err(thread.throw_object(exception.obj(thread)))
+}
+
+/// `park`: until a time in milliseconds since the epoch, or for some nanoseconds, where 0 is for ever.
+pub fn park(thread: &mut Thread, _: Local, is_absolute: bool, time: i64) -> Result<()> {
+    let amount = time.max(0) as u64;
+    thread.park(if is_absolute {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        Some(Duration::from_millis(amount).saturating_sub(now))
+    } else {
+        (time != 0).then(|| Duration::from_nanos(amount))
+    });
+    Ok(())
+}
+
+/// `unpark`.
+pub fn unpark(thread: &mut Thread, _: Local, target: Option<Local>) -> Result<()> {
+    let address = target.map_or(0, |target| target.obj(thread).get::<i64>(&THREAD_PEER));
+    // SAFETY: the field holds 0 or a peer's address.
+    unsafe { Peer::at(address as usize) }.into_iter().for_each(Peer::unpark);
+    Ok(())
+}
+
+/// `getLoadAverage0`.
+pub fn load_average(thread: &mut Thread, _: Local, averages: Local, count: i32) -> Result<i32> {
+    let mut samples = [0.0; 3];
+    // SAFETY: there is room for as many as are asked for.
+    let found = unsafe { libc::getloadavg(samples.as_mut_ptr(), count.min(samples.len() as i32)) };
+    (0..found).try_for_each(|index| thread.put_element(averages, index, samples[index as usize].into()))?;
+    Ok(found)
+}
+
+/// `closeScope0`. The scope is flagged as closed, so only accesses that have passed their check can still touch
+/// its memory. This waits until each thread has been seen outside any access.
+pub fn close_scope(thread: &mut Thread, _: Local, _scope: Local) -> Result<bool> {
+    let is_accessing = |other: &Thread| {
+        other.activations().take(SCOPED_DEPTH).any(|activation| activation.method.has_annotation(SCOPED))
+    };
+    for peer in thread.peers() {
+        while peer != thread.peer() && thread.stop_one(peer, is_accessing) == Some(true) {
+            thread.blocking(std::thread::yield_now);
+        }
+    }
+    Ok(true)
+}

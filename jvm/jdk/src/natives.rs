@@ -1,0 +1,123 @@
+//! Finds what implements a native method, and runs it.
+//!
+//! `Method::attachment` is 0 until the first call. Then it is a position in [`RUNNERS`], which is the same in
+//! every run of this program, or past those the number of a JNI binding.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_runtime::{Class, Loader, Method, Result, Thread};
+
+use crate::bridge::Builtins;
+use crate::jni::{self, bindings};
+
+type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
+
+const FOLDERS: &[Builtins] = &[crate::invoke::BUILTINS, crate::memory::BUILTINS, crate::reflect::BUILTINS, crate::stack::BUILTINS];
+
+/// Runs `$body` for each builtin, in the order of their positions. Constants cannot use iterators.
+macro_rules! for_each_builtin {
+    ($builtin:ident => $body:expr) => {
+        let mut folders = FOLDERS;
+        while let [folder, other_folders @ ..] = folders {
+            let mut classes = *folder;
+            while let [(_, class), other_classes @ ..] = classes {
+                let mut builtins = *class;
+                while let [$builtin, other_builtins @ ..] = builtins {
+                    $body;
+                    builtins = other_builtins;
+                }
+                classes = other_classes;
+            }
+            folders = other_folders;
+        }
+    };
+}
+
+const BUILTIN_COUNT: usize = {
+    let mut count = 0;
+    for_each_builtin!(_builtin => count += 1);
+    count
+};
+
+/// The attachment of the builtin at position 0.
+const FIRST_BUILTIN: u32 = 1;
+/// The attachment of JNI binding 0.
+const FIRST_BINDING: u32 = FIRST_BUILTIN + BUILTIN_COUNT as u32;
+
+static RUNNERS: [Runner; BUILTIN_COUNT] = {
+    let mut runners = [FOLDERS[0][0].1[0].run; BUILTIN_COUNT];
+    let mut position = 0;
+    for_each_builtin!(builtin => {
+        runners[position] = builtin.run;
+        position += 1;
+    });
+    runners
+};
+
+/// Runs a native method and returns its result's bits.
+///
+/// # Safety
+/// `arguments` have the method's types, and are roots.
+#[inline]
+pub unsafe fn invoke(thread: &mut Thread, method: &'static Method, arguments: &[Cell<u64>]) -> Result<u64> {
+    let attachment = method.attachment.load(Relaxed);
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(run) = RUNNERS.get(attachment.wrapping_sub(FIRST_BUILTIN) as usize) {
+            run(thread, arguments)
+        } else if let Some(function) = bindings::function(attachment.wrapping_sub(FIRST_BINDING), method) {
+            jni::call_native(thread, method, function, arguments)
+        } else {
+            bind_and_invoke(thread, method, arguments)
+        }
+    }
+}
+
+/// # Safety
+/// As for [`invoke`].
+#[cold]
+unsafe fn bind_and_invoke(thread: &mut Thread, method: &'static Method, arguments: &[Cell<u64>]) -> Result<u64> {
+    if !attach_builtin(method) {
+        let function = jni::find_function(thread, method)?;
+        register(thread, method, function)?;
+    }
+    // SAFETY: the caller's promise.
+    unsafe { invoke(thread, method, arguments) }
+}
+
+/// Returns whether there is a builtin for `method`.
+fn attach_builtin(method: &Method) -> bool {
+    let class = method.class();
+    if !std::ptr::eq(class.loader, Loader::boot()) {
+        return false;
+    }
+    let is_named = |name: &str| {
+        let signature = name.as_bytes().strip_prefix(method.name());
+        signature.is_some_and(|start| method.descriptor().starts_with(start))
+    };
+    let mut first = FIRST_BUILTIN;
+    for (class_name, builtins) in FOLDERS.iter().copied().flatten() {
+        if class_name.as_bytes() == class.name
+            && let Some(position) = builtins.iter().position(|builtin| is_named(builtin.name))
+        {
+            method.attachment.store(first + position as u32, Relaxed);
+            return true;
+        }
+        first += builtins.len() as u32;
+    }
+    false
+}
+
+/// Makes the C function at `function` implement `method`, unless a builtin does. 0 has it looked up afresh.
+pub fn register(thread: &mut Thread, method: &'static Method, function: usize) -> Result<()> {
+    if !attach_builtin(method) {
+        method.attachment.store(FIRST_BINDING + bindings::bind(thread, method, function)?, Relaxed);
+    }
+    Ok(())
+}
+
+/// Forgets the native methods of classes that are being unloaded.
+pub fn unload(is_dead: &dyn Fn(&Class) -> bool) {
+    bindings::forget(is_dead);
+}
