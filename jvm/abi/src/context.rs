@@ -49,6 +49,8 @@ pub struct ThreadContext {
     pub lock_end: Cell<*const LockEntry>,
     /// What `Thread.currentThread()` returns.
     pub java_thread: Slot,
+    /// Whether a hook decides what `new` gives. The allocation buffer then stays empty.
+    pub has_creation_hook: Cell<bool>,
     /// Arguments in flight. They are no roots: nothing may collect between caller and callee.
     pub arguments: [Cell<u64>; MAX_ARGUMENTS],
 }
@@ -62,6 +64,8 @@ impl ThreadContext {
     pub const TLAB_END: i32 = offset_of!(Self, tlab.end) as i32;
     /// Offset of `java_thread`.
     pub const JAVA_THREAD: i32 = offset_of!(Self, java_thread) as i32;
+    /// Offset of `has_creation_hook`.
+    pub const HAS_CREATION_HOOK: i32 = offset_of!(Self, has_creation_hook) as i32;
 
     /// The offset of argument `index`.
     pub const fn argument(index: usize) -> i32 {
@@ -78,6 +82,7 @@ impl Default for ThreadContext {
             lock_top: Cell::new(ptr::null()),
             lock_end: Cell::new(ptr::null()),
             java_thread: Slot::new(0),
+            has_creation_hook: Cell::new(false),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
         }
     }

@@ -7,6 +7,8 @@ use jvm_heap::Shape;
 
 /// How many superclasses a class lists by depth.
 pub const DISPLAY_DEPTH: usize = 8;
+/// What a class id is a multiple of.
+pub const CLASS_ALIGNMENT: usize = 16;
 /// Classes are aligned to 16, which leaves this bit of a class id to mark the twin of a hooked object.
 pub const TWIN_BIT: u32 = 8;
 /// The multiplier that hashes an interface method's address in a [`SelectionTable`].
@@ -64,6 +66,8 @@ pub struct MethodHeader {
     pub table_offset: u32,
     /// How many values it takes, the receiver included.
     pub argument_count: u32,
+    /// Its own code. `entry` is the same, unless that is the guard that looks for a hooked receiver first.
+    pub own_entry: AtomicUsize,
 }
 
 impl MethodHeader {

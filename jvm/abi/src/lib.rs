@@ -24,6 +24,8 @@ mod stubs;
 
 pub use context::{LOCKED, LockEntry, MAX_ARGUMENTS, PARKED, REGISTER_ARGUMENTS, ThreadContext};
 pub use frames::{Anchor, AnchorKind, CallOut, CompiledFrame, Exit, Registers};
-pub use headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT};
+pub use headers::{
+    CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT,
+};
 pub use stack::{stack_pointer, with_stack_slots};
 pub use stubs::{Returned, RustEntry, Stub, StubData, call_java, install_stubs, stub_data};

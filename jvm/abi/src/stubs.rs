@@ -10,7 +10,7 @@ use jvm_heap::layout::MARK_OFFSET;
 
 use crate::context::{LOCKED, LockEntry, PARKED, ThreadContext};
 use crate::frames::{AnchorKind, CallOut, Exit};
-use crate::headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable};
+use crate::headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT};
 use crate::memory_map::{PAGE, STUB_DATA, STUBS, reserve};
 
 /// A stub, numbered by its offset in the page.
@@ -44,6 +44,8 @@ pub enum Stub {
     TryLock = 0x4c0,
     /// Unlocks the non-null object in `rdi` and sets the zero flag, or does neither. Clobbers `r10` and `r11`.
     TryUnlock = 0x540,
+    /// The entry of a method whose receiver may be hooked: leaves such a call to Rust, and else jumps on.
+    GuardReceiver = 0x5c0,
 }
 
 impl Stub {
@@ -126,6 +128,9 @@ global_asm!(
     is_subtype = const Stub::IsSubtype as usize,
     try_lock = const Stub::TryLock as usize,
     try_unlock = const Stub::TryUnlock as usize,
+    guard_receiver = const Stub::GuardReceiver as usize,
+    twin_bit = const TWIN_BIT,
+    own_entry = const offset_of!(MethodHeader, own_entry),
     page = const PAGE,
     arguments = const ThreadContext::argument(0),
     anchor = const offset_of!(ThreadContext, anchor),

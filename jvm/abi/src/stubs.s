@@ -242,5 +242,10 @@ jvm_stub_page:
     xor r10d, r10d
 3:  ret
 
+.org jvm_stub_page + {guard_receiver}, 0xcc
+    test byte ptr [rdi * 8], {twin_bit}
+    jnz .Lenter_rust
+    jmp qword ptr [rax + {own_entry}]
+
 .org jvm_stub_page + {page}, 0xcc
 .popsection

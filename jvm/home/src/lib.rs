@@ -102,12 +102,17 @@ pub fn run_tool(command: &mut Command) -> Result<(), Error> {
 
 /// The `.java` files in `folder` and below it, in order of their paths.
 pub fn java_sources(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    files_with_extension(folder, "java")
+}
+
+/// The files with the extension `wanted` in `folder` and below it, in order of their paths.
+pub fn files_with_extension(folder: &Path, wanted: &str) -> std::io::Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         if path.is_dir() {
-            sources.extend(java_sources(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "java") {
+            sources.extend(files_with_extension(&path, wanted)?);
+        } else if path.extension().is_some_and(|extension| extension == wanted) {
             sources.push(path);
         }
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::{stack_pointer, with_stack_slots};
 use jvm_classfile::{Instruction, Kind};
+use jvm_heap::Ref;
 use jvm_runtime::{FrameState, InterpretedFrame, Method, Obj, Result, Resume, Thread, Thrown};
 
 use crate::cursor::Cursor;
@@ -100,7 +101,7 @@ unsafe fn begin(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>)
     }
     if method.is_synchronized() {
         // SAFETY: the locals start with the arguments.
-        unsafe { lock(thread, frame) };
+        unsafe { lock(thread, frame) }?;
     }
     Ok(())
 }
@@ -121,22 +122,21 @@ unsafe fn spread(slot: *mut u64, values: impl Iterator<Item = (u64, bool)>) -> *
 /// # Safety
 /// The frame's locals hold its arguments.
 #[inline(never)]
-unsafe fn lock(thread: &mut Thread, frame: &InterpretedFrame) {
+unsafe fn lock(thread: &mut Thread, frame: &InterpretedFrame) -> Result<()> {
     // SAFETY: the caller's promise; a receiver is not null.
     unsafe {
         let object = frame.method.lock_for(frame.locals);
         frame.lock.store(object.0, Relaxed);
-        thread.enter_monitor(object, std::ptr::from_ref(frame) as usize);
+        thread.enter_monitor(object, std::ptr::from_ref(frame) as usize)
     }
 }
 
 #[inline(never)]
 fn unlock(thread: &mut Thread, frame: &InterpretedFrame, left: Leave) -> Leave {
-    if thread.load(&frame.lock).is_some_and(|object| thread.exit_monitor(object)) {
-        left
-    } else {
-        thread.throw_not_owner().into()
-    }
+    let outcome = if let Leave::Returned(bits) = left { Ok(bits) } else { Err(Thrown) };
+    // SAFETY: the frame roots its lock, and nothing has collected since the method returned.
+    unsafe { thread.leave_synchronized(Ref(frame.lock.load(Relaxed)), frame.method, outcome) }
+        .map_or(Leave::Threw, Leave::Returned)
 }
 
 /// Fills the frame from the first state, and finishes the call that it is in.

@@ -70,7 +70,7 @@ impl Cursor<'_> {
         let arguments = self.slot(0);
         // SAFETY: the verifier has checked the arguments, and initialising a class links its supertypes.
         let result = unsafe {
-            if method.body == Body::Bytecode && thread.should_interpret(method) {
+            if method.body == Body::Bytecode && !method.is_guarded() && thread.should_interpret(method) {
                 activate(thread, method, Start::Slots(arguments))
             } else {
                 call_elsewhere(thread, method, arguments)
@@ -87,7 +87,7 @@ impl Cursor<'_> {
     }
 }
 
-/// Calls a method that is native or compiled.
+/// Calls a method that is native or compiled, or whose receiver may be hooked.
 ///
 /// # Safety
 /// `slots` holds its arguments, and its class is linked.

@@ -6,6 +6,7 @@ mod activation;
 mod calls;
 mod cursor;
 mod dispatch;
+mod hooked;
 mod objects;
 mod values;
 

@@ -11,7 +11,7 @@ use jvm_runtime::{Class, Field, Obj, Primitive, Result, Thread, element_address,
 use crate::cursor::Cursor;
 
 #[inline(always)]
-fn slots_of(basic_type: BasicType) -> usize {
+pub(crate) fn slots_of(basic_type: BasicType) -> usize {
     1 + usize::from(basic_type.is_wide())
 }
 
@@ -68,6 +68,9 @@ impl Cursor<'_> {
         let (field, FieldAccess { is_static, is_write }) = (self.field(thread, access)?, access);
         let value_slots = if is_write { slots_of(field.basic_type) } else { 0 };
         let base = if is_static { 0 } else { self.non_null(thread, value_slots + 1)?.address() };
+        if !is_static && self.peek_object(thread, value_slots + 1).is_some_and(Obj::is_hooked) {
+            return self.access_hooked_field(thread, field, is_write);
+        }
         let (address, value) = (base + field.offset as usize, is_write.then(|| self.peek(value_slots)));
         self.drop_slots(value_slots + usize::from(!is_static));
         // SAFETY: the verifier has checked the classes of the object and of the value.
@@ -89,27 +92,25 @@ impl Cursor<'_> {
         Ok((array, unsafe { load_bits(array.address() + LENGTH_OFFSET, BasicType::Int) } as usize))
     }
 
-    /// The address of the element whose array and index lie under `value_slots`.
+    /// The address of the element whose array and index lie under `value_slots`; `None` if it is
+    /// out of bounds, as every element of a hooked array is.
     #[inline(always)]
-    fn element(&self, thread: &mut Thread, element: BasicType, value_slots: usize) -> Result<usize> {
+    fn element(&self, thread: &mut Thread, element: BasicType, value_slots: usize) -> Result<Option<usize>> {
         let ((array, length), index) = (self.length_at(thread, value_slots + 2)?, self.peek(value_slots + 1) as u32);
-        if index as usize >= length {
-            self.save();
-            return Err(thread.throw_array_index(index as i32, length));
-        }
-        Ok(element_address(array, element, index as usize))
+        Ok(((index as usize) < length).then(|| element_address(array, element, index as usize)))
     }
 
     #[inline(always)]
     pub fn array_length(&mut self, thread: &mut Thread) -> Result<()> {
-        self.poke(1, self.length_at(thread, 1)?.1 as u64);
+        let length = self.length_at(thread, 1)?.1 as u64;
+        self.poke(1, if length == 0 { self.hooked_length(thread)? } else { length });
         self.advance(1);
         Ok(())
     }
 
     #[inline(always)]
     pub fn array_load(&mut self, thread: &mut Thread, element: BasicType) -> Result<()> {
-        let address = self.element(thread, element, 0)?;
+        let Some(address) = self.element(thread, element, 0)? else { return self.load_slowly(thread, element) };
         self.drop_slots(2);
         // SAFETY: in bounds, in an array of this type.
         self.push_slots(slots_of(element), unsafe { load_bits(address, element) });
@@ -120,7 +121,9 @@ impl Cursor<'_> {
     #[inline(always)]
     pub fn array_store(&mut self, thread: &mut Thread, mut element: BasicType) -> Result<()> {
         let value_slots = slots_of(element);
-        let address = self.element(thread, element, value_slots)?;
+        let Some(address) = self.element(thread, element, value_slots)? else {
+            return self.store_slowly(thread, element);
+        };
         let component = || self.peek_object(thread, 3).and_then(|array| array.class().component());
         if element == BasicType::Byte && component().is_some_and(|class| class.basic_type() == BasicType::Boolean) {
             element = BasicType::Boolean;
@@ -143,7 +146,7 @@ impl Cursor<'_> {
         self.save();
         let class = thread.resolve_instantiable(self.class(), self.u16_at(1))?;
         thread.initialize(class)?;
-        self.push(Kind::Ref, Obj::bits(thread.allocate_instance(class)?));
+        self.push(Kind::Ref, thread.create_instance(class)?);
         self.advance(3);
         Ok(())
     }
@@ -216,25 +219,18 @@ impl Cursor<'_> {
 #[inline(never)]
 fn new_array(thread: &mut Thread, component: &'static Class, length: u64) -> Result<u64> {
     let class = thread.array_class(component)?;
-    thread.allocate_array(class, i32::from_slot(length)).map(Obj::bits)
+    thread.create_array(class, i32::from_slot(length))
 }
 
 #[inline(never)]
 fn new_multi_array(thread: &mut Thread, at: Cursor<'_>) -> Result<u64> {
     let lengths: Vec<i32> = (1..=at.u8_at(3)).rev().map(|depth| i32::from_slot(at.peek(depth.into()))).collect();
     let class = thread.resolve_class(at.class(), at.u16_at(1))?;
-    thread.scope(|thread| thread.new_multi_array(class, &lengths).map(|array| Obj::bits(array.obj(thread))))
+    thread.create_multi_array(class, &lengths)
 }
 
 #[inline(never)]
 fn use_monitor(thread: &mut Thread, object: Ref, frame: usize, enters: bool) -> Result<()> {
     // SAFETY: the reference was read from the stack and checked just now.
-    unsafe {
-        if enters {
-            thread.enter_monitor(object, frame);
-        } else if !thread.exit_monitor(thread.assume(object)) {
-            return Err(thread.throw_not_owner());
-        }
-    }
-    Ok(())
+    unsafe { if enters { thread.enter_monitor(object, frame) } else { thread.leave_monitor(object) } }
 }

@@ -21,7 +21,9 @@ pub(crate) unsafe extern "C" fn enter_from_compiled(thread: *mut ThreadContext, 
     // SAFETY: the calling convention passes the current thread, and a method with its arguments.
     let (thread, result) = unsafe {
         let thread = &mut *thread.cast::<Thread>();
-        let result = thread.run_in_rust(Method::at(method as u32));
+        let method = Method::at(method as u32);
+        let result =
+            if thread.is_hooked_call(method) { thread.call_hooked(method) } else { thread.run_in_rust(method) };
         (thread, result)
     };
     result.unwrap_or_else(|thrown| thread.unwind(thrown, exit))
@@ -59,6 +61,14 @@ impl Thread {
     /// Its class is linked, and its arguments are in `self.context.arguments`.
     #[inline]
     pub unsafe fn invoke(&mut self, method: &'static Method) -> Result<u64> {
+        // SAFETY: the caller's promise.
+        unsafe { if self.is_hooked_call(method) { self.call_hooked(method) } else { self.invoke_own_code(method) } }
+    }
+
+    /// # Safety
+    /// As for [`Thread::invoke`].
+    #[inline]
+    pub(crate) unsafe fn invoke_own_code(&mut self, method: &'static Method) -> Result<u64> {
         // SAFETY: the caller's promise.
         unsafe { if method.runs_in_rust() { self.run_in_rust(method) } else { self.run_code(method, method.entry()) } }
     }
@@ -137,6 +147,12 @@ impl Thread {
     ///
     /// The arguments' kinds are checked; their classes are the caller's duty.
     pub fn call(&mut self, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+        self.pass_arguments(method, arguments)?;
+        // SAFETY: the arguments are in place, and the result has the method's type.
+        unsafe { self.invoke(method).map(|bits| self.value_of(method.result, bits)) }
+    }
+
+    pub(crate) fn pass_arguments(&mut self, method: &'static Method, arguments: &[Value]) -> Result<()> {
         if method.is_static() {
             self.initialize(method.class())?;
         } else {
@@ -148,8 +164,7 @@ impl Thread {
         for (place, value) in self.context.arguments.iter().zip(arguments) {
             place.set(value.bits(self));
         }
-        // SAFETY: the arguments are in place, and the result has the method's type.
-        unsafe { self.invoke(method).map(|bits| self.value_of(method.result, bits)) }
+        Ok(())
     }
 
     /// Calls what the receiver's class selects for `method`.

@@ -12,6 +12,7 @@ mod collect;
 pub mod exceptions;
 mod faults;
 mod frames;
+pub mod hooks;
 mod invoke;
 pub mod meta;
 mod object;

@@ -51,6 +51,11 @@ pub trait Compiler: Sync {
     /// Hears of a class before it has instances. This alone may stop the world.
     fn class_linked(&self, _thread: &mut Thread, _class: &'static Class) {}
 
+    /// Gives up the code that assumed no hook where there may now be one, running frames included.
+    ///
+    /// See `Class::has_twins`, `has_hooked_arrays` and `has_creation_hooks`.
+    fn hooks_changed(&self, _world: &World<'_>) {}
+
     /// Forgets the classes that are being unloaded, whose metadata is still readable.
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool);
 }

@@ -67,9 +67,9 @@ services! { |thread, call|
     /// Throws `ArithmeticException`.
     DivisionByZero() => thread.throw_division_by_zero();
     /// Gives an instance of this class.
-    NewInstance(class) => thread.allocate_instance(Class::at(class as u32)).map(Obj::bits);
+    NewInstance(class) => thread.create_instance(Class::at(class as u32));
     /// Gives an array of this array class and length.
-    NewArray(class, length) => thread.allocate_array(Class::at(class as u32), length as i32).map(Obj::bits);
+    NewArray(class, length) => thread.create_array(Class::at(class as u32), length as i32);
     /// Gives an array of this class, from the address and count of 8-byte lengths, the last dimension's first.
     NewMultiArray(class, lengths, count) => {
         let lengths = std::slice::from_raw_parts(lengths as *const u64, count as u32 as usize);
@@ -77,11 +77,10 @@ services! { |thread, call|
     };
     /// Locks this object, after `Stub::TryLock` has failed.
     MonitorEnter(lock) => {
-        thread.enter_monitor(Ref(lock as u32), call.exit.caller().map_or(0, |frame| frame.frame_pointer()));
-        Ok(())
+        thread.enter_monitor(Ref(lock as u32), call.exit.caller().map_or(0, |frame| frame.frame_pointer()))
     };
     /// Unlocks this object, after `Stub::TryUnlock` has failed.
-    MonitorExit(lock) => if thread.exit_monitor(object(thread, lock)) { Ok(()) } else { Err(thread.throw_not_owner()) };
+    MonitorExit(lock) => thread.leave_monitor(Ref(lock as u32));
     /// `Object.<init>` of this object, whose class has a finalizer.
     FinishConstruction(instance) => thread.finish_construction(Ref(instance as u32));
 }
@@ -125,7 +124,7 @@ unsafe fn object(thread: &Thread, bits: u64) -> Obj<'_> {
 
 fn new_multi_array(thread: &mut Thread, class: &'static Class, reversed: &[u64]) -> Result<u64> {
     let lengths: Vec<i32> = reversed.iter().rev().map(|&length| length as i32).collect();
-    thread.scope(|thread| thread.new_multi_array(class, &lengths).map(|array| Obj::bits(array.obj(thread))))
+    thread.create_multi_array(class, &lengths)
 }
 
 /// `drem`, or `frem`, on the operands' bits: a plain C function.

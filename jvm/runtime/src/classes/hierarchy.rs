@@ -2,13 +2,13 @@
 
 use std::sync::atomic::AtomicU32;
 
-use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
+use jvm_abi::{CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, TWIN_BIT};
 use jvm_heap::{Ref, Shape};
 
 use crate::meta::{Addr, Class, Method, Owner, address_of, globals};
 
 /// Room for a class that is being built, whose members need its address.
-pub(super) struct ClassRoom {
+pub(crate) struct ClassRoom {
     address: u32,
     virtual_count: usize,
     owner: &'static Owner,
@@ -16,8 +16,16 @@ pub(super) struct ClassRoom {
 
 impl ClassRoom {
     pub fn new(owner: &'static Owner, virtual_count: usize) -> Self {
-        let bytes = size_of::<Class>() + virtual_count * size_of::<Addr<Method>>();
-        Self { address: owner.allocate(bytes, align_of::<Class>()) as u32, virtual_count, owner }
+        Self::past_alignment(0, owner, virtual_count)
+    }
+
+    pub fn for_twin(owner: &'static Owner, virtual_count: usize) -> Self {
+        Self::past_alignment(TWIN_BIT, owner, virtual_count)
+    }
+
+    fn past_alignment(offset: u32, owner: &'static Owner, virtual_count: usize) -> Self {
+        let bytes = offset as usize + size_of::<Class>() + virtual_count * size_of::<Addr<Method>>();
+        Self { address: owner.allocate(bytes, CLASS_ALIGNMENT) as u32 + offset, virtual_count, owner }
     }
 
     pub fn id(&self) -> u32 {

@@ -47,7 +47,8 @@ impl Thread {
             }
             _ => return Ok(()),
         }
-        let result = self.scope(|thread| thread.run_initializers(class).map_err(|_| thread.fail(class)));
+        let run = |thread: &mut Thread| thread.run_initializers(class).map_err(|_| thread.fail(class));
+        let result = self.without_creation_hook(|thread| thread.scope(run));
         let waiting = STATES.lock().unwrap();
         class.status.initializer.store(0, Relaxed);
         class.set_state(if result.is_ok() { ClassState::Initialized } else { ClassState::Failed });

@@ -22,7 +22,8 @@ impl Thread {
             return Ok(Some(class));
         }
         self.scope(|thread| {
-            let found = vm().library.find_class(thread, loader, name)?.filter(|class| class.name == name);
+            let found = thread.without_creation_hook(|thread| vm().library.find_class(thread, loader, name))?;
+            let found = found.filter(|class| class.name == name);
             found.map(|class| thread.record_class(loader, class)).transpose()
         })
     }

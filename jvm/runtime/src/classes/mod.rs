@@ -16,4 +16,5 @@ mod virtuals;
 
 pub(crate) use constraints::forget_constraints;
 pub use define::{Definition, Hidden};
+pub(crate) use hierarchy::ClassRoom;
 pub use known::{KnownClass, KnownField, KnownMethod};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
-use jvm_abi::{Anchor, AnchorKind, MAX_ARGUMENTS, stack_pointer};
+use jvm_abi::{Anchor, AnchorKind, MAX_ARGUMENTS};
 use jvm_heap::{Ref, Slot};
 
 use crate::meta::Method;
@@ -118,9 +118,9 @@ impl Thread {
                 return vm().library.invoke_native(thread, method, frame.arguments());
             }
             let lock = thread.root(thread.assume(method.lock_for(frame.arguments().as_ptr().cast())));
-            thread.enter_monitor(lock.obj(thread).raw(), stack_pointer());
+            thread.lock(lock)?;
             let result = vm().library.invoke_native(thread, method, frame.arguments());
-            if thread.exit_monitor(lock.obj(thread)) { result } else { Err(thread.throw_not_owner()) }
+            thread.leave_synchronized(lock.obj(thread).raw(), method, result)
         });
         self.context.anchor.set(frame.anchor.previous);
         result

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::iter::successors;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
 use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
 use jvm_classfile::{Attributes, BasicType, ConstantPool, access, attribute, descriptor};
@@ -61,6 +61,9 @@ pub(crate) struct ClassStatus {
     pub nest_host: Link<Class>,
     /// The class that its owner adopted before it.
     pub older_sibling: Link<Class>,
+    /// The newest twin that it keeps; in a twin, the next older one.
+    pub twin: Link<Class>,
+    pub has_twins: AtomicBool,
 }
 
 impl ClassStatus {
@@ -72,12 +75,14 @@ impl ClassStatus {
             array_class: Link::empty(),
             nest_host: Link::empty(),
             older_sibling: Link::empty(),
+            twin: Link::empty(),
+            has_twins: AtomicBool::new(false),
         }
     }
 }
 
 /// A class, an interface, an array class or a primitive type. Its virtual table follows it in memory.
-#[repr(C, align(16))]
+#[repr(C)]
 pub struct Class {
     /// What generated code and the collector read.
     pub header: ClassHeader,

@@ -90,9 +90,9 @@ impl Method {
         types.extend((access & access::STATIC == 0).then_some(BasicType::Object));
         types.extend(descriptor::parameters(&descriptor).map(BasicType::of));
         let entry = if let Body::Linker(stub) = body { stub } else { Stub::EnterRust };
-        let entry = AtomicUsize::new(entry.address());
+        let [entry, own_entry] = [entry.address(); 2].map(AtomicUsize::new);
         Self {
-            header: MethodHeader { entry, table_offset, argument_count: types.len() as u32 },
+            header: MethodHeader { entry, table_offset, argument_count: types.len() as u32, own_entry },
             class,
             name,
             descriptor,
@@ -250,7 +250,17 @@ impl Method {
     /// The address of the code that runs it now.
     #[inline(always)]
     pub fn entry(&self) -> usize {
-        self.header.entry.load(Ordering::Acquire)
+        self.header.own_entry.load(Ordering::Acquire)
+    }
+
+    /// Whether its receiver may be hooked. Code that inlines it, or goes straight to [`Method::entry`], must check.
+    #[inline(always)]
+    pub fn is_guarded(&self) -> bool {
+        self.header.entry.load(Ordering::Acquire) == Stub::GuardReceiver.address()
+    }
+
+    pub(crate) fn guard(&self) {
+        self.header.entry.store(Stub::GuardReceiver.address(), Ordering::SeqCst);
     }
 
     /// Whether a call to it leads straight to Rust.
@@ -264,13 +274,16 @@ impl Method {
     /// # Safety
     /// `entry` is code for this method that follows the calling convention, known to the compiler's `code_at`.
     pub unsafe fn set_entry(&self, entry: usize) {
-        self.header.entry.store(entry, Ordering::Release);
+        self.header.own_entry.store(entry, Ordering::Release);
+        let unless_guarded = |old| (old != Stub::GuardReceiver.address()).then_some(entry);
+        let _is_guarded = self.header.entry.fetch_update(Ordering::AcqRel, Ordering::Acquire, unless_guarded);
     }
 
     /// Sends its calls back to the interpreter, to warm up again.
     pub fn discard_code(&self) {
         self.warmth.store(0, Ordering::Relaxed);
-        self.header.entry.store(Stub::EnterRust.address(), Ordering::Release);
+        // SAFETY: the stub runs any method.
+        unsafe { self.set_entry(Stub::EnterRust.address()) };
     }
 
     access_flags!(is_public PUBLIC, is_private PRIVATE, is_protected PROTECTED, is_static STATIC, is_final FINAL);

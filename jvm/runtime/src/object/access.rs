@@ -8,6 +8,7 @@ use jvm_heap::layout::HASH_SHIFT;
 use super::obj::Obj;
 use super::slots::{element_address, load_bits, store_bits};
 use super::value::{Local, Result, Value};
+use crate::hooks::Place;
 use crate::meta::Field;
 use crate::threads::Thread;
 
@@ -41,12 +42,18 @@ impl Thread {
 
     /// Reads an instance field.
     pub fn get_field(&mut self, object: Local, field: &'static Field) -> Result<Value> {
+        if object.obj(self).is_hooked() {
+            return self.get_hooked(object, Place::Field(field));
+        }
         // SAFETY: `field_address` checks the class.
         Ok(unsafe { self.value_at(object.obj(self).field_address(field, field.basic_type), field.basic_type) })
     }
 
     /// Writes an instance field. A reference's class is the caller's duty.
     pub fn put_field(&mut self, object: Local, field: &'static Field, value: Value) -> Result<()> {
+        if object.obj(self).is_hooked() {
+            return self.put_hooked(object, Place::Field(field), value);
+        }
         let address = object.obj(self).field_address(field, field.basic_type);
         // SAFETY: `field_address` checks the class, and `bits_for` the kind.
         unsafe { field.store(address, self.bits_for(field.basic_type, value)) };
@@ -69,12 +76,15 @@ impl Thread {
 
     /// `arraylength`.
     pub fn array_length(&mut self, array: Local) -> Result<usize> {
-        Ok(array.obj(self).length())
+        match array.obj(self).hooks() {
+            Some(hooks) => hooks.length(self, array),
+            None => Ok(array.obj(self).length()),
+        }
     }
 
     fn checked_element(&mut self, array: Local, index: i32) -> Result<(usize, BasicType)> {
         let array = array.obj(self);
-        let (length, element) = (array.length(), array.element_type().expect("it has a length"));
+        let (length, element) = (array.declared_length(), array.element_type().expect("it has a length"));
         match usize::try_from(index) {
             Ok(index) if index < length => Ok((element_address(array.raw(), element, index), element)),
             _ => Err(self.throw_array_index(index, length)),
@@ -84,6 +94,9 @@ impl Thread {
     /// Reads an element of any array, with a bounds check.
     pub fn get_element(&mut self, array: Local, index: i32) -> Result<Value> {
         let (address, element) = self.checked_element(array, index)?;
+        if array.obj(self).is_hooked() {
+            return self.get_hooked(array, Place::Element(index as usize));
+        }
         // SAFETY: checked just now.
         Ok(unsafe { self.value_at(address, element) })
     }
@@ -96,6 +109,9 @@ impl Thread {
         {
             return Err(self.throw_array_store(stored.obj(self).class()));
         }
+        if array.obj(self).is_hooked() {
+            return self.put_hooked(array, Place::Element(index as usize), value);
+        }
         // SAFETY: checked just now.
         unsafe { store_bits(address, element, self.bits_for(element, value)) };
         Ok(())
@@ -104,7 +120,10 @@ impl Thread {
     /// `System.identityHashCode`.
     #[inline]
     pub fn identity_hash(&mut self, object: Local) -> Result<i32> {
-        Ok(self.header_hash(object.obj(self)) as i32)
+        match object.obj(self).hooks() {
+            Some(hooks) => hooks.identity_hash(self, object),
+            None => Ok(self.header_hash(object.obj(self)) as i32),
+        }
     }
 
     /// The hash in the object's header, which is chosen on first use and never 0.

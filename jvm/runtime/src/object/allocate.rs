@@ -21,7 +21,7 @@ const STRESS_FULL_PERIOD: u32 = 256;
 
 impl Thread {
     #[inline(always)]
-    fn allocate(&mut self, class: &Class, bytes: usize) -> Result<usize> {
+    pub(crate) fn allocate(&mut self, class: &Class, bytes: usize) -> Result<usize> {
         let address = match self.context.tlab.try_allocate(bytes) {
             Some(address) => address,
             None => self.allocate_slowly(bytes)?,
@@ -35,6 +35,7 @@ impl Thread {
     fn allocate_slowly(&mut self, bytes: usize) -> Result<usize> {
         let heap = &vm().heap;
         let address = match vm().config.stress_gc {
+            0 if self.context.has_creation_hook.get() => heap.allocate_exact(bytes),
             0 => heap.allocate(&self.context.tlab, bytes),
             period => {
                 self.stress_collector(period);
@@ -78,7 +79,7 @@ impl Thread {
     }
 
     #[inline]
-    fn check_length(&mut self, length: i32) -> Result<usize> {
+    pub(crate) fn check_length(&mut self, length: i32) -> Result<usize> {
         match usize::try_from(length) {
             Ok(length @ ..=MAX_ARRAY_LENGTH) => Ok(length),
             Ok(_) => Err(self.throw_out_of_memory(Some("Requested array size exceeds VM limit"))),

@@ -103,11 +103,17 @@ impl Thread {
         if let Some(mismatch) = type_mismatch(source.obj(self), target.obj(self)) {
             return Err(self.throw(&ARRAY_STORE, format_args!("arraycopy: {mismatch}")));
         }
-        let sides = [("source", from, self.array_length(source)?), ("destination", to, self.array_length(target)?)];
+        let sides = [
+            ("source", from, source.obj(self).declared_length()),
+            ("destination", to, target.obj(self).declared_length()),
+        ];
         if let Some(mismatch) = bounds_mismatch(element_name(source.obj(self)), sides, count) {
             return Err(self.throw(&ARRAY_INDEX, format_args!("arraycopy: {mismatch}")));
         }
         let (source_array, target_array) = (source.obj(self), target.obj(self));
+        if source_array.is_hooked() || target_array.is_hooked() {
+            return self.scope(|thread| thread.copy_hooked(source, from, target, to, count));
+        }
         let wanted = target_array.class().component().expect("it is an array");
         for index in 0..count as usize {
             let element = source_array.element(from as usize + index);
@@ -119,7 +125,7 @@ impl Thread {
         Ok(())
     }
 
-    fn throw_element_mismatch(&mut self, source: Local, target: Local) -> Thrown {
+    pub(crate) fn throw_element_mismatch(&mut self, source: Local, target: Local) -> Thrown {
         let [from, to] = [source, target].map(|array| array.obj(self).class().component().expect("it is an array"));
         let (from_name, to_name) = (descriptor::dotted(from.name), descriptor::dotted(to.name));
         let mismatch = if to.is_subtype_of(from) {
@@ -137,13 +143,13 @@ impl Thread {
     pub fn clone_object(&mut self, original: Local) -> Result<Local> {
         let class = original.obj(self).class();
         if class.is_array() {
-            let length = self.array_length(original)? as i32;
-            let copy = self.new_array(class, length)?;
-            self.copy_array(original, 0, copy, 0, length)?;
-            return Ok(copy);
+            return self.copy_of_range(original, 0, original.obj(self).declared_length());
         }
         if !class.is_subtype_of(CLONEABLE.loaded()) || REFERENCE.has_instance(original.obj(self)) {
             return Err(self.throw(&CLONE_NOT_SUPPORTED, class));
+        }
+        if let Some(hooks) = original.obj(self).hooks() {
+            return hooks.clone_instance(self, original);
         }
         let copy = self.new_instance(class)?;
         let [source, destination] = [original, copy].map(|object| object.obj(self).raw().address() + HEADER_BYTES);

@@ -74,7 +74,8 @@ impl<'t> Obj<'t> {
     /// Its class.
     #[inline(always)]
     pub fn class(self) -> &'static Class {
-        self.dispatch_class()
+        let class = self.dispatch_class();
+        if class.is_twin() { class.superclass.unwrap_or(class) } else { class }
     }
 
     /// `instanceof`.
@@ -109,7 +110,7 @@ impl<'t> Obj<'t> {
     }
 
     #[inline]
-    pub(super) fn field_address(self, field: &Field, basic_type: BasicType) -> usize {
+    pub(crate) fn field_address(self, field: &Field, basic_type: BasicType) -> usize {
         assert!(field.basic_type == basic_type && !field.is_static() && self.is_instance_of(field.class()));
         self.raw().address() + field.offset as usize
     }
@@ -150,7 +151,7 @@ impl<'t> Obj<'t> {
         if let ClassKind::Array(element) = self.dispatch_class().kind { Some(element) } else { None }
     }
 
-    /// The length in an array's header.
+    /// The length in an array's header, which is 0 if the array is hooked.
     #[inline]
     pub fn length(self) -> usize {
         assert!(self.dispatch_class().is_array());

@@ -136,6 +136,9 @@ impl Thread {
         let mut defaults = class.most_specific_methods(method.name(), method.descriptor());
         defaults.retain(|candidate| !candidate.is_abstract());
         match defaults[..] {
+            [] if class.interfaces.iter().any(|added| class.is_twin() && added.is_subtype_of(method.class())) => {
+                Ok(method)
+            }
             [] => Err(self.throw_abstract(class, method)),
             [only] => Ok(only),
             _ => {

@@ -18,6 +18,7 @@ use jvm_heap::Ref;
 use super::blocking::{deadline_after, has_passed};
 use super::thread::{Peer, Thread, ThreadStatus};
 use crate::exceptions::{ILLEGAL_MONITOR_STATE, INTERRUPTED};
+use crate::meta::Method;
 use crate::object::{Local, Obj, Result};
 
 const QUEUE_COUNT: usize = 256;
@@ -50,21 +51,74 @@ impl Thread {
     /// # Safety
     /// `object` is a current, non-null reference.
     #[inline]
-    pub unsafe fn enter_monitor(&mut self, object: Ref, frame: usize) {
+    pub unsafe fn enter_monitor(&mut self, object: Ref, frame: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        let mark = unsafe { self.assume(object) }.mark();
+        let (mark, hooks) = unsafe { (self.assume(object).mark(), self.assume(object).hooks()) };
         if mark.fetch_or(LOCKED, Acquire) & LOCKED == 0 {
             self.push_lock_entry(object, frame, false);
         } else if self.newest_lock_entry(object).is_some() {
             self.push_lock_entry(object, frame, true);
+        } else if let Some(hooks) = hooks {
+            // SAFETY: the caller's promise.
+            return unsafe { self.with_rooted(object, |thread, object| hooks.lock(thread, object)) };
         } else {
             self.blocked_on.store(object.0, Relaxed);
             let object = self.contend(false);
             self.push_lock_entry(object, frame, false);
         }
+        Ok(())
     }
 
-    /// `monitorexit`. Returns false, and throws nothing, if the thread does not hold the monitor.
+    /// `monitorexit`. It may collect, and keeps an exception in flight unless it throws.
+    ///
+    /// # Safety
+    /// `object` is a current, non-null reference.
+    #[inline]
+    pub unsafe fn leave_monitor(&mut self, object: Ref) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let was_held =
+            unsafe { self.exit_monitor(self.assume(object)) || self.with_rooted(object, Thread::unlock_hooked) };
+        if was_held { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    /// Releases the monitor of a synchronized `method` that has ended with `outcome`, and gives that anew.
+    ///
+    /// # Safety
+    /// `object` is a current, non-null reference, and a result is current and of the method's type.
+    pub unsafe fn leave_synchronized(&mut self, object: Ref, method: &Method, outcome: Result<u64>) -> Result<u64> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.exit_monitor(self.assume(object)) {
+                return outcome;
+            }
+            self.scope(|thread| {
+                let result = outcome.map(|bits| thread.value_of(method.result, bits));
+                thread.leave_monitor(object).and(result).map(|result| result.bits(thread))
+            })
+        }
+    }
+
+    /// `monitorenter`, from Rust.
+    pub fn lock(&mut self, object: Local) -> Result<()> {
+        // SAFETY: read from a root just now.
+        unsafe { self.enter_monitor(object.obj(self).raw(), jvm_abi::stack_pointer()) }
+    }
+
+    /// `monitorexit`, from Rust.
+    pub fn unlock(&mut self, object: Local) -> Result<()> {
+        // SAFETY: read from a root just now.
+        unsafe { self.leave_monitor(object.obj(self).raw()) }
+    }
+
+    /// `Thread.holdsLock`.
+    pub fn holds_lock(&mut self, object: Local) -> Result<bool> {
+        match object.obj(self).hooks() {
+            Some(hooks) => hooks.holds_lock(self, object),
+            None => Ok(self.holds_monitor(object.obj(self))),
+        }
+    }
+
+    /// Releases a plain object's monitor. Returns false, and throws nothing, if the thread does not hold it.
     #[inline]
     #[must_use]
     pub fn exit_monitor(&self, object: Obj<'_>) -> bool {
@@ -75,16 +129,15 @@ impl Thread {
         true
     }
 
-    /// Runs `body` while holding `object`'s monitor.
+    /// Runs `body` while holding the monitor of `object`, which is not hookable.
     pub fn synchronized<R>(&mut self, object: Local, body: impl FnOnce(&mut Thread) -> R) -> R {
-        // SAFETY: read from a root just now.
-        unsafe { self.enter_monitor(object.obj(self).raw(), jvm_abi::stack_pointer()) };
+        self.lock(object).expect("only a hook can refuse a monitor");
         let result = body(self);
         let _released_by_body = !self.exit_monitor(object.obj(self));
         result
     }
 
-    /// `Thread.holdsLock`. For a stopped thread, a monitor that it waits on is not held.
+    /// Whether it holds a plain object's monitor. For a stopped thread, a monitor that it waits on is not held.
     pub fn holds_monitor(&self, object: Obj<'_>) -> bool {
         self.peer().blocked_on() != object.raw() && self.newest_lock_entry(object.raw()).is_some()
     }
@@ -176,6 +229,9 @@ impl Thread {
 
     /// `Object.wait`.
     pub fn wait_on(&mut self, object: Local, timeout: Option<Duration>) -> Result<()> {
+        if let Some(hooks) = object.obj(self).hooks() {
+            return hooks.wait(self, object, timeout);
+        }
         self.require_monitor(object)?;
         let was_notified = !self.is_interrupted(false) && self.await_notify(object, timeout);
         // A notified thread returns normally, or the notification would be lost (JLS 17.2.4).
@@ -207,6 +263,9 @@ impl Thread {
 
     /// `Object.notify` or `notifyAll`. The waiters wake when the monitor is released.
     pub fn notify(&mut self, object: Local, all: bool) -> Result<()> {
+        if let Some(hooks) = object.obj(self).hooks() {
+            return hooks.notify(self, object, all);
+        }
         self.require_monitor(object)?;
         let object = object.obj(self);
         // Queueing gives an object a hash, so one without has no waiters.

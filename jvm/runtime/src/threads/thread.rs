@@ -13,6 +13,7 @@ use jvm_heap::{Ref, Slot};
 use super::event::Event;
 use super::handles::{HandleMark, Handles};
 use super::lock_stack::LockRoom;
+use crate::hooks::CreationSlot;
 use crate::meta::Loader;
 
 /// What a thread is doing, with the values of `Thread.threadStatus`.
@@ -86,6 +87,7 @@ pub struct Thread {
     pub(crate) is_out_of_memory: Cell<bool>,
     /// While it runs [`Thread::survive_bus_error`], the stack pointer to go back to.
     pub(crate) recovery_stack: Cell<usize>,
+    pub(crate) creation_hook: CreationSlot,
     /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
     _shared: PhantomPinned,
 }
@@ -115,6 +117,7 @@ impl Thread {
             defining: RefCell::default(),
             is_out_of_memory: Cell::new(false),
             recovery_stack: Cell::new(0),
+            creation_hook: CreationSlot::default(),
             _shared: PhantomPinned,
         }
     }
