@@ -8,6 +8,7 @@ use jvm_runtime::{Class, Field, KnownClass, KnownField, Local, Result, Thread, V
 
 use super::member_name::{Request, describe_field, describe_method, expand, kind_of, target_field, target_method};
 use crate::bridge::Builtins;
+use crate::memory::static_offset;
 use crate::reflect::boxing::box_value;
 use crate::reflect::{field_of, method_of};
 
@@ -26,6 +27,7 @@ pub const BUILTINS: Builtins = builtins! {
         "expand" => expand,
         "resolve" => resolve,
         "objectFieldOffset" => |thread: &mut Thread, member| Ok(i64::from(field(thread, member, false)?.offset)),
+        "staticFieldOffset" => |thread: &mut Thread, member| field(thread, member, true).map(static_offset),
         "staticFieldBase" => |thread: &mut Thread, member| field(thread, member, true).map(Field::class),
         "getMemberVMInfo" => member_info,
         "setCallSiteTargetNormal" => set_target,

@@ -60,6 +60,11 @@ impl<'a> Arguments<'a> {
         Ok((kind, self.caller.pool().member(reference)))
     }
 
+    /// Items, until all arguments have been read.
+    pub fn rest<T>(mut self, mut item: impl FnMut(&mut Self) -> Spun<T>) -> Spun<Vec<T>> {
+        std::iter::from_fn(|| (!self.is_empty()).then(|| item(&mut self))).collect()
+    }
+
     /// A count, and that many items.
     pub fn counted<T>(&mut self, mut item: impl FnMut(&mut Self) -> Spun<T>) -> Spun<Vec<T>> {
         let count = usize::try_from(self.integer()?).map_err(|_| Unlinked::Declined)?;

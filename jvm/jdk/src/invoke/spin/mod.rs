@@ -10,6 +10,7 @@ mod emit;
 mod lambda;
 mod lambda_class;
 mod record;
+mod type_switch;
 
 use jvm_classfile::{Constant, reference_kind};
 use jvm_runtime::{CallLink, Thread, Thrown};
@@ -63,7 +64,7 @@ const CONCAT_WITH_CONSTANTS: Bootstrap = Bootstrap {
     link: concat::link_recipe,
 };
 
-const BOOTSTRAPS: [Bootstrap; 5] = [
+const BOOTSTRAPS: [Bootstrap; 6] = [
     Bootstrap {
         class: b"java/lang/invoke/LambdaMetafactory",
         name: b"metafactory",
@@ -90,6 +91,12 @@ const BOOTSTRAPS: [Bootstrap; 5] = [
         descriptor: b"Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;\
                       [Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;",
         link: record::link,
+    },
+    Bootstrap {
+        class: b"java/lang/runtime/SwitchBootstraps",
+        name: b"typeSwitch",
+        descriptor: b"Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
+        link: type_switch::link,
     },
 ];
 

@@ -27,10 +27,7 @@ pub fn link(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     let mut arguments = Arguments::of(site);
     let (record, names) = (arguments.class(thread)?, arguments.string()?);
     require(record == site.caller && !record.is_hidden)?;
-    let mut components = Vec::new();
-    while !arguments.is_empty() {
-        components.push(read_component(thread, record, &mut arguments)?);
-    }
+    let components = arguments.rest(|arguments| read_component(thread, record, arguments))?;
     let receiver = record.descriptor();
     let has_type = |more: &[u8], result| site.descriptor == method_descriptor([&receiver, more], result);
 
