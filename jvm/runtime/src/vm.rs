@@ -26,6 +26,8 @@ pub struct Config {
     pub allows_preview: bool,
     /// Whether classes from outside the JDK are verified.
     pub verifies: bool,
+    /// Whether `finalize` methods are called.
+    pub finalizes: bool,
     /// `-verbose:gc`.
     pub logs_collections: bool,
     /// `-XX:MaxJavaStackTraceDepth`; 0 for no limit.
@@ -45,10 +47,16 @@ impl Config {
             java_release,
             allows_preview: false,
             verifies: true,
+            finalizes: true,
             logs_collections: false,
             max_trace_depth: 1024,
             exits_on_out_of_memory: false,
         }
+    }
+
+    /// How many frames a stack trace may have.
+    pub fn trace_limit(&self) -> usize {
+        if self.max_trace_depth == 0 { usize::MAX } else { self.max_trace_depth }
     }
 }
 

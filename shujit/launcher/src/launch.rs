@@ -1,13 +1,68 @@
 //! Starts the VM that the options describe.
 
+use std::mem::take;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use jvm_home::JdkHome;
+use jvm_interpreter::Interpreter;
+use jvm_jdk::{Settings, machine};
+use jvm_runtime::Config;
 
-use crate::options::Options;
+use crate::options::{Options, Verification};
+use crate::{launcher_helper, stats};
 
-/// Boots a VM on `jdk`, does what `options.action` asks, and returns the process's status.
-pub fn launch(jdk: &JdkHome, options: Options) -> Result<ExitCode> {
-    bail!("no VM is linked into this build, so the {} engine cannot start JDK {}", options.engine.name(), jdk.version())
+/// The share of the machine's memory that the heap may take, as for `java`.
+const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
+
+/// Boots a VM on `jdk`, does what `options.action` asks, and ends the process.
+pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
+    let config = runtime_config(&jdk, &options);
+    let settings = library_settings(jdk, &mut options);
+    let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
+    match jvm_jdk::run(settings, config, &Interpreter, None, program).context("cannot start the VM")? {}
+}
+
+fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {
+    let memory = &options.memory;
+    let initial_heap = memory.initial_heap.unwrap_or(0) as usize;
+    let share = memory.max_ram_percentage.unwrap_or(DEFAULT_RAM_PERCENTAGE) / 100.0;
+    let default_heap = || initial_heap.max((machine::memory_size() as f64 * share) as usize);
+    let defaults = Config::new(jdk.feature() as u16, memory.max_heap.map_or_else(default_heap, |size| size as usize));
+    Config {
+        initial_heap,
+        stack_size: memory.thread_stack.map_or(defaults.stack_size, |size| size as usize),
+        stress_gc: options.stress_gc.map_or(0, |period| period.get().try_into().unwrap_or(u32::MAX)),
+        allows_preview: options.enable_preview,
+        verifies: options.verification != Verification::None,
+        finalizes: !options.disable_finalization,
+        logs_collections: options.verbose_gc,
+        max_trace_depth: options.max_stack_trace_depth.map_or(defaults.max_trace_depth, |depth| depth as usize),
+        exits_on_out_of_memory: options.exit_on_out_of_memory,
+        ..defaults
+    }
+}
+
+/// Moves what the class library needs out of `options`.
+fn library_settings(home: JdkHome, options: &mut Options) -> Settings {
+    if let Some(command) = options.java_command(home.feature()) {
+        options.set_property("sun.java.command", command);
+    }
+    let stats = options.stats.take();
+    Settings {
+        home,
+        properties: take(&mut options.properties),
+        input_arguments: take(&mut options.input_arguments),
+        boot_class_path: take(&mut options.boot_class_path),
+        module_patches: take(&mut options.module_patches),
+        assertions: take(&mut options.assertions),
+        verifies_library: options.verification == Verification::All,
+        logs_classes: options.verbose_class,
+        reduces_signals: options.reduce_signals,
+        processor_count: options.processor_count,
+        ignores_explicit_gc: options.disable_explicit_gc,
+        plain_null_messages: options.plain_null_messages,
+        disables_intrinsics: options.disable_intrinsics,
+        at_exit: Box::new(move || stats.iter().for_each(stats::report)),
+    }
 }

@@ -4,7 +4,9 @@ pub mod command_line;
 pub mod engine;
 mod help;
 mod launch;
+mod launcher_helper;
 pub mod options;
+mod stats;
 
 use std::env;
 use std::process::ExitCode;
@@ -36,7 +38,7 @@ fn run() -> Result<ExitCode> {
             Stream::Stderr.print(&help::usage());
             return Ok(ExitCode::FAILURE);
         }
-        _ => return launch::launch(&JdkHome::find()?, options),
+        _ => return launch::launch(JdkHome::find()?, options),
     }
     Ok(ExitCode::SUCCESS)
 }

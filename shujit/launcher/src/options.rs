@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
+use jvm_jdk::Assertions;
+
 use crate::engine::Engine;
 
 /// Everything that the command line and the environment say. `None` leaves a choice to the VM.
@@ -92,19 +94,6 @@ pub enum Program {
 pub enum Stream {
     Stdout,
     Stderr,
-}
-
-/// `-ea`, `-da`, `-esa` and `-dsa`, in the shape of `java.lang.AssertionStatusDirectives`.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Assertions {
-    /// The default for classes outside the boot loader.
-    pub user: bool,
-    /// The default for the boot loader's classes.
-    pub system: bool,
-    /// Dotted class names in command-line order; the last for a name wins.
-    pub classes: Vec<(String, bool)>,
-    /// Dotted package names likewise, each with its subpackages. The unnamed package is `""`.
-    pub packages: Vec<(String, bool)>,
 }
 
 /// Sizes, in bytes.

@@ -11,6 +11,7 @@ use crate::meta::{
     Body, Class, ClassBytes, ClassKind, ClassState, ClassStatus, Loader, LoaderRole, Method, MethodDeclaration, Owner,
     Package, Utf8, address_of,
 };
+use crate::vm::vm;
 
 const HIDDEN_FRAME: &[u8] = b"Ljdk/internal/vm/annotation/Hidden;";
 /// The hidden methods of the library that hold an access-control context or scoped values in their locals.
@@ -56,7 +57,7 @@ impl Blueprint<'_> {
 
         let is_interface = file.access & access::INTERFACE != 0;
         let mut header = room.header(layout.shape, self.superclass, &self.interfaces, !is_interface);
-        header.has_finalizer = self.declares_finalizer(methods).unwrap_or(header.has_finalizer);
+        header.has_finalizer = vm().config.finalizes && self.declares_finalizer(methods).unwrap_or(header.has_finalizer);
         let resolved = owner.words(pool_offsets.len());
         resolved[usize::from(file.this_class)].store(room.id(), Relaxed);
         let class = Class {

@@ -57,8 +57,7 @@ impl Thread {
         let mut activations = activations.peekable();
         let mut words = Vec::with_capacity(128);
         words.push(activations.peek().is_some_and(|top| top.method.is_hidden).into());
-        let limit = Some(vm().config.max_trace_depth).filter(|&limit| limit != 0).unwrap_or(usize::MAX);
-        let shown = activations.filter(|at| !at.method.is_hidden).take(limit);
+        let shown = activations.filter(|at| !at.method.is_hidden).take(vm().config.trace_limit());
         shown.for_each(|at| words.extend([at.method.address(), at.bci as u32]));
         words
     }

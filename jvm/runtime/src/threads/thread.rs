@@ -19,6 +19,8 @@ use crate::meta::Loader;
 /// What a thread is doing, with the values of `Thread.threadStatus`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ThreadStatus {
+    /// Not started.
+    New = 0x000,
     /// Running, or in native code.
     Runnable = 0x005,
     /// In `Thread.sleep`.

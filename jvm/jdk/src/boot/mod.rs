@@ -1,0 +1,83 @@
+//! A VM's life: setting up the process, booting the library, running the program and shutting down.
+
+mod phases;
+mod properties;
+mod signals;
+
+use std::convert::Infallible;
+use std::io;
+
+use jvm_runtime::{Compiler, Config, Interpreter, KnownClass, KnownMethod, Result, Thread, Vm, spawn};
+
+use crate::library::Jdk;
+use crate::settings::{Settings, settings};
+use crate::{jni, lang, loading};
+
+static SHUTDOWN: KnownClass = KnownClass::new("java/lang/Shutdown");
+static RUN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown", "()V");
+
+/// The process's status if the VM does not boot, or the program ends in an exception.
+const FAILURE: i32 = 1;
+
+/// Boots a VM, runs `program` on its main thread, and ends the process once no thread but daemons is left.
+///
+/// `program` gives the exit status. This returns only if the VM cannot be made.
+pub fn run(
+    settings: Settings,
+    config: Config,
+    interpreter: &'static dyn Interpreter,
+    compiler: Option<&'static dyn Compiler>,
+    program: impl FnOnce(&mut Thread) -> Result<i32> + Send + 'static,
+) -> io::Result<Infallible> {
+    settings.install();
+    Vm::create(config, &Jdk, interpreter, compiler)?;
+    set_up_process()?;
+    // The process's first thread has a stack of the system's choosing, so it only waits.
+    let main = spawn(0, |_| |thread: &mut Thread| halt(run_main_thread(thread, program)))?;
+    main.join().expect("a panic aborts");
+    unreachable!("the main thread ends the process")
+}
+
+/// Does what no saved VM could bring with it.
+fn set_up_process() -> io::Result<()> {
+    loading::open_image()?;
+    jni::load_boot_library(&settings().home.path().join("lib/libjava.so"))?;
+    signals::install()
+}
+
+fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Result<i32>) -> i32 {
+    jni::prepare_thread(thread);
+    if !thread.scope(phases::boot_library) {
+        return FAILURE;
+    }
+    let status = thread.scope(program).unwrap_or(FAILURE);
+    lang::detach_java_thread(thread);
+    let _with_no_room_for_a_thread_no_hook_can_run = thread.scope(shut_down);
+    status
+}
+
+/// `DestroyJavaVM`: waits for the other threads that are no daemons, and runs the shutdown hooks.
+fn shut_down(thread: &mut Thread) -> Result<()> {
+    lang::await_other_threads(thread);
+    // A program that has never loaded the class has no hooks.
+    if SHUTDOWN.if_loaded().is_some() {
+        lang::attach_java_thread(thread, Some(b"DestroyJavaVM"), None, false)?;
+        RUN_HOOKS.call(thread, &[])?;
+    }
+    Ok(())
+}
+
+/// Ends the process.
+pub fn halt(status: i32) -> ! {
+    (settings().at_exit)();
+    std::process::exit(status)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Halt(status: i32) {
+    halt(status)
+}
+
+/// HotSpot reports to its flight recorder here.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_BeforeHalt() {}

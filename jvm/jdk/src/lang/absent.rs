@@ -1,0 +1,47 @@
+//! Functions that the JDK's libraries link against, and that this VM lacks. Each throws, naming itself.
+
+use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
+
+use crate::bridge::enter_vm_here;
+
+macro_rules! absent {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name() -> usize {
+            // SAFETY: only native methods call these.
+            unsafe { refuse(stringify!($name)) }
+        }
+    )*};
+}
+
+/// # Safety
+/// As for [`enter_vm_here`].
+unsafe fn refuse(name: &str) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { enter_vm_here::<usize>(|thread| Err(thread.throw(&UNSUPPORTED_OPERATION, format_args!("shujit has no {name}")))) }
+}
+
+// The natives that would call these are builtins.
+absent! {
+    JVM_ArrayCopy JVM_CurrentCarrierThread JVM_CurrentThread JVM_CurrentTimeMillis
+    JVM_EnsureMaterializedForStackWalk_func JVM_HoldsLock JVM_IHashCode JVM_InternString JVM_NanoTime
+    JVM_ScopedValueCache JVM_SetScopedValueCache
+}
+
+// HotSpot's archive of classes, which the library is told is off.
+absent! {
+    JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
+    JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
+}
+
+// Continuations, which the library is told are not supported.
+absent! {
+    JVM_RegisterContinuationMethods JVM_SetCurrentThread JVM_TakeVirtualThreadListToUnblock
+    JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount
+    JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
+}
+
+// The library looks for scoped values on the stack only after the VM has cleared them, which this one never does.
+absent! { JVM_FindScopedValueBindings }
+
+absent! { JVM_CreateThreadSnapshot JVM_MaxObjectInspectionAge JVM_ResumeThread JVM_SuspendThread }

@@ -1,0 +1,67 @@
+//! The natives at the bottom of `java.lang`: `Object`, `System`, `Runtime` and `Thread`.
+
+mod absent;
+mod java_thread;
+mod platform_string;
+mod system;
+mod thread_dump;
+mod thread_life;
+mod thread_natives;
+mod virtual_machine;
+
+use jvm_runtime::{Local, Result, Thread};
+
+use crate::bridge::Builtins;
+pub use java_thread::JavaThread;
+pub use platform_string::platform_string;
+pub use system::SYSTEM;
+pub use thread_dump::{describe_frame, print_thread_dump};
+pub use thread_life::{attach_java_thread, await_other_threads, create_main_thread, detach_java_thread};
+
+/// The natives that programs call often, and those that HotSpot registers itself.
+pub const BUILTINS: Builtins = builtins! {
+    "java/lang/Object" {
+        "getClass" => |thread: &mut Thread, object: Local| Ok(object.obj(thread).class()),
+        "hashCode" => Thread::identity_hash,
+        "clone" => Thread::clone_object,
+        "notify" => |thread: &mut Thread, object: Local| thread.notify(object, false),
+        "notifyAll" => |thread: &mut Thread, object: Local| thread.notify(object, true),
+        "wait(J)" => thread_natives::wait,
+        "wait0" => thread_natives::wait,
+    }
+    "java/lang/String" {
+        "intern" => intern,
+    }
+    "java/lang/System" {
+        "arraycopy" => Thread::copy_array,
+        "identityHashCode" => system::identity_hash_code,
+        "currentTimeMillis" => system::current_time_millis,
+        "nanoTime" => system::nano_time,
+    }
+    "java/lang/Thread" {
+        "currentThread" => thread_natives::current,
+        "currentCarrierThread" => thread_natives::current,
+        "holdsLock" => |thread: &mut Thread, object: Local| Ok(thread.holds_monitor(object.obj(thread))),
+        "scopedValueCache" => thread_natives::scoped_value_cache,
+        "setScopedValueCache" => thread_natives::set_scoped_value_cache,
+        // It keeps an argument where `findScopedValueBindings` could see it, which the library never calls here.
+        "ensureMaterializedForStackWalk" => |_: &mut Thread, _: Option<Local>| Ok(()),
+        // Only Windows has such an event.
+        "clearInterruptEvent" => |_: &mut Thread| Ok(()),
+    }
+    "jdk/internal/perf/Perf" {
+        "registerNatives" => |_: &mut Thread| Ok(()),
+        "createLong" => virtual_machine::create_counter,
+        "highResCounter" => virtual_machine::ticks,
+        "highResFrequency" => virtual_machine::ticks_per_second,
+    }
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => |_: &mut Thread| Ok(0),
+        // No lane count is compiled to vector instructions, so the library picks its smallest shape.
+        "getMaxLaneCount" => |_: &mut Thread, _: Local| Ok(-1),
+    }
+};
+
+fn intern(thread: &mut Thread, string: Local) -> Result<Local> {
+    Ok(thread.root(thread.intern(string.obj(thread))))
+}

@@ -1,0 +1,116 @@
+//! What a running thread does to itself and to others: sleeping, waiting, interrupting.
+
+use std::ffi::CString;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::time::Duration;
+
+use jvm_abi::stack_pointer;
+use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
+use jvm_runtime::meta::globals;
+use jvm_runtime::{Local, Obj, Result, Thread};
+
+use super::java_thread::JavaThread;
+use crate::bridge::JObject;
+use crate::release::Release;
+
+/// Which of `Thread::library_roots` holds the cache of scoped values.
+const SCOPED_VALUE_CACHE: usize = 0;
+/// The bytes that Linux keeps of a thread's name.
+const LONGEST_NATIVE_NAME: usize = 15;
+
+pub fn current(thread: &mut Thread) -> Result<Option<Local>> {
+    Ok(Local::in_root(&thread.context.java_thread))
+}
+
+pub fn scoped_value_cache(thread: &mut Thread) -> Result<Option<Local>> {
+    Ok(Local::in_root(&thread.library_roots[SCOPED_VALUE_CACHE]))
+}
+
+pub fn set_scoped_value_cache(thread: &mut Thread, cache: Option<Local>) -> Result<()> {
+    let cache = Obj::bits(cache.map(|cache| cache.obj(thread)));
+    thread.library_roots[SCOPED_VALUE_CACHE].store(cache as u32, Relaxed);
+    Ok(())
+}
+
+/// Runs `block` for a timeout that must not be negative. What `Thread.stop` sends wins over its interrupt.
+fn block_for(thread: &mut Thread, timeout: i64, block: impl FnOnce(&mut Thread, u64) -> Result<()>) -> Result<()> {
+    let timeout = u64::try_from(timeout).map_err(|_| thread.throw(&ILLEGAL_ARGUMENT, "timeout value is negative"))?;
+    block(thread, timeout).or_else(|thrown| thread.poll(stack_pointer()).and(Err(thrown)))
+}
+
+pub fn wait(thread: &mut Thread, object: Local, millis: i64) -> Result<()> {
+    block_for(thread, millis, |thread, millis| thread.wait_on(object, (millis != 0).then(|| Duration::from_millis(millis))))
+}
+
+/// Runs `work` on a `Thread`'s own thread, while that is stopped. `None` if it is not running.
+pub fn with_stopped<R>(thread: &mut Thread, java_thread: Local, work: impl FnOnce(&Thread) -> R) -> Option<R> {
+    let peer = JavaThread(java_thread.obj(thread)).peer()?;
+    // The peer may have gone on to serve another thread meanwhile.
+    let is_same = |stopped: &Thread| stopped.load(&stopped.context.java_thread) == Some(java_thread.obj(stopped));
+    thread.stop_one(peer, |stopped| is_same(stopped).then(|| work(stopped)))?
+}
+
+exports! {
+    /// JDK 17 gives milliseconds, and JDK 21 nanoseconds.
+    fn JVM_Sleep(thread, _class: JObject, time: i64) {
+        let in_units = if Release::current() == Release::Jdk17 { Duration::from_millis } else { Duration::from_nanos };
+        block_for(thread, time, |thread, time| thread.sleep(in_units(time)))
+    }
+
+    fn JVM_SleepNanos(thread, _class: JObject, nanos: i64) {
+        block_for(thread, nanos, |thread, nanos| thread.sleep(Duration::from_nanos(nanos)))
+    }
+
+    fn JVM_Interrupt(thread, java_thread: Local) {
+        JavaThread(java_thread.obj(thread)).peer().inspect(|peer| peer.interrupt());
+        Ok(())
+    }
+
+    /// Early updates of JDK 17 ask the VM.
+    fn JVM_IsThreadAlive(thread, java_thread: Local) -> bool {
+        Ok(JavaThread(java_thread.obj(thread)).peer().is_some())
+    }
+
+    /// As on HotSpot, a priority means nothing to the system's scheduler.
+    fn JVM_SetThreadPriority(thread, java_thread: Local, priority: i32) {
+        JavaThread(java_thread.obj(thread)).set_priority(Some(priority));
+        Ok(())
+    }
+
+    /// The library calls this only for the current thread.
+    fn JVM_SetNativeThreadName(thread, _java_thread: JObject, name: Local) {
+        let mut name = name.obj(thread).to_mutf8();
+        name.truncate(LONGEST_NATIVE_NAME);
+        let name = CString::new(name).expect("modified UTF-8 has no NUL");
+        // SAFETY: the name is short enough.
+        unsafe { libc::pthread_setname_np(libc::pthread_self(), name.as_ptr()) };
+        Ok(())
+    }
+
+    fn JVM_StopThread(thread, java_thread: Local, exception: Local) {
+        if thread.load(&thread.context.java_thread) == Some(java_thread.obj(thread)) {
+            return Err(thread.throw_object(exception.obj(thread)));
+        }
+        let send = |stopped: &Thread| {
+            stopped.send_exception(exception.obj(stopped));
+            JavaThread(java_thread.obj(stopped)).set_interrupted(true);
+            stopped.peer().interrupt();
+        };
+        // A thread that has been started may not be running yet.
+        while with_stopped(thread, java_thread, send).is_none() && JavaThread(java_thread.obj(thread)).peer().is_some() {
+            thread.blocking(std::thread::yield_now);
+        }
+        Ok(())
+    }
+
+    /// The address of the counter of thread ids. The library asks once, on the first thread.
+    fn JVM_GetNextThreadIdOffset(thread) -> *const AtomicI64 {
+        let first = thread.load(&thread.context.java_thread).map_or(0, |first| JavaThread(first).id());
+        Ok(globals().permanent().keep(AtomicI64::new(first + 1)))
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Yield() {
+    std::thread::yield_now();
+}

@@ -1,0 +1,73 @@
+//! What the library asks about the VM that it runs on.
+
+use jvm_runtime::{KnownClass, KnownMethod, Local, Result, Thread, Value, vm};
+
+use super::system::NANOS_PER_SECOND;
+use crate::bridge::JObject;
+use crate::machine;
+
+static BYTE_BUFFER: KnownClass = KnownClass::new("java/nio/ByteBuffer");
+static WRAP: KnownMethod = KnownMethod::new(&BYTE_BUFFER, "wrap", "([B)Ljava/nio/ByteBuffer;");
+
+/// Defines functions whose answer, if they give one, does not depend on their arguments.
+macro_rules! answers {
+    ($($(#[$attribute:meta])* $($name:ident),+ -> $type:ty = $answer:expr;)*) => {$($(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> $type {
+            $answer
+        }
+    )+)*};
+}
+
+answers! {
+    JVM_IsPreviewEnabled -> bool = vm().config.allows_preview;
+    JVM_IsFinalizationEnabled -> bool = vm().config.finalizes;
+    JVM_IsContainerized -> bool = machine::is_confined();
+    JVM_IsUseContainerSupport, JVM_SupportsCX8 -> bool = true;
+    JVM_IsContinuationsSupported, JVM_IsForeignLinkerSupported, JVM_IsStaticallyLinked -> bool = false;
+    // No agent can be loaded, and no tool listens.
+    JVM_PrintWarningAtDynamicAgentLoad -> bool = false;
+    JVM_ReportFinalizationComplete -> () = ();
+    // HotSpot's archive of classes is neither read nor written.
+    JVM_IsCDSDumpingEnabled, JVM_IsDumpingClassList, JVM_IsSharingEnabled, JVM_NeedsClassInitBarrierForCDS -> bool = false;
+    JVM_GetCDSConfigStatus, JVM_GetRandomSeedForDumping -> i64 = 0;
+    JVM_InitializeFromArchive -> () = ();
+}
+
+/// `Perf.createLong`. No other process reads the counter, so it can live in the heap.
+pub fn create_counter(thread: &mut Thread, _: Local, _name: Local, _: i32, _units: i32, value: i64) -> Result<Value> {
+    let bytes = thread.new_array_of(&value.to_ne_bytes())?;
+    WRAP.call(thread, &[bytes.into()])
+}
+
+pub fn ticks(_: &mut Thread, _: Local) -> Result<i64> {
+    Ok(vm().started.elapsed().as_nanos() as i64)
+}
+
+pub fn ticks_per_second(_: &mut Thread, _: Local) -> Result<i64> {
+    Ok(NANOS_PER_SECOND)
+}
+
+exports! {
+    /// The loader of the newest method on the stack that is not the JDK's.
+    fn JVM_LatestUserDefinedLoader(thread) -> Option<Local> {
+        let mut classes = thread.activations().map(|at| at.method.class());
+        let class = classes.find(|class| !class.loader.is_privileged() && !class.skips_access_checks);
+        Ok(class.and_then(|class| Local::in_root(class.loader.object)))
+    }
+
+    fn JVM_GetTemporaryDirectory(thread) -> Local {
+        thread.new_string("/tmp")
+    }
+
+    /// There is no agent, and so no property of one to add.
+    fn JVM_InitAgentProperties(_thread, properties: JObject) -> JObject {
+        Ok(properties)
+    }
+}
+
+/// Paths need no conversion on Linux.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NativePath(path: *mut u8) -> *mut u8 {
+    path
+}

@@ -1,0 +1,92 @@
+//! Defining classes: the one way in, and the library's calls that lead to it.
+
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_classfile::mutf8;
+use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
+use jvm_runtime::known::{CLASS, CLASS_LOADER};
+use jvm_runtime::{Class, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Obj, Result, Thread, vm};
+
+use super::boot_loader::IMAGE_SCHEME;
+use crate::settings::settings;
+
+static UNNAMED_MODULE: KnownField = KnownField::new(&CLASS_LOADER, "unnamedModule");
+static ADD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "addClass", "(Ljava/lang/Class;)V");
+static CLASS_DATA: KnownField = KnownField::new(&CLASS, "classData");
+
+// The flags of `MethodHandleNatives.Constants`.
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
+
+/// Defines a class, and tells its `ClassLoader`. `source` is where `-verbose:class` says that it is from.
+pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &str) -> Result<&'static Class> {
+    let loader = Local::in_root(definition.loader.object);
+    if let Some(loader) = loader {
+        let unnamed = loader.obj(thread).get_ref(&UNNAMED_MODULE);
+        definition.loader.unnamed_module.object.store(Obj::bits(unnamed) as u32, Relaxed);
+    }
+    let class = thread.define_class(definition)?;
+    if settings().logs_classes {
+        let uptime = vm().started.elapsed().as_secs_f64();
+        let _nobody_reads = writeln!(io::stdout(), "[{uptime:.3}s][info][class,load] {class} source: {source}");
+    }
+    if let Some(loader) = loader.filter(|_| !class.is_hidden) {
+        ADD_CLASS.call(thread, &[loader.into(), class.mirror().into()])?;
+    }
+    Ok(class)
+}
+
+/// # Safety
+/// `start` points to `length` bytes that last for `'a`.
+unsafe fn class_file<'a>(start: *const u8, length: i32) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if length > 0 { unsafe { std::slice::from_raw_parts(start, length as usize) } } else { &[] }
+}
+
+exports! {
+    fn JVM_DefineClassWithSource(
+        thread,
+        name: Option<&[u8]>,
+        loader: Option<Local>,
+        start: *const u8,
+        length: i32,
+        protection_domain: Option<Local>,
+        source: Option<&[u8]>,
+    ) -> &'static Class {
+        // SAFETY: the library passes a buffer of its own.
+        let bytes = unsafe { class_file(start, length) };
+        let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
+        let source = source.map_or("__JVM_DefineClass__".into(), mutf8::to_string);
+        let is_from_image = loader.role != LoaderRole::Custom && source.starts_with(IMAGE_SCHEME);
+        let is_trusted = is_from_image && !settings().verifies_library;
+        define(thread, &Definition { bytes, loader, name, is_trusted, hidden: None, protection_domain }, &source)
+    }
+
+    fn JVM_LookupDefineClass(
+        thread,
+        lookup: &'static Class,
+        name: Option<&[u8]>,
+        start: *const u8,
+        length: i32,
+        protection_domain: Option<Local>,
+        initializes: bool,
+        flags: i32,
+        class_data: Option<Local>,
+    ) -> &'static Class {
+        // SAFETY: the library passes a buffer of its own.
+        let (bytes, loader) = (unsafe { class_file(start, length) }, lookup.loader);
+        let nest_host = (flags & NESTMATE != 0).then(|| thread.nest_host(lookup)).transpose()?;
+        let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, is_strong: flags & STRONG != 0 });
+        // Only the library has a lookup in its own classes, and what it spins there need not pass the verifier.
+        let is_trusted = loader.role == LoaderRole::Boot && lookup.is_trusted;
+        let definition = Definition { bytes, loader, name, is_trusted, hidden, protection_domain };
+        let class = define(thread, &definition, &lookup.to_string())?;
+        if class.package != lookup.package {
+            return Err(thread.throw(&ILLEGAL_ARGUMENT, "Lookup class and defined class are in different packages"));
+        }
+        class.mirror().obj(thread).set_ref(&CLASS_DATA, class_data.map(|data| data.obj(thread)));
+        if initializes { thread.initialize(class) } else { thread.link(class) }.map(|()| class)
+    }
+}

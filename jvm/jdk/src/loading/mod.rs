@@ -1,0 +1,23 @@
+//! Finding and defining classes, and the modules and packages that they belong to.
+
+mod assertions;
+mod boot_loader;
+mod define;
+mod find;
+mod modules;
+mod search_path;
+
+pub use boot_loader::open_image;
+pub use define::define;
+pub use find::{find_class, role_of};
+
+/// A name as class files spell it.
+fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
+    name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
+    name
+}
+
+/// A name as Java spells it.
+fn with_dots(name: &[u8]) -> Vec<u8> {
+    name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect()
+}

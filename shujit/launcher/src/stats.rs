@@ -1,0 +1,50 @@
+//! `-Xstats`: what the VM has done, at exit.
+
+use std::fs;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_runtime::meta::globals;
+use jvm_runtime::vm;
+
+use crate::options::{Stats, Stream};
+
+/// A subject, and its figures by name.
+type Section = (&'static str, Vec<(&'static str, f64)>);
+
+fn sections() -> Vec<Section> {
+    let counts = vm().heap.counts();
+    let classes = vec![
+        ("loaded", globals().classes_loaded.load(Relaxed).into()),
+        ("unloaded", globals().classes_unloaded.load(Relaxed).into()),
+        ("metadata_bytes", globals().metadata_used() as f64),
+    ];
+    let collections = vec![
+        ("young", counts.minor as f64),
+        ("young_seconds", counts.minor_time.as_secs_f64()),
+        ("full", counts.full as f64),
+        ("full_seconds", counts.full_time.as_secs_f64()),
+    ];
+    vec![("classes", classes), ("collections", collections)]
+}
+
+fn as_text((subject, figures): &Section) -> String {
+    figures.iter().map(|(name, value)| format!("{:<32}{value}\n", format!("{subject}.{name}"))).collect()
+}
+
+fn as_json((subject, figures): &Section) -> String {
+    let members: Vec<String> = figures.iter().map(|(name, value)| format!("\"{name}\": {value}")).collect();
+    format!("  \"{subject}\": {{{}}}", members.join(", "))
+}
+
+/// Reports the figures where the flag asked for them.
+pub fn report(destination: &Stats) {
+    match destination {
+        Stats::Stderr => Stream::Stderr.print(&sections().iter().map(as_text).collect::<String>()),
+        Stats::Json(path) => {
+            let members: Vec<String> = sections().iter().map(as_json).collect();
+            if let Err(error) = fs::write(path, format!("{{\n{}\n}}\n", members.join(",\n"))) {
+                Stream::Stderr.print(&format!("shujit warning: cannot write {}: {error}\n", path.display()));
+            }
+        }
+    }
+}
