@@ -6,10 +6,20 @@
 #[macro_use]
 mod bridge;
 
+mod boot;
 mod invoke;
 mod jni;
+mod lang;
+mod library;
+mod loading;
+pub mod machine;
 mod memory;
 mod natives;
 mod reflect;
 mod release;
+mod settings;
 mod stack;
+
+pub use boot::run;
+pub use lang::platform_string;
+pub use settings::{Assertions, Settings};

@@ -13,8 +13,13 @@ use crate::jni::{self, bindings};
 
 type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
 
-const FOLDERS: &[Builtins] =
-    &[crate::invoke::BUILTINS, crate::memory::BUILTINS, crate::reflect::BUILTINS, crate::stack::BUILTINS];
+const FOLDERS: &[Builtins] = &[
+    crate::invoke::BUILTINS,
+    crate::lang::BUILTINS,
+    crate::memory::BUILTINS,
+    crate::reflect::BUILTINS,
+    crate::stack::BUILTINS,
+];
 
 /// Runs `$body` for each builtin, in the order of their positions. Constants cannot use iterators.
 macro_rules! for_each_builtin {

@@ -8,7 +8,8 @@ use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Method, Result, Th
 use crate::options::{Action, Options, Program, Stream};
 
 static HELPER: KnownClass = KnownClass::new("sun/launcher/LauncherHelper");
-static LOAD_MAIN: KnownMethod = KnownMethod::new(&HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
+static LOAD_MAIN: KnownMethod =
+    KnownMethod::new(&HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
 static SHOW_SETTINGS: KnownMethod = KnownMethod::new(&HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V");
 static LIST_MODULES: KnownMethod = KnownMethod::new(&HELPER, "listModules", "()V");
 static DESCRIBE_MODULE: KnownMethod = KnownMethod::new(&HELPER, "describeModule", "(Ljava/lang/String;)V");

@@ -55,6 +55,11 @@ pub fn dotted(class_name: &[u8]) -> String {
     mutf8::to_string(class_name).replace('/', ".")
 }
 
+/// The package of an internal class name, with slashes; empty for the unnamed package.
+pub fn package_name(class_name: &[u8]) -> &[u8] {
+    &class_name[..class_name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+}
+
 /// A method's parameter types as Java source lists them: `int, java.lang.String`.
 pub fn java_parameters(method: &[u8]) -> String {
     parameters(method).map(java_name).collect::<Vec<_>>().join(", ")

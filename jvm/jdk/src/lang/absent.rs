@@ -18,7 +18,9 @@ macro_rules! absent {
 /// As for [`enter_vm_here`].
 unsafe fn refuse(name: &str) -> usize {
     // SAFETY: the caller's promise.
-    unsafe { enter_vm_here::<usize>(|thread| Err(thread.throw(&UNSUPPORTED_OPERATION, format_args!("shujit has no {name}")))) }
+    unsafe {
+        enter_vm_here::<usize>(|thread| Err(thread.throw(&UNSUPPORTED_OPERATION, format_args!("shujit has no {name}"))))
+    }
 }
 
 // The natives that would call these are builtins.
@@ -41,7 +43,4 @@ absent! {
     JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
 }
 
-// The library looks for scoped values on the stack only after the VM has cleared them, which this one never does.
-absent! { JVM_FindScopedValueBindings }
-
-absent! { JVM_CreateThreadSnapshot JVM_MaxObjectInspectionAge JVM_ResumeThread JVM_SuspendThread }
+absent! { JVM_CreateThreadSnapshot JVM_GetManagement JVM_MaxObjectInspectionAge JVM_ResumeThread JVM_SuspendThread }

@@ -1,6 +1,6 @@
 //! Strings from the system's bytes: arguments, properties and paths.
 
-use std::ffi::{CString, OsStr, c_char, c_void};
+use std::ffi::{CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 
 use jvm_runtime::{Local, Result, Thread, Thrown};
@@ -15,12 +15,13 @@ pub fn platform_string(thread: &mut Thread, text: &OsStr) -> Result<Local> {
     if text.is_ascii() {
         return thread.new_string_of_mutf8(text.as_bytes());
     }
-    let text = CString::new(text.as_bytes().split(|&byte| byte == 0).next().unwrap_or_default()).expect("it has no NUL");
-    let decoder = jni::find_boot_symbol(c"JNU_NewStringPlatform").expect("libjava has it");
+    let text =
+        CString::new(text.as_bytes().split(|&byte| byte == 0).next().unwrap_or_default()).expect("it has no NUL");
+    let decoder = jni::find_in_boot_libraries(c"JNU_NewStringPlatform").expect("libjava has it");
     let env: JniEnv = &thread.jni;
     // SAFETY: the function has this type, and returns a local handle, or null with an exception.
     unsafe {
-        let decode = std::mem::transmute::<*mut c_void, Decoder>(decoder);
+        let decode = std::mem::transmute::<usize, Decoder>(decoder);
         let handle = thread.blocking(|| decode(env, text.as_ptr()));
         Local::from_c(thread, handle).ok_or(Thrown)
     }

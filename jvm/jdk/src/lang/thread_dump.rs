@@ -58,7 +58,7 @@ exports! {
 pub fn describe_frame(method: &'static Method, bci: usize) -> String {
     let (class, pool) = (method.class(), method.pool());
     let file = class.attribute(b"SourceFile").map(|body| mutf8::to_string(pool.utf8(attribute::index(body))));
-    let place = match (file, method.declared_code().and_then(|code| code.line_number(pool, bci))) {
+    let place = match (file, method.declared_code().and_then(|code| code.line_at(pool, bci))) {
         _ if method.is_native() => "Native Method".into(),
         (Some(file), Some(line)) => format!("{file}:{line}"),
         (file, _) => file.map_or("Unknown Source".into(), String::from),
@@ -76,13 +76,16 @@ fn describe_thread(stopped: &Thread, out: &mut String) -> std::fmt::Result {
     let locked = stopped.lock_entries().iter().rev().filter_map(|entry| stopped.load(&entry.object));
     let held = locked.filter(|&object| stopped.holds_monitor(object)).map(|object| ("locked", object));
     let mut monitors = stopped.blocking_object().map(|object| ("waiting on", object)).into_iter().chain(held);
-    monitors.try_for_each(|(verb, object)| writeln!(out, "\t- {verb} <{:#018x}> (a {})", object.raw().address(), object.class()))
+    monitors.try_for_each(|(verb, object)| {
+        writeln!(out, "\t- {verb} <{:#018x}> (a {})", object.raw().address(), object.class())
+    })
 }
 
 /// Prints what every thread is doing, as SIGQUIT asks.
 pub fn print_thread_dump(thread: &mut Thread) {
     let mut dump = String::from("Full thread dump shujit:\n");
-    let described = thread.stop_world(|world| world.threads().try_for_each(|stopped| describe_thread(stopped, &mut dump)));
+    let described =
+        thread.stop_world(|world| world.threads().try_for_each(|stopped| describe_thread(stopped, &mut dump)));
     described.expect("a string takes any text");
     let _nobody_reads = thread.blocking(|| writeln!(io::stdout(), "{dump}"));
 }

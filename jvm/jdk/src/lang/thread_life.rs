@@ -18,7 +18,8 @@ static ADD_TO_GROUP: KnownMethod = KnownMethod::new(&GROUP, "add", "(Ljava/lang/
 static NEW_NAMED: KnownMethod = KnownMethod::new(&THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
 static NEW_UNNAMED: KnownMethod = KnownMethod::new(&THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V");
 static RUN: KnownMethod = KnownMethod::new(&THREAD, "run", "()V");
-static DISPATCH_UNCAUGHT: KnownMethod = KnownMethod::new(&THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+static DISPATCH_UNCAUGHT: KnownMethod =
+    KnownMethod::new(&THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
 static EXIT: KnownMethod = KnownMethod::new(&THREAD, "exit", "()V");
 
 /// The threads that are alive. Whoever holds the lock must not wait for the world to resume.
@@ -77,7 +78,12 @@ pub fn create_main_thread(thread: &mut Thread) -> Result<()> {
 }
 
 /// Gives the current thread a `Thread`, by default in the main group. The name is in modified UTF-8.
-pub fn attach_java_thread(thread: &mut Thread, name: Option<&[u8]>, group: Option<Local>, is_daemon: bool) -> Result<()> {
+pub fn attach_java_thread(
+    thread: &mut Thread,
+    name: Option<&[u8]>,
+    group: Option<Local>,
+    is_daemon: bool,
+) -> Result<()> {
     let group = group.or_else(|| Local::in_root(MAIN_GROUP.get()?.slot())).expect("the library has booted");
     let name = name.map(|name| thread.new_string_of_mutf8(name)).transpose()?;
     let java_thread = construct_current(thread, name, group, is_daemon)?;

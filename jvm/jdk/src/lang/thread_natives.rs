@@ -39,7 +39,9 @@ fn block_for(thread: &mut Thread, timeout: i64, block: impl FnOnce(&mut Thread, 
 }
 
 pub fn wait(thread: &mut Thread, object: Local, millis: i64) -> Result<()> {
-    block_for(thread, millis, |thread, millis| thread.wait_on(object, (millis != 0).then(|| Duration::from_millis(millis))))
+    block_for(thread, millis, |thread, millis| {
+        thread.wait_on(object, (millis != 0).then(|| Duration::from_millis(millis)))
+    })
 }
 
 /// Runs `work` on a `Thread`'s own thread, while that is stopped. `None` if it is not running.

@@ -21,13 +21,11 @@ macro_rules! answers {
 
 answers! {
     JVM_IsPreviewEnabled -> bool = vm().config.allows_preview;
-    JVM_IsFinalizationEnabled -> bool = vm().config.finalizes;
     JVM_IsContainerized -> bool = machine::is_confined();
     JVM_IsUseContainerSupport, JVM_SupportsCX8 -> bool = true;
     JVM_IsContinuationsSupported, JVM_IsForeignLinkerSupported, JVM_IsStaticallyLinked -> bool = false;
     // No agent can be loaded, and no tool listens.
     JVM_PrintWarningAtDynamicAgentLoad -> bool = false;
-    JVM_ReportFinalizationComplete -> () = ();
     // HotSpot's archive of classes is neither read nor written.
     JVM_IsCDSDumpingEnabled, JVM_IsDumpingClassList, JVM_IsSharingEnabled, JVM_NeedsClassInitBarrierForCDS -> bool = false;
     JVM_GetCDSConfigStatus, JVM_GetRandomSeedForDumping -> i64 = 0;
@@ -49,13 +47,6 @@ pub fn ticks_per_second(_: &mut Thread, _: Local) -> Result<i64> {
 }
 
 exports! {
-    /// The loader of the newest method on the stack that is not the JDK's.
-    fn JVM_LatestUserDefinedLoader(thread) -> Option<Local> {
-        let mut classes = thread.activations().map(|at| at.method.class());
-        let class = classes.find(|class| !class.loader.is_privileged() && !class.skips_access_checks);
-        Ok(class.and_then(|class| Local::in_root(class.loader.object)))
-    }
-
     fn JVM_GetTemporaryDirectory(thread) -> Local {
         thread.new_string("/tmp")
     }
@@ -64,10 +55,4 @@ exports! {
     fn JVM_InitAgentProperties(_thread, properties: JObject) -> JObject {
         Ok(properties)
     }
-}
-
-/// Paths need no conversion on Linux.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_NativePath(path: *mut u8) -> *mut u8 {
-    path
 }

@@ -9,7 +9,8 @@ use jvm_runtime::{Class, KnownClass, KnownField, LoaderRole, Local, Result, Thre
 use crate::settings::{Assertions, settings};
 
 static DIRECTIVES: KnownClass = KnownClass::new("java/lang/AssertionStatusDirectives");
-static CLASSES: [KnownField; 2] = [KnownField::new(&DIRECTIVES, "classes"), KnownField::new(&DIRECTIVES, "classEnabled")];
+static CLASSES: [KnownField; 2] =
+    [KnownField::new(&DIRECTIVES, "classes"), KnownField::new(&DIRECTIVES, "classEnabled")];
 static PACKAGES: [KnownField; 2] =
     [KnownField::new(&DIRECTIVES, "packages"), KnownField::new(&DIRECTIVES, "packageEnabled")];
 static DEFAULT: KnownField = KnownField::new(&DIRECTIVES, "deflt");

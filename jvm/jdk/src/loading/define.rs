@@ -1,17 +1,15 @@
 //! Defining classes: the one way in, and the library's calls that lead to it.
 
 use std::io::{self, Write};
-use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_classfile::mutf8;
 use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
 use jvm_runtime::known::{CLASS, CLASS_LOADER};
-use jvm_runtime::{Class, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Obj, Result, Thread, vm};
+use jvm_runtime::{Class, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Result, Thread, vm};
 
 use super::boot_loader::IMAGE_SCHEME;
 use crate::settings::settings;
 
-static UNNAMED_MODULE: KnownField = KnownField::new(&CLASS_LOADER, "unnamedModule");
 static ADD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "addClass", "(Ljava/lang/Class;)V");
 static CLASS_DATA: KnownField = KnownField::new(&CLASS, "classData");
 
@@ -22,17 +20,12 @@ const STRONG: i32 = 4;
 
 /// Defines a class, and tells its `ClassLoader`. `source` is where `-verbose:class` says that it is from.
 pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &str) -> Result<&'static Class> {
-    let loader = Local::in_root(definition.loader.object);
-    if let Some(loader) = loader {
-        let unnamed = loader.obj(thread).get_ref(&UNNAMED_MODULE);
-        definition.loader.unnamed_module.object.store(Obj::bits(unnamed) as u32, Relaxed);
-    }
     let class = thread.define_class(definition)?;
     if settings().logs_classes {
         let uptime = vm().started.elapsed().as_secs_f64();
         let _nobody_reads = writeln!(io::stdout(), "[{uptime:.3}s][info][class,load] {class} source: {source}");
     }
-    if let Some(loader) = loader.filter(|_| !class.is_hidden) {
+    if let Some(loader) = Local::in_root(definition.loader.object).filter(|_| !class.is_hidden) {
         ADD_CLASS.call(thread, &[loader.into(), class.mirror().into()])?;
     }
     Ok(class)

@@ -54,7 +54,8 @@ fn check_free(thread: &mut Thread, loader: &Loader, name: &[u8], packages: &[Vec
         None => "the unnamed module".into(),
     };
     let package = descriptor::dotted(taken.name);
-    let message = format_args!("Package {package} for module {module} is already in {holder} defined to the class loader");
+    let message =
+        format_args!("Package {package} for module {module} is already in {holder} defined to the class loader");
     Err(thread.throw(&ILLEGAL_STATE, message))
 }
 

@@ -57,7 +57,8 @@ impl Blueprint<'_> {
 
         let is_interface = file.access & access::INTERFACE != 0;
         let mut header = room.header(layout.shape, self.superclass, &self.interfaces, !is_interface);
-        header.has_finalizer = vm().config.finalizes && self.declares_finalizer(methods).unwrap_or(header.has_finalizer);
+        header.has_finalizer =
+            vm().config.finalizes && self.declares_finalizer(methods).unwrap_or(header.has_finalizer);
         let resolved = owner.words(pool_offsets.len());
         resolved[usize::from(file.this_class)].store(room.id(), Relaxed);
         let class = Class {

@@ -52,10 +52,6 @@ pub struct Definition<'a> {
     pub protection_domain: Option<Local>,
 }
 
-fn package_name(class_name: &[u8]) -> &[u8] {
-    &class_name[..class_name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
-}
-
 fn version_refusal(name: &str, (major, minor): (u16, u16)) -> Option<String> {
     let newest = vm().config.java_release + VERSION_OFFSET;
     let version = format_args!("class file version {major}.{minor}");
@@ -154,7 +150,7 @@ impl Thread {
             return Err(self.throw(&NO_CLASS_DEFINITION, format_args!("{found} (wrong name: {expected})")));
         }
         if file.name().starts_with(b"java/") && !definition.loader.is_privileged() && !definition.is_trusted {
-            let package = descriptor::dotted(package_name(file.name()));
+            let package = descriptor::dotted(descriptor::package_name(file.name()));
             return Err(self.throw(&SECURITY, format_args!("Prohibited package name: {package}")));
         }
         Ok(file)
@@ -187,7 +183,7 @@ impl Thread {
         let names = file.interfaces.iter().map(|&index| file.pool().class_name(index));
         let interfaces = names.map(|name| self.require_class(loader, name)).collect::<Result<Vec<&'static Class>>>()?;
         let superclass = file.super_name().map(|name| self.require_class(loader, name)).transpose()?;
-        let package = loader.package(package_name(name));
+        let package = loader.package(descriptor::package_name(name));
         let skips_access_checks = superclass.is_some_and(|class| class.skips_access_checks)
             || (name == MAGIC_ACCESSOR && loader.role == LoaderRole::Boot);
         let dotted = || descriptor::dotted(name);
