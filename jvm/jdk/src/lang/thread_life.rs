@@ -6,16 +6,18 @@ use std::sync::{Condvar, Mutex, OnceLock};
 
 use jvm_runtime::exceptions::OUT_OF_MEMORY;
 use jvm_runtime::known::THREAD;
-use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, Value, spawn};
+use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, spawn};
 
 use super::java_thread::JavaThread;
 use crate::jni;
 use crate::release::Release;
 
+const IN_GROUP_WITH_NAME: &str = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
+
 static GROUP: KnownClass = KnownClass::new("java/lang/ThreadGroup");
 static ILLEGAL_THREAD_STATE: KnownClass = KnownClass::new("java/lang/IllegalThreadStateException");
 static ADD_TO_GROUP: KnownMethod = KnownMethod::new(&GROUP, "add", "(Ljava/lang/Thread;)V");
-static NEW_NAMED: KnownMethod = KnownMethod::new(&THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+static NEW_NAMED: KnownMethod = KnownMethod::new(&THREAD, "<init>", IN_GROUP_WITH_NAME);
 static NEW_UNNAMED: KnownMethod = KnownMethod::new(&THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V");
 static RUN: KnownMethod = KnownMethod::new(&THREAD, "run", "()V");
 static DISPATCH_UNCAUGHT: KnownMethod =
@@ -71,8 +73,7 @@ pub fn await_other_threads(thread: &mut Thread) {
 pub fn create_main_thread(thread: &mut Thread) -> Result<()> {
     let class = GROUP.get(thread)?;
     let (system, name) = (thread.construct(class, "()V", &[])?, thread.new_string("main")?);
-    let descriptor = "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
-    let group = thread.construct(class, descriptor, &[Value::NULL, system.into(), name.into()])?;
+    let group = thread.construct(class, IN_GROUP_WITH_NAME, &[system.into(), name.into()])?;
     MAIN_GROUP.get_or_init(|| Global::new(group.obj(thread), false));
     construct_current(thread, Some(name), group, false).map(drop)
 }

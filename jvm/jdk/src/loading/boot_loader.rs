@@ -1,10 +1,10 @@
-//! The boot loader's classes: from `--patch-module`, the run-time image, and `-Xbootclasspath/a`.
+//! The boot loader's classes: from `--patch-module`, the run-time image, this program, and `-Xbootclasspath/a`.
 
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{fmt, io};
 
 use jvm_classfile::{JImage, descriptor, mutf8};
 use jvm_runtime::exceptions::{CLASS_FORMAT, LINKAGE};
@@ -47,18 +47,38 @@ fn resource_of(class_name: &[u8]) -> String {
     [&mutf8::to_string(class_name), ".class"].concat()
 }
 
-fn location_of(module: &Module) -> String {
-    [IMAGE_SCHEME, &mutf8::to_string(module.name)].concat()
+/// Where a class file was found.
+#[derive(Clone, Copy)]
+enum Origin {
+    Image(&'static Module),
+    /// A jar or a folder.
+    Path(&'static Path),
+    /// Among the classes that are part of this program.
+    BuiltIn,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Origin::Image(module) => write!(out, "{IMAGE_SCHEME}{}", mutf8::to_string(module.name)),
+            Origin::Path(path) => path.display().fmt(out),
+            Origin::BuiltIn => out.write_str("shujit"),
+        }
+    }
 }
 
 impl Sources {
-    /// A class file of `module`, or of no module. It comes with its jar or folder, unless it is the image's.
-    fn read(&self, module: Option<&Module>, resource: &str) -> Option<(Option<&'static Path>, io::Result<Vec<u8>>)> {
-        let outside_image = |path: &SearchPath| path.read(resource).map(|(place, bytes)| (Some(place), bytes));
-        let Some(module) = module else { return outside_image(&self.appended) };
+    /// The file of the class `name` in `module`, or in no module.
+    fn read(&self, module: Option<&'static Module>, name: &[u8]) -> Option<(Origin, io::Result<Vec<u8>>)> {
+        let resource = resource_of(name);
+        let on_path = |path: &SearchPath| path.read(&resource).map(|(place, bytes)| (Origin::Path(place), bytes));
+        let Some(module) = module else {
+            let built_in = shujit_classes::class_file(name).map(|bytes| (Origin::BuiltIn, Ok(bytes.to_vec())));
+            return built_in.or_else(|| on_path(&self.appended));
+        };
         let mut patches = self.patches.iter().filter(|(patched, _)| *patched == module.name);
-        let in_image = || Some((None, self.image.read(&self.image.find(module.name, resource)?)));
-        patches.find_map(|(_, path)| outside_image(path)).or_else(in_image)
+        let in_image = || Some((Origin::Image(module), self.image.read(&self.image.find(module.name, &resource)?)));
+        patches.find_map(|(_, path)| on_path(path)).or_else(in_image)
     }
 }
 
@@ -72,22 +92,18 @@ pub fn load(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> 
     // Until the library has defined `java.base`, and so named its packages, there is nothing else.
     let is_early = java_base().object.load(Relaxed) == 0;
     let module = if is_early { Some(java_base()) } else { module_of(name) };
-    let Some((place, bytes)) = sources().read(module, &resource_of(name)) else { return Ok(None) };
-    let source = match (place, module) {
-        (None, Some(module)) => location_of(module),
-        _ => place.map(|place| place.display().to_string()).unwrap_or_default(),
-    };
+    let Some((origin, bytes)) = sources().read(module, name) else { return Ok(None) };
     let bytes = bytes.map_err(|error| {
-        thread.throw(&CLASS_FORMAT, format_args!("cannot read {} from {source}: {error}", resource_of(name)))
+        thread.throw(&CLASS_FORMAT, format_args!("cannot read {} from {origin}: {error}", resource_of(name)))
     })?;
     let loader = Loader::boot();
     if is_early {
         loader.package(descriptor::package_name(name)).module.set(java_base());
     }
-    let is_trusted = place.is_none() && (is_early || !settings().verifies_library);
+    let is_trusted = !matches!(origin, Origin::Path(_)) && (is_early || !settings().verifies_library);
     let definition =
         Definition { bytes: &bytes, loader, name: Some(name), is_trusted, hidden: None, protection_domain: None };
-    match define(thread, &definition, &source) {
+    match define(thread, &definition, &origin) {
         // Another thread was first.
         Err(_) if thread.is_throwing(&LINKAGE) && loader.find_loaded(name).is_some() => {
             thread.take_exception();
@@ -114,10 +130,12 @@ exports! {
         let package = Loader::boot().find_package(&name.obj(thread).to_mutf8());
         let Some(package) = package.filter(|package| is_in_use(package)) else { return Ok(None) };
         if let Some(module) = package.module.get() {
-            return thread.new_string(&location_of(module)).map(Some);
+            return thread.new_string(&Origin::Image(module).to_string()).map(Some);
         }
         let mut members = globals().permanent().classes().filter(|class| class.package == package);
-        let found = members.find_map(|class| sources().appended.read(&resource_of(class.name)));
-        found.map(|(place, _)| platform_string(thread, place.as_os_str())).transpose()
+        match members.find_map(|class| sources().read(None, class.name)) {
+            Some((Origin::Path(path), _)) => platform_string(thread, path.as_os_str()).map(Some),
+            found => found.map(|(origin, _)| thread.new_string(&origin.to_string())).transpose(),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Defining classes: the one way in, and the library's calls that lead to it.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use jvm_classfile::mutf8;
@@ -19,7 +20,7 @@ const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 
 /// Defines a class, and tells its `ClassLoader`. `source` is where `-verbose:class` says that it is from.
-pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &str) -> Result<&'static Class> {
+pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &dyn Display) -> Result<&'static Class> {
     let class = thread.define_class(definition)?;
     if settings().logs_classes {
         let uptime = vm().started.elapsed().as_secs_f64();
@@ -75,7 +76,7 @@ exports! {
         // Only the library has a lookup in its own classes, and what it spins there need not pass the verifier.
         let is_trusted = loader.role == LoaderRole::Boot && lookup.is_trusted;
         let definition = Definition { bytes, loader, name, is_trusted, hidden, protection_domain };
-        let class = define(thread, &definition, &lookup.to_string())?;
+        let class = define(thread, &definition, lookup)?;
         if class.package != lookup.package {
             return Err(thread.throw(&ILLEGAL_ARGUMENT, "Lookup class and defined class are in different packages"));
         }
