@@ -14,10 +14,14 @@ pub use member_name::{describe_method, is_caller_sensitive, method_flags};
 pub use natives::BUILTINS;
 use site::Site;
 
+use crate::settings::settings;
+
 /// Links an `invokedynamic` in `caller` that names the constant `index`.
 pub fn link_call_site(thread: &mut Thread, caller: &'static Method, index: u16) -> Result<CallLink> {
     let site = Site::new(caller.class(), index);
-    if let Some(link) = spin::link(thread, &site)? {
+    if !settings().disables_intrinsics
+        && let Some(link) = spin::link(thread, &site)?
+    {
         return Ok(link);
     }
     bootstrap::link_call_site(thread, &site)

@@ -5,6 +5,7 @@ use jvm_classfile::{Kind, access, descriptor, known, opcode};
 use jvm_runtime::{CallLink, Class, Definition, Hidden, Thread};
 
 use super::{Spun, Unlinked, or_decline};
+use crate::loading::define;
 
 /// The descriptor of `Object`.
 pub const OBJECT: &[u8] = b"Ljava/lang/Object;";
@@ -135,7 +136,7 @@ impl SpunClass {
             hidden,
             protection_domain,
         };
-        let defined = thread.define_class(&definition);
+        let defined = define(thread, &definition, &neighbour.to_string());
         let class = or_decline(thread, defined)?;
         thread.initialize(class)?;
         Ok(class)
