@@ -15,13 +15,24 @@ const SPARE_SLOTS: usize = 2;
 
 /// Where a frame's first contents come from.
 #[derive(Clone, Copy)]
-pub(crate) enum Start<'a> {
+pub enum Start<'a> {
     /// The arguments on an interpreted caller's operand stack.
     Slots(*const u64),
+    /// The caller's slots, and for each slot of the arguments the one that holds it.
+    Picked(*const u64, *const u16),
     /// The arguments of the calling convention.
     Arguments,
     /// The first of these frames. It is in a call to the second, if there is one.
     Resume(&'a [FrameState]),
+}
+
+/// A way of running the instructions of an [`InterpretedFrame`].
+pub trait Engine {
+    /// Runs from the frame's saved place until an instruction leaves it.
+    ///
+    /// # Safety
+    /// The method is verified, and the frame's slots suit that place.
+    unsafe fn run(thread: &mut Thread, frame: &InterpretedFrame) -> Leave;
 }
 
 /// Interprets `method` to its end.
@@ -29,7 +40,7 @@ pub(crate) enum Start<'a> {
 /// # Safety
 /// Its class is linked, and `start` holds current values of the right kinds.
 #[inline(always)]
-pub(crate) unsafe fn activate(thread: &mut Thread, method: &'static Method, start: Start<'_>) -> Result<u64> {
+pub unsafe fn activate<E: Engine>(thread: &mut Thread, method: &'static Method, start: Start<'_>) -> Result<u64> {
     let (max_stack, max_locals) = method.frame_limits();
     let slot_count = max_locals + max_stack + SPARE_SLOTS;
     // A resumed method has run already and cannot overflow now. It draws on the stack's reserve.
@@ -41,7 +52,7 @@ pub(crate) unsafe fn activate(thread: &mut Thread, method: &'static Method, star
         with_stack_slots(slot_count, move |locals| {
             let left = InterpretedFrame::enter(thread, method, locals, |thread, frame| {
                 frame.top.set(locals.add(max_locals));
-                run(thread, frame, start)
+                run::<E>(thread, frame, start)
             });
             match left {
                 Leave::Returned(bits) => Ok(bits),
@@ -55,11 +66,11 @@ pub(crate) unsafe fn activate(thread: &mut Thread, method: &'static Method, star
 /// # Safety
 /// As for [`activate`].
 #[inline(always)]
-unsafe fn run(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>) -> Leave {
+unsafe fn run<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>) -> Leave {
     // SAFETY: the caller's promise, and each step leaves the frame fit for its saved place.
     unsafe {
         let mut is_throwing = match start {
-            Start::Resume(frames) => resume(thread, frame, frames).is_err(),
+            Start::Resume(frames) => resume::<E>(thread, frame, frames).is_err(),
             _ => match begin(thread, frame, start) {
                 Ok(()) => false,
                 Err(Thrown) => return Leave::Threw,
@@ -69,7 +80,7 @@ unsafe fn run(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>) -
             if is_throwing && !catch(thread, frame) {
                 break Leave::Threw;
             }
-            match Cursor::restore(frame).run(thread) {
+            match E::run(thread, frame) {
                 Leave::Threw => is_throwing = true,
                 Leave::Returned(bits) => break Leave::Returned(bits),
                 Leave::ToCompiledLoop(entry) => return hand_over(thread, frame, entry),
@@ -91,6 +102,10 @@ unsafe fn begin(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>)
         if let Start::Slots(slots) = start {
             (0..method.argument_slots.into())
                 .for_each(|slot| frame.locals.add(slot).write(slots.add(slot).read_volatile()));
+        } else if let Start::Picked(slots, picks) = start {
+            for slot in 0..method.argument_slots.into() {
+                frame.locals.add(slot).write(slots.add(picks.add(slot).read().into()).read_volatile());
+            }
         } else {
             let values = thread.context.arguments.iter().zip(method.argument_types());
             spread(frame.locals, values.map(|(argument, basic_type)| (argument.get(), basic_type.is_wide())));
@@ -144,7 +159,7 @@ fn unlock(thread: &mut Thread, frame: &InterpretedFrame, left: Leave) -> Leave {
 /// # Safety
 /// As for [`activate`].
 #[cold]
-unsafe fn resume(thread: &mut Thread, frame: &InterpretedFrame, frames: &[FrameState]) -> Result<()> {
+unsafe fn resume<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, frames: &[FrameState]) -> Result<()> {
     let (state, callees) = frames.split_first().expect("there is a frame to resume");
     let code = frame.method.code();
     assert!(state.locals.len() <= code.max_locals.into());
@@ -157,7 +172,7 @@ unsafe fn resume(thread: &mut Thread, frame: &InterpretedFrame, frames: &[FrameS
         let mut cursor = Cursor::restore(frame);
         match (callees.first(), state.resume) {
             (Some(callee), _) => {
-                cursor.push_result(callee.method, activate(thread, callee.method, Start::Resume(callees))?)
+                cursor.push_result(callee.method, activate::<E>(thread, callee.method, Start::Resume(callees))?)
             }
             (None, Resume::At) => return Ok(()),
             (None, Resume::Throwing) => return Err(Thrown),

@@ -9,6 +9,7 @@ use jvm_runtime::{Body, CallLink, Class, Method, Result, Thread};
 
 use crate::activation::{Start, activate};
 use crate::cursor::Cursor;
+use crate::dispatch::Reference;
 
 impl Cursor<'_> {
     #[inline(always)]
@@ -70,10 +71,14 @@ impl Cursor<'_> {
         let arguments = self.slot(0);
         // SAFETY: the verifier has checked the arguments, and initialising a class links its supertypes.
         let result = unsafe {
-            if method.body == Body::Bytecode && !method.is_guarded() && thread.should_interpret(method) {
-                activate(thread, method, Start::Slots(arguments))
+            if !self.is_guest
+                && method.body == Body::Bytecode
+                && !method.is_guarded()
+                && thread.should_interpret(method)
+            {
+                activate::<Reference>(thread, method, Start::Slots(arguments))
             } else {
-                call_elsewhere(thread, method, arguments)
+                call_elsewhere(thread, method, |slot| *arguments.add(slot))
             }
         }?;
         self.push_result(method, result);
@@ -87,21 +92,21 @@ impl Cursor<'_> {
     }
 }
 
-/// Calls a method that is native or compiled, or whose receiver may be hooked.
+/// Calls a method through its entry: it is native, compiled or another engine's, or its receiver may be hooked.
 ///
 /// # Safety
-/// `slots` holds its arguments, and its class is linked.
+/// `slot` gives the slots of its arguments, and its class is linked.
 #[inline(never)]
-unsafe fn call_elsewhere(thread: &mut Thread, method: &'static Method, mut slots: *const u64) -> Result<u64> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        if method.body == Body::ObjectInit {
-            return thread.finish_construction(Ref(*slots as u32)).map(|()| 0);
-        }
-        for (place, basic_type) in thread.context.arguments.iter().zip(method.argument_types()) {
-            place.set(*slots);
-            slots = slots.add(1 + usize::from(basic_type.is_wide()));
-        }
-        thread.invoke(method)
+pub unsafe fn call_elsewhere(thread: &mut Thread, method: &'static Method, slot: impl Fn(usize) -> u64) -> Result<u64> {
+    if method.body == Body::ObjectInit {
+        // SAFETY: the caller's promise.
+        return unsafe { thread.finish_construction(Ref(slot(0) as u32)) }.map(|()| 0);
     }
+    let mut position = 0;
+    for (place, basic_type) in thread.context.arguments.iter().zip(method.argument_types()) {
+        place.set(slot(position));
+        position += 1 + usize::from(basic_type.is_wide());
+    }
+    // SAFETY: the caller's promise.
+    unsafe { thread.invoke(method) }
 }

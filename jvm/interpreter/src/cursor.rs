@@ -14,6 +14,8 @@ pub(crate) struct Cursor<'f> {
     /// One past the top operand.
     top: *mut u64,
     locals: *mut u64,
+    /// Whether callees are the VM's interpreter's to run, because that may be another.
+    pub is_guest: bool,
 }
 
 impl<'f> Cursor<'f> {
@@ -23,7 +25,7 @@ impl<'f> Cursor<'f> {
     /// The method is verified, the frame's slots suit the instruction, and the cursor is used as that says.
     #[inline(always)]
     pub unsafe fn restore(frame: &'f InterpretedFrame) -> Self {
-        Self { frame, pc: frame.pc.get(), top: frame.top.get(), locals: frame.locals }
+        Self { frame, pc: frame.pc.get(), top: frame.top.get(), locals: frame.locals, is_guest: false }
     }
 
     /// Shows the place to the collector and to stack traces. It must precede whatever can collect or throw.

@@ -6,23 +6,42 @@ use jvm_classfile::Condition::{Ints, NonNull, NotSame, Null, Same, Zero};
 use jvm_classfile::Kind::{Double, Float, Int, Long, Ref};
 use jvm_classfile::opcode::*;
 use jvm_classfile::{BasicType, InvokeKind, Shuffle};
-use jvm_runtime::Thread;
 use jvm_runtime::resolve::FieldAccess;
+use jvm_runtime::{InterpretedFrame, Thread};
 
+use crate::activation::Engine;
 use crate::cursor::Cursor;
 use crate::values::{Leave, Step};
 
-impl Cursor<'_> {
-    /// Runs instructions until one leaves the frame.
+/// Runs bytecode as it stands.
+pub(crate) struct Reference;
+
+impl Engine for Reference {
     #[inline(always)]
-    pub fn run(mut self, thread: &mut Thread) -> Leave {
+    unsafe fn run(thread: &mut Thread, frame: &InterpretedFrame) -> Leave {
+        // SAFETY: the caller's promise.
+        let mut cursor = unsafe { Cursor::restore(frame) };
         loop {
-            if let Err(left) = self.step(thread) {
+            if let Err(left) = cursor.step(thread) {
                 return left;
             }
         }
     }
+}
 
+/// Runs the one instruction at the frame's saved place, for another engine, and saves the next place.
+///
+/// # Safety
+/// As for [`Engine::run`].
+#[inline(never)]
+pub unsafe fn step(thread: &mut Thread, frame: &InterpretedFrame) -> Step {
+    // SAFETY: the caller's promise.
+    let mut cursor = unsafe { Cursor::restore(frame) };
+    cursor.is_guest = true;
+    cursor.step(thread).map(|()| cursor.save())
+}
+
+impl Cursor<'_> {
     #[inline(always)]
     fn step(&mut self, thread: &mut Thread) -> Step {
         match self.u8_at(0) {

@@ -1,6 +1,7 @@
 //! The reference engine: it runs bytecode as the class file has it, one instruction at a time.
 //!
-//! Every other engine is tested against it, and frames that compiled code gives up resume in it.
+//! Every other engine is tested against it, and frames that compiled code gives up resume in it. Another
+//! interpreter can share its frames through [`activate`], and leave it the rare cases through [`step`].
 
 mod activation;
 mod calls;
@@ -12,7 +13,11 @@ mod values;
 
 use jvm_runtime::{FrameState, Method, Result, Thread};
 
-use crate::activation::{Start, activate};
+pub use crate::activation::{Engine, Start, activate};
+pub use crate::calls::call_elsewhere;
+use crate::dispatch::Reference;
+pub use crate::dispatch::step;
+pub use crate::values::{Leave, Step};
 
 /// The engine.
 pub struct Interpreter;
@@ -20,11 +25,11 @@ pub struct Interpreter;
 impl jvm_runtime::Interpreter for Interpreter {
     unsafe fn run(&self, thread: &mut Thread, method: &'static Method) -> Result<u64> {
         // SAFETY: the caller's promise.
-        unsafe { activate(thread, method, Start::Arguments) }
+        unsafe { activate::<Reference>(thread, method, Start::Arguments) }
     }
 
     unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64> {
         // SAFETY: the caller's promise.
-        unsafe { activate(thread, frames[0].method, Start::Resume(frames)) }
+        unsafe { activate::<Reference>(thread, frames[0].method, Start::Resume(frames)) }
     }
 }

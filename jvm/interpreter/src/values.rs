@@ -9,7 +9,7 @@ use jvm_runtime::{InterpretedFrame, Primitive, Result, Thread, arithmetic, vm};
 use crate::cursor::Cursor;
 
 /// Why the interpreter stops running a frame's instructions.
-pub(crate) enum Leave {
+pub enum Leave {
     /// The method returns these bits.
     Returned(u64),
     /// An exception is in flight, from the saved place.
@@ -25,7 +25,7 @@ impl From<jvm_runtime::Thrown> for Leave {
 }
 
 /// Go on with the next instruction, or leave.
-pub(crate) type Step = std::result::Result<(), Leave>;
+pub type Step = std::result::Result<(), Leave>;
 
 impl Cursor<'_> {
     #[inline(always)]
