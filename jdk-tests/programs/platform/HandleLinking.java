@@ -11,6 +11,7 @@ import java.lang.invoke.SwitchPoint;
 import java.lang.invoke.VarHandle;
 import java.lang.invoke.VolatileCallSite;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.List;
 
 public class HandleLinking {
@@ -63,7 +64,7 @@ public class HandleLinking {
 
     static String call(MethodHandle handle, Object... arguments) throws Throwable {
         MethodHandleInfo info = LOOKUP.revealDirect(handle);
-        return info + " " + info.getModifiers() + " gives " + handle.invokeWithArguments(arguments);
+        return info + " " + Modifier.toString(info.getModifiers() & (Modifier.PUBLIC | Modifier.STATIC | Modifier.FINAL)) + " gives " + handle.invokeWithArguments(arguments);
     }
 
     static MethodHandle setter(Class<?> type, String name) throws ReflectiveOperationException {

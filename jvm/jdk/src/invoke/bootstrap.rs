@@ -5,6 +5,7 @@ use jvm_runtime::exceptions::{ERROR, INCOMPATIBLE_CLASS_CHANGE};
 use jvm_runtime::{CallLink, Class, KnownClass, KnownMethod, Local, Method, Result, Thread, Thrown, Value, known};
 
 use super::member_name::target_method;
+use super::request::Request;
 use super::site::Site;
 use super::types::{NATIVES, type_object};
 use crate::reflect::boxing::box_value;
@@ -65,6 +66,11 @@ fn make_handle(thread: &mut Thread, caller: &'static Class, kind: u8, reference:
         return Err(thread.throw(&INCOMPATIBLE_CLASS_CHANGE, message));
     }
     let arguments = member_arguments(thread, caller, kind, named, reference)?;
+    // The library would turn a failure into another error than resolution throws.
+    let request = Request { named, name: member.name.to_vec(), descriptor: member.descriptor.to_vec(), kind };
+    if !request.is_polymorphic() {
+        request.resolve(thread, Some(caller))?;
+    }
     LINK_HANDLE.call(thread, &arguments).map(Value::reference)
 }
 

@@ -1,11 +1,12 @@
 //! `MemberName`, the library's name for a method or field. A resolved one holds its target's address.
 
 use jvm_classfile::reference_kind;
-use jvm_runtime::exceptions::{ABSTRACT_METHOD, INCOMPATIBLE_CLASS_CHANGE, INTERNAL, NO_SUCH_METHOD};
+use jvm_runtime::exceptions::INTERNAL;
 use jvm_runtime::known::{MEMBER_NAME, MEMBER_TARGET};
 use jvm_runtime::meta::{Addr, address_of};
-use jvm_runtime::{Body, Class, Field, KnownField, Local, Method, Obj, Result, Thread};
+use jvm_runtime::{Class, Field, KnownField, Local, Method, Obj, Result, Thread};
 
+use super::request::{Request, Target};
 use super::types::descriptor_of;
 use crate::reflect::{FIELD_MODIFIERS, METHOD_MODIFIERS, is_trusted_final};
 
@@ -113,70 +114,31 @@ pub fn expand(thread: &mut Thread, member: Local) -> Result<()> {
     Ok(())
 }
 
-/// What an unresolved `MemberName` asks for.
-pub struct Request {
-    named: &'static Class,
-    name: Vec<u8>,
-    descriptor: Vec<u8>,
-    kind: u8,
+/// What an unresolved `MemberName` asks for; `None` if a part is missing.
+pub fn request_of(member: Obj<'_>) -> Option<Request> {
+    Some(Request {
+        named: member.get_ref(&CLASS)?.as_class(),
+        name: member.get_ref(&NAME)?.to_mutf8(),
+        descriptor: descriptor_of(member.get_ref(&TYPE)?)?,
+        kind: kind_of(member),
+    })
 }
 
-impl Request {
-    /// `None` if a part is missing.
-    pub fn of(member: Obj<'_>) -> Option<Request> {
-        Some(Request {
-            named: member.get_ref(&CLASS)?.as_class(),
-            name: member.get_ref(&NAME)?.to_mutf8(),
-            descriptor: descriptor_of(member.get_ref(&TYPE)?)?,
-            kind: kind_of(member),
-        })
-    }
-
-    fn is_for_field(&self) -> bool {
-        self.kind <= reference_kind::PUT_STATIC
-    }
-
-    /// Whether it asks for a method that does not exist. This is far quicker than a failed resolution.
-    pub fn is_hopeless(&self) -> bool {
-        !self.is_for_field()
-            && self.named.polymorphic_method(&self.name).is_none()
-            && self.named.find_method(&self.name, &self.descriptor).is_none()
-    }
-
-    /// Finds the member on behalf of `caller`, and makes `member` stand for it.
-    pub fn resolve(&self, thread: &mut Thread, member: Local, caller: Option<&'static Class>) -> Result<()> {
-        thread.link(self.named)?;
-        if self.is_for_field() {
-            // The library checks access to fields itself.
-            let field = thread.look_up_field(None, self.named, &self.name, &self.descriptor)?;
-            if let Some(caller) = caller {
-                thread.constrain_loaders(caller, field.class(), &self.name, &self.descriptor)?;
-            }
-            describe_field(thread, member.obj(thread), field, self.kind >= reference_kind::PUT_FIELD);
-        } else {
-            let method = self.resolve_method(thread, caller)?;
-            fill_method(thread, member.obj(thread), self.named, method, self.kind != reference_kind::INVOKE_SPECIAL);
+/// Resolves `request` on behalf of `caller`, and makes `member` stand for what it finds.
+pub fn resolve_into(
+    thread: &mut Thread,
+    member: Local,
+    request: &Request,
+    caller: Option<&'static Class>,
+) -> Result<()> {
+    match request.resolve(thread, caller)? {
+        Target::Field(field) => {
+            describe_field(thread, member.obj(thread), field, request.kind >= reference_kind::PUT_FIELD);
         }
-        Ok(())
-    }
-
-    fn resolve_method(&self, thread: &mut Thread, caller: Option<&'static Class>) -> Result<&'static Method> {
-        let as_interface = match self.kind {
-            reference_kind::INVOKE_INTERFACE => true,
-            reference_kind::INVOKE_VIRTUAL => false,
-            _ => self.named.is_interface(),
-        };
-        let method = thread.look_up_method(caller, self.named, &self.name, &self.descriptor, as_interface)?;
-        let wants_static = self.kind == reference_kind::INVOKE_STATIC;
-        if method.is_signature_polymorphic() || method.name() == b"<clinit>" {
-            Err(thread.throw(&NO_SUCH_METHOD, "method resolution failed"))
-        } else if method.is_static() != wants_static {
-            let expected = if wants_static { "Expected static" } else { "Expecting non-static" };
-            Err(thread.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("{expected} method '{method}'")))
-        } else if self.kind == reference_kind::INVOKE_SPECIAL && method.body == Body::Abstract {
-            Err(thread.throw(&ABSTRACT_METHOD, format_args!("'{method}'")))
-        } else {
-            Ok(method)
+        Target::Method(method) => {
+            let dispatches = request.kind != reference_kind::INVOKE_SPECIAL;
+            fill_method(thread, member.obj(thread), request.named, method, dispatches);
         }
     }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod bootstrap;
 mod member_name;
 mod natives;
+mod request;
 mod site;
 mod spin;
 mod types;

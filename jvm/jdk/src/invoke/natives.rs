@@ -6,7 +6,9 @@ use jvm_classfile::{BasicType, reference_kind};
 use jvm_runtime::exceptions::{ILLEGAL_ARGUMENT, INTERNAL, UNSUPPORTED_OPERATION};
 use jvm_runtime::{Class, Field, KnownClass, KnownField, Local, Result, Thread, Value, known};
 
-use super::member_name::{Request, describe_field, describe_method, expand, kind_of, target_field, target_method};
+use super::member_name::{
+    describe_field, describe_method, expand, kind_of, request_of, resolve_into, target_field, target_method,
+};
 use crate::bridge::Builtins;
 use crate::memory::static_offset;
 use crate::reflect::boxing::box_value;
@@ -100,14 +102,14 @@ fn resolve(
     if member.obj(thread).get::<i32>(&known::MEMBER_TARGET) != 0 {
         return Ok(Some(member));
     }
-    let Some(request) = Request::of(member.obj(thread)) else {
+    let Some(request) = request_of(member.obj(thread)) else {
         return Err(thread.throw(&ILLEGAL_ARGUMENT, "nothing to resolve"));
     };
     if is_speculative && request.is_hopeless() {
         return Ok(None);
     }
     // The public lookup stands for no class, so it constrains no loader.
-    match request.resolve(thread, member, caller.filter(|_| lookup_mode != PUBLIC_LOOKUP)) {
+    match resolve_into(thread, member, &request, caller.filter(|_| lookup_mode != PUBLIC_LOOKUP)) {
         Err(_) if is_speculative => {
             thread.take_exception();
             Ok(None)

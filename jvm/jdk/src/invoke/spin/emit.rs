@@ -2,9 +2,9 @@
 
 use jvm_classfile::builder::{ClassBuilder, CodeBuilder, PoolBuilder};
 use jvm_classfile::{Kind, access, descriptor, known, opcode};
-use jvm_runtime::{CallLink, Class, Definition, Hidden, Thread};
+use jvm_runtime::{CallLink, Class, Definition, Hidden, Thread, Thrown};
 
-use super::{Spun, Unlinked, or_decline};
+use super::{Spun, Unlinked};
 use crate::loading::define;
 
 /// The descriptor of `Object`.
@@ -136,8 +136,11 @@ impl SpunClass {
             hidden,
             protection_domain,
         };
-        let defined = define(thread, &definition, &neighbour.to_string());
-        let class = or_decline(thread, defined)?;
+        let class = define(thread, &definition, &neighbour.to_string()).map_err(|Thrown| {
+            // The library reports this in its own way.
+            thread.take_exception();
+            Unlinked::Declined
+        })?;
         thread.initialize(class)?;
         Ok(class)
     }

@@ -4,12 +4,13 @@ use jvm_classfile::BasicType;
 use jvm_classfile::reference_kind::{
     INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INVOKE_SPECIAL,
 };
-use jvm_runtime::{Body, CallLink, Thread, known};
+use jvm_runtime::{CallLink, Thread, known};
 
 use super::arguments::Arguments;
 use super::convert::{is_adaptable, is_assignable};
 use super::lambda_class::{Implementation, Lambda};
-use super::{Spun, or_decline, require};
+use super::{Spun, Unlinked, require};
+use crate::invoke::request::{Request, Target};
 use crate::invoke::site::Site;
 use crate::invoke::types::Signature;
 
@@ -67,12 +68,9 @@ fn read_implementation(thread: &mut Thread, site: &Site, arguments: &mut Argumen
     require(kind >= INVOKE_VIRTUAL)?;
     let named = thread.resolve_class(caller, member.class)?;
     let Signature { mut parameters, mut result, .. } = Signature::resolve(thread, caller, member.descriptor)?;
-    let method = thread
-        .link(named)
-        .and_then(|()| thread.look_up_method(Some(caller), named, member.name, member.descriptor, member.is_interface));
-    let method = or_decline(thread, method)?;
-    require(named.is_instance() && !method.is_signature_polymorphic() && !matches!(method.body, Body::Linker(_)))?;
-    require(method.is_static() == (kind == INVOKE_STATIC))?;
+    let request = Request { named, name: member.name.to_vec(), descriptor: member.descriptor.to_vec(), kind };
+    require(named.is_instance() && named.is_interface() == member.is_interface && !request.is_polymorphic())?;
+    let Target::Method(method) = request.resolve(thread, Some(caller))? else { return Err(Unlinked::Declined) };
     // Of what the caller may call, its nestmate may not call these.
     require(!method.is_protected() || method.class().package == caller.package)?;
     require(kind != INVOKE_SPECIAL || (method.is_private() && named == caller && method.class() == caller))?;

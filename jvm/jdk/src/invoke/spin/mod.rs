@@ -38,14 +38,6 @@ fn require(condition: bool) -> Spun<()> {
     condition.then_some(()).ok_or(Unlinked::Declined)
 }
 
-/// Drops an exception that the library words in its own way.
-fn or_decline<T>(thread: &Thread, result: jvm_runtime::Result<T>) -> Spun<T> {
-    result.map_err(|Thrown| {
-        thread.take_exception();
-        Unlinked::Declined
-    })
-}
-
 /// A bootstrap method that the VM stands in for.
 struct Bootstrap {
     class: &'static [u8],
