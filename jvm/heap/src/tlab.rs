@@ -21,6 +21,8 @@ pub struct Tlab {
     /// The end of the buffer.
     pub end: Cell<usize>,
     last_refill: Cell<usize>,
+    /// What [`Tlab::allocated_bytes`] will be when the buffer is used up.
+    granted: Cell<usize>,
 }
 
 impl Tlab {
@@ -34,6 +36,16 @@ impl Tlab {
         })
     }
 
+    /// How much its thread has allocated.
+    pub fn allocated_bytes(&self) -> usize {
+        self.granted.get() - (self.end.get() - self.top.get())
+    }
+
+    /// Corrects [`Tlab::allocated_bytes`], which misses what is allocated outside the buffer.
+    pub fn set_allocated_bytes(&self, bytes: usize) {
+        self.granted.set(bytes + (self.end.get() - self.top.get()));
+    }
+
     /// Empties the buffer, as every collection requires.
     pub fn reset(&self) {
         self.refill(0..0);
@@ -44,6 +56,7 @@ impl Tlab {
     }
 
     pub(crate) fn refill(&self, memory: Range<usize>) {
+        self.granted.set(self.allocated_bytes() + memory.len());
         self.top.set(memory.start);
         self.end.set(memory.end);
         self.last_refill.set(memory.len());

@@ -13,6 +13,7 @@ mod lang;
 mod library;
 mod loading;
 pub mod machine;
+mod management;
 mod memory;
 mod natives;
 mod reflect;

@@ -10,6 +10,7 @@ use crate::classes::forget_constraints;
 use crate::frames::forget_reference_maps;
 use crate::meta::{Class, Owner, globals};
 use crate::object::Obj;
+use crate::statistics::{Footprint, record_collection};
 use crate::threads::{STRONG_GLOBALS, Thread, WEAK_GLOBALS, World};
 use crate::vm::vm;
 
@@ -77,11 +78,13 @@ impl World<'_> {
     /// Collects. All threads must be stopped.
     pub fn collect(&self, request: Request) -> Outcome {
         self.threads().for_each(|thread| thread.context.tlab.reset());
+        let before = Footprint::now();
         let mut roots = VmRoots { world: self, dead: Vec::new() };
         // SAFETY: the world is stopped, the buffers are reset, and `VmRoots` names every root.
         let outcome = unsafe { vm().heap.collect(request, &mut roots) };
         // SAFETY: nothing reachable refers to a dead owner, and the plug-ins have forgotten it.
         roots.dead.iter().for_each(|owner| unsafe { owner.free() });
+        record_collection(before, &outcome, request.needed_bytes == 0);
         if outcome.was_full {
             let used = globals().metadata_used();
             METADATA_TRIGGER.store(used + METADATA_ALLOWANCE.max(used / 2), Relaxed);
@@ -90,7 +93,7 @@ impl World<'_> {
             let _guard = PENDING_REFERENCES.0.lock().unwrap();
             PENDING_REFERENCES.1.notify_all();
         }
-        if vm().config.logs_collections {
+        if vm().logs_collections.load(Relaxed) {
             log_collection(&outcome);
         }
         outcome

@@ -18,6 +18,7 @@ pub mod meta;
 mod object;
 mod plugins;
 pub mod resolve;
+pub mod statistics;
 mod threads;
 mod vm;
 

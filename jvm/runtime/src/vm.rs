@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use jvm_heap::Heap;
@@ -72,6 +73,8 @@ pub struct Vm {
     pub interpreter: &'static dyn Interpreter,
     /// The compiler, if there is one.
     pub compiler: Option<&'static dyn Compiler>,
+    /// Whether collections are logged now.
+    pub logs_collections: AtomicBool,
     /// When it was made.
     pub started: Instant,
     /// The compiler's threshold, if there is one.
@@ -100,7 +103,8 @@ impl Vm {
         map_metadata()?;
         jvm_abi::install_stubs(crate::invoke::enter_from_compiled)?;
         let compile_threshold = compiler.map(Compiler::threshold);
-        let vm = VM.get_or_init(|| Vm { config, heap, library, interpreter, compiler, started, compile_threshold });
+        let logs_collections = AtomicBool::new(config.logs_collections);
+        let vm = VM.get_or_init(|| Vm { config, heap, library, interpreter, compiler, logs_collections, started, compile_threshold });
         crate::faults::install_handlers();
         Ok(vm)
     }

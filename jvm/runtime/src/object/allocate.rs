@@ -33,7 +33,7 @@ impl Thread {
 
     #[inline(never)]
     fn allocate_slowly(&mut self, bytes: usize) -> Result<usize> {
-        let heap = &vm().heap;
+        let (heap, allocated) = (&vm().heap, self.context.tlab.allocated_bytes());
         let address = match vm().config.stress_gc {
             0 if self.context.has_creation_hook.get() => heap.allocate_exact(bytes),
             0 => heap.allocate(&self.context.tlab, bytes),
@@ -44,6 +44,7 @@ impl Thread {
         };
         let may_collect = !self.is_out_of_memory.get();
         let address = address.or_else(|| may_collect.then(|| self.collect_and_allocate(bytes)).flatten());
+        self.context.tlab.set_allocated_bytes(allocated + address.map_or(0, |_| bytes));
         address.ok_or_else(|| self.throw_out_of_memory(None))
     }
 

@@ -19,7 +19,8 @@ pub(super) fn has_passed(deadline: Option<Instant>) -> bool {
 impl Thread {
     /// Tells the library what `peer` is doing.
     pub(super) fn publish_status(&self, peer: Peer, status: ThreadStatus) {
-        if let Some(java_thread) = self.load(&peer.thread().context.java_thread) {
+        peer.contention().change_status(status);
+        if let Some(java_thread) = peer.java_thread(self) {
             vm().library.set_thread_status(java_thread, status);
         }
     }

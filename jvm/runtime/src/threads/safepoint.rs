@@ -12,6 +12,7 @@ use jvm_abi::stack_pointer;
 use super::event::{futex_wait, futex_wake};
 use super::thread::{Peer, Thread};
 use crate::object::{Obj, Result};
+use crate::statistics::THREAD_COUNTS;
 
 /// The thread touches no object.
 pub(super) const SAFE: u32 = 1;
@@ -149,13 +150,19 @@ impl Thread {
     /// Joins the threads that a stop waits for.
     pub(super) fn register(&mut self) {
         self.state.store(0, SeqCst);
-        THREADS.lock().unwrap().push(self.peer());
+        let mut threads = THREADS.lock().unwrap();
+        threads.push(self.peer());
+        THREAD_COUNTS.started.fetch_add(1, Relaxed);
+        THREAD_COUNTS.peak.fetch_max(threads.len(), Relaxed);
     }
 
     pub(super) fn unregister(&mut self) {
         let mut threads = self.lock_blocking(&THREADS);
         let position = threads.iter().rposition(|&peer| peer == self.peer()).expect("the thread is attached");
         threads.remove(position);
+        THREAD_COUNTS.allocated_by_ended.fetch_add(self.context.tlab.allocated_bytes(), Relaxed);
+        self.context.tlab.set_allocated_bytes(0);
+        self.contention.clear();
     }
 }
 

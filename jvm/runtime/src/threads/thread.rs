@@ -15,6 +15,8 @@ use super::handles::{HandleMark, Handles};
 use super::lock_stack::LockRoom;
 use crate::hooks::CreationSlot;
 use crate::meta::Loader;
+use crate::object::Obj;
+use crate::statistics::Contention;
 
 /// What a thread is doing, with the values of `Thread.threadStatus`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -90,6 +92,7 @@ pub struct Thread {
     /// While it runs [`Thread::survive_bus_error`], the stack pointer to go back to.
     pub(crate) recovery_stack: Cell<usize>,
     pub(crate) creation_hook: CreationSlot,
+    pub(super) contention: Contention,
     /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
     _shared: PhantomPinned,
 }
@@ -120,6 +123,7 @@ impl Thread {
             is_out_of_memory: Cell::new(false),
             recovery_stack: Cell::new(0),
             creation_hook: CreationSlot::default(),
+            contention: Contention::default(),
             _shared: PhantomPinned,
         }
     }
@@ -188,6 +192,16 @@ impl Peer {
     pub fn interrupt(self) {
         self.thread().wakeup.set();
         self.unpark();
+    }
+
+    /// Its `Thread` object, as `current` sees it.
+    pub fn java_thread(self, current: &Thread) -> Option<Obj<'_>> {
+        current.load(&self.thread().context.java_thread)
+    }
+
+    /// Its status, and its waits so far.
+    pub fn contention(self) -> &'static Contention {
+        &self.thread().contention
     }
 
     /// Its `pthread_t`, which is valid while the thread is attached.

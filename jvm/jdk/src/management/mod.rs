@@ -1,0 +1,12 @@
+//! What `java.lang.management` asks of the VM.
+
+mod attributes;
+mod flags;
+mod interface;
+mod memory;
+mod notifications;
+mod perf;
+mod snapshots;
+mod threads;
+
+pub use perf::BUILTINS;

@@ -1,0 +1,58 @@
+//! Tells a collector's listeners of collections, from a thread that starts with the first listener.
+//!
+//! A listener that is slower than the collector hears only of the latest collection.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use jvm_runtime::statistics::{await_collection, collection_history};
+use jvm_runtime::{KnownMethod, Local, Result, Thread, vm};
+
+use super::memory::{FULL_COLLECTOR, Manager};
+
+static LAST_INFO: KnownMethod = KnownMethod::new(&FULL_COLLECTOR, "getLastGcInfo", "()Lcom/sun/management/GcInfo;");
+static NOTIFY: KnownMethod = KnownMethod::new(
+    &FULL_COLLECTOR,
+    "createGCNotification",
+    "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
+);
+
+const COLLECTORS: [(Manager, &str); 2] = [(Manager::Minor, "end of minor GC"), (Manager::Full, "end of major GC")];
+
+static HAS_LISTENERS: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
+static IS_STARTED: AtomicBool = AtomicBool::new(false);
+
+fn notify(thread: &mut Thread, collector: Manager, action: &str, cause: &str) -> Result<()> {
+    let bean = collector.bean(thread)?.into();
+    let info = LAST_INFO.call(thread, &[bean])?;
+    let mut arguments = vec![bean, (vm().started.elapsed().as_millis() as i64).into()];
+    for text in [collector.name(), action, cause] {
+        arguments.push(thread.new_string(text)?.into());
+    }
+    arguments.push(info);
+    NOTIFY.call(thread, &arguments).map(drop)
+}
+
+fn serve(thread: &mut Thread, mut seen: [u64; 2]) {
+    loop {
+        let last = thread.blocking(|| await_collection(seen));
+        for (position, (collector, action)) in COLLECTORS.into_iter().enumerate() {
+            let is_new = std::mem::replace(&mut seen[position], last[position].number) != last[position].number;
+            let cause = if last[position].was_requested { "System.gc()" } else { "Allocation Failure" };
+            if is_new && HAS_LISTENERS[position].load(Relaxed) && thread.scope(|thread| notify(thread, collector, action, cause)).is_err() {
+                // A listener's failure must not silence the others for good.
+                thread.take_exception();
+            }
+        }
+    }
+}
+
+c_functions! {
+    fn SetGCNotificationEnabled(thread, collector: Local, is_on: bool) {
+        HAS_LISTENERS[Manager::of(thread, collector) as usize].store(is_on, Relaxed);
+        if IS_STARTED.swap(true, Relaxed) {
+            return Ok(());
+        }
+        let seen = collection_history().last.map(|collection| collection.number);
+        crate::lang::start_daemon(thread, "Notification Thread", move |thread| serve(thread, seen))
+    }
+}
