@@ -16,7 +16,7 @@ type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
 const FOLDERS: &[Builtins] = &[
     crate::invoke::BUILTINS,
     crate::lang::BUILTINS,
-    crate::management::BUILTINS, crate::memory::BUILTINS,
+    crate::memory::BUILTINS,
     crate::reflect::BUILTINS,
     crate::stack::BUILTINS,
 ];

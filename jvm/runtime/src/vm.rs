@@ -104,7 +104,16 @@ impl Vm {
         jvm_abi::install_stubs(crate::invoke::enter_from_compiled)?;
         let compile_threshold = compiler.map(Compiler::threshold);
         let logs_collections = AtomicBool::new(config.logs_collections);
-        let vm = VM.get_or_init(|| Vm { config, heap, library, interpreter, compiler, logs_collections, started, compile_threshold });
+        let vm = VM.get_or_init(|| Vm {
+            config,
+            heap,
+            library,
+            interpreter,
+            compiler,
+            logs_collections,
+            started,
+            compile_threshold,
+        });
         crate::faults::install_handlers();
         Ok(vm)
     }

@@ -8,8 +8,8 @@ use jvm_runtime::known::CLASS_LOADER;
 use jvm_runtime::{Class, Field, KnownClass, KnownMethod, Loader, Local, Method, Result, Thread};
 
 use super::values::Success;
-use crate::bridge::{FromC, JObject};
-use crate::{natives, reflect};
+use crate::bridge::{FromC, JObject, JniEnv};
+use crate::{loading, natives, reflect};
 
 static NATIVE_LIBRARIES: KnownClass = KnownClass::new("jdk/internal/loader/NativeLibraries");
 static LOADING_CLASS: KnownMethod = KnownMethod::new(&NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
@@ -57,6 +57,17 @@ fn method_id(
             Err(thread.throw(&NO_SUCH_METHOD, mutf8::to_string(shown)))
         }
     }
+}
+
+pub unsafe extern "C" fn define_class(
+    env: JniEnv,
+    name: *const c_char,
+    loader: JObject,
+    bytes: *const u8,
+    length: i32,
+) -> JObject {
+    // SAFETY: the two functions have the same rules.
+    unsafe { loading::JVM_DefineClassWithSource(env, name, loader, bytes, length, JObject::NULL, std::ptr::null()) }
 }
 
 c_functions! {

@@ -1,12 +1,13 @@
 //! The invocation interface: versions, the `JavaVM`, and threads that native code attaches.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::ptr;
 
-use jvm_runtime::current_thread;
+use jvm_runtime::{Local, Thread, current_thread};
 
-use super::values::OK;
-use crate::bridge::JniEnv;
+use super::values::{ERROR, OK};
+use crate::bridge::{FromC, JObject, JniEnv};
+use crate::lang;
 use crate::release::Release;
 
 const DETACHED: i32 = -2;
@@ -35,12 +36,31 @@ type JavaVm = &'static &'static InvokeInterface;
 #[repr(C)]
 pub struct InvokeInterface {
     reserved: [usize; 3],
-    pending: [usize; 3],
-    get_env: unsafe extern "C" fn(JavaVm, &mut JniEnv, i32) -> i32,
-    pending2: usize,
+    destroy: extern "C" fn(JavaVm) -> i32,
+    attach: Attach,
+    detach: extern "C" fn(JavaVm) -> i32,
+    get_env: extern "C" fn(JavaVm, &mut JniEnv, i32) -> i32,
+    attach_as_daemon: Attach,
 }
 
-static JAVA_VM: &InvokeInterface = &InvokeInterface { reserved: [0; 3], pending: [0; 3], get_env, pending2: 0 };
+type Attach = unsafe extern "C" fn(JavaVm, &mut JniEnv, Option<&AttachArguments>) -> i32;
+
+/// `JavaVMAttachArgs`.
+#[repr(C)]
+struct AttachArguments {
+    version: i32,
+    name: *const c_char,
+    group: JObject,
+}
+
+static JAVA_VM: &InvokeInterface = &InvokeInterface {
+    reserved: [0; 3],
+    destroy,
+    attach: attach::<false>,
+    detach,
+    get_env,
+    attach_as_daemon: attach::<true>,
+};
 
 fn supported_versions() -> impl Iterator<Item = i32> {
     VERSIONS.into_iter().filter(|&(_, since)| since <= Release::current()).map(|(version, _)| version)
@@ -57,6 +77,53 @@ pub extern "C" fn get_version(_: JniEnv) -> i32 {
 
 pub extern "C" fn get_java_vm(_: JniEnv, vm: &mut *const &InvokeInterface) -> i32 {
     *vm = &JAVA_VM;
+    OK
+}
+
+/// The VM belongs to the launcher, which ends it.
+extern "C" fn destroy(_: JavaVm) -> i32 {
+    ERROR
+}
+
+unsafe extern "C" fn attach<const IS_DAEMON: bool>(
+    _: JavaVm,
+    env: &mut JniEnv,
+    arguments: Option<&AttachArguments>,
+) -> i32 {
+    if let Some(current) = current_env() {
+        *env = current;
+        return OK;
+    }
+    let thread = Thread::attach();
+    super::prepare_thread(thread);
+    let attached = thread.scope(|thread| {
+        let arguments = arguments.filter(|arguments| JVM_IsSupportedJNIVersion(arguments.version));
+        // SAFETY: native code passes a C string and a global handle, or nulls.
+        let (name, group) = arguments.map_or((None, None), |arguments| unsafe {
+            (<&[u8]>::from_c(thread, arguments.name), Local::from_c(thread, arguments.group))
+        });
+        lang::attach_java_thread(thread, name, group, IS_DAEMON)
+    });
+    if attached.is_err() {
+        thread.detach();
+        return ERROR;
+    }
+    *env = &raw const thread.jni;
+    thread.enter_native();
+    OK
+}
+
+extern "C" fn detach(_: JavaVm) -> i32 {
+    let Some(env) = current_env() else { return OK };
+    // SAFETY: it is this thread's, which is in native code.
+    let thread = unsafe { Thread::from_jni(env) };
+    thread.leave_native();
+    if thread.activations().next().is_some() {
+        thread.enter_native();
+        return ERROR;
+    }
+    lang::detach_java_thread(thread);
+    thread.detach();
     OK
 }
 

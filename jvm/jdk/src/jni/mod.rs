@@ -25,5 +25,5 @@ mod values;
 pub use downcall::call_native;
 pub use libraries::{find_in_boot_libraries, load_boot_library};
 pub use lookup::find_function;
-pub use objects::{allocate, new_direct_buffer};
+pub use objects::allocate;
 pub use table::prepare_thread;

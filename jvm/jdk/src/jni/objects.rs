@@ -27,15 +27,6 @@ pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Local> {
     thread.new_instance(class)
 }
 
-/// A `ByteBuffer` over memory that it does not own.
-pub fn new_direct_buffer(thread: &mut Thread, address: i64, capacity: i64) -> Result<Local> {
-        let class = DIRECT_BYTE_BUFFER.get(thread)?;
-        match Release::current() {
-            Release::Jdk17 => thread.construct(class, "(JI)V", &[address.into(), Value::Int(capacity as i32)]),
-            _ => thread.construct(class, "(JJ)V", &[address.into(), capacity.into()]),
-        }
-}
-
 fn direct_buffer(thread: &Thread, buffer: Option<Local>) -> Option<Local> {
     buffer.filter(|buffer| DIRECT_BUFFER.has_instance(buffer.obj(thread)))
 }
@@ -68,7 +59,11 @@ c_functions! {
     }
 
     fn NewDirectByteBuffer(thread, address: i64, capacity: i64) -> Local {
-        new_direct_buffer(thread, address, capacity)
+        let class = DIRECT_BYTE_BUFFER.get(thread)?;
+        match Release::current() {
+            Release::Jdk17 => thread.construct(class, "(JI)V", &[address.into(), Value::Int(capacity as i32)]),
+            _ => thread.construct(class, "(JJ)V", &[address.into(), capacity.into()]),
+        }
     }
 
     fn GetDirectBufferAddress(thread, buffer: Option<Local>) -> i64 {

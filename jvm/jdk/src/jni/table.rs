@@ -40,7 +40,7 @@ macro_rules! table {
 }
 
 static TABLE: Table = table! {
-    1 => [java_vm::get_version, 0usize, classes::FindClass],
+    1 => [java_vm::get_version, classes::define_class, classes::FindClass],
     1 => [classes::FromReflectedMethod, classes::FromReflectedField, classes::ToReflectedMethod],
     1 => [classes::GetSuperclass, classes::IsAssignableFrom, classes::ToReflectedField],
     1 => [exceptions::Throw, exceptions::ThrowNew, exceptions::ExceptionOccurred, exceptions::ExceptionDescribe],

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use jvm_classfile::mutf8;
 use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
@@ -19,10 +21,16 @@ const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 const STRONG: i32 = 4;
 
+/// Whether classes are logged as they are defined. A management bean can change it.
+pub fn logs_classes() -> &'static AtomicBool {
+    static IS_ON: OnceLock<AtomicBool> = OnceLock::new();
+    IS_ON.get_or_init(|| settings().logs_classes.into())
+}
+
 /// Defines a class, and tells its `ClassLoader`. `source` is where `-verbose:class` says that it is from.
 pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &dyn Display) -> Result<&'static Class> {
     let class = thread.define_class(definition)?;
-    if settings().logs_classes {
+    if logs_classes().load(Relaxed) {
         let uptime = vm().started.elapsed().as_secs_f64();
         let _nobody_reads = writeln!(io::stdout(), "[{uptime:.3}s][info][class,load] {class} source: {source}");
     }

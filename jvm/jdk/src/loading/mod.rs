@@ -8,7 +8,8 @@ mod modules;
 mod search_path;
 
 pub use boot_loader::open_image;
-pub use define::define;
+pub(crate) use define::JVM_DefineClassWithSource;
+pub use define::{define, logs_classes};
 pub use find::{find_class, role_of};
 
 /// A name as class files spell it.

@@ -49,7 +49,7 @@ fn unsupported(thread: &mut Thread, number: i32) -> Thrown {
 fn switch(thread: &mut Thread, number: i32) -> Result<&'static AtomicBool> {
     match number {
         VERBOSE_GC => Ok(&vm().logs_collections),
-        VERBOSE_CLASS => Ok(&crate::loading::LOGS_CLASSES),
+        VERBOSE_CLASS => Ok(crate::loading::logs_classes()),
         CONTENTION_MONITORING => Ok(&THREAD_COUNTS.times_contention),
         CPU_TIME => Ok(&MEASURES_CPU_TIME),
         ALLOCATED_MEMORY => Ok(&MEASURES_ALLOCATION),
@@ -71,7 +71,7 @@ c_functions! {
             (THREADS_STARTED, _) => THREAD_COUNTS.started.load(Relaxed) as i64,
             (THREADS_LIVE, _) => threads::live(thread).len() as i64,
             (THREADS_PEAK, _) => THREAD_COUNTS.peak.load(Relaxed) as i64,
-            (THREADS_DAEMON, _) => threads::daemon_count(thread)?,
+            (THREADS_DAEMON, _) => threads::daemon_count(thread),
             (START_TIME, _) => (SystemTime::now() - uptime).duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64,
             (UPTIME, _) => uptime.as_millis() as i64,
             (FLAG_COUNT, _) => super::flags::flags().len() as i64,

@@ -40,7 +40,8 @@ pub fn flags() -> Vec<Flag> {
     let fixed = |name, is_on: bool| Flag { name, value: is_on.into(), sort: BOOLEAN, origin: DEFAULT };
     let setting = |name, value| Flag { name, value, sort: LONG, origin: OTHER };
     let absent = ["UseG1GC", "UseParallelGC", "UseZGC", "UseShenandoahGC", "HeapDumpOnOutOfMemoryError"];
-    let present = ["UseSerialGC", "UseCompressedOops", "UseCompressedClassPointers", "UseCompactObjectHeaders", "CompactStrings"];
+    let present =
+        ["UseSerialGC", "UseCompressedOops", "UseCompressedClassPointers", "UseCompactObjectHeaders", "CompactStrings"];
     let others = [
         Flag { origin: DEFAULT, ..setting("ObjectAlignmentInBytes", OBJECT_ALIGNMENT) },
         Flag { origin: OTHER, ..fixed("UseCompiler", vm().compiler.is_some()) },

@@ -65,7 +65,11 @@ pub struct AttributeInfo {
 /// The one attribute of a collection. The library insists on having some.
 const THREAD_COUNT: (&CStr, &CStr) = (c"GcThreadCount", c"Number of GC threads");
 
-fn bean(thread: &mut Thread, made: &OnceLock<Global>, make: impl FnOnce(&mut Thread) -> Result<Value>) -> Result<Option<Local>> {
+fn bean(
+    thread: &mut Thread,
+    made: &OnceLock<Global>,
+    make: impl FnOnce(&mut Thread) -> Result<Value>,
+) -> Result<Option<Local>> {
     if made.get().is_none() {
         let fresh = make(thread)?.reference().expect("a factory makes a bean");
         made.get_or_init(|| Global::new(fresh.obj(thread), false));
@@ -74,7 +78,8 @@ fn bean(thread: &mut Thread, made: &OnceLock<Global>, make: impl FnOnce(&mut Thr
 }
 
 fn position_of(thread: &Thread, beans: &[OnceLock<Global>], bean: Local) -> usize {
-    let is_it = |made: &OnceLock<Global>| made.get().and_then(|global| thread.load(global.slot())) == Some(bean.obj(thread));
+    let is_it =
+        |made: &OnceLock<Global>| made.get().and_then(|global| thread.load(global.slot())) == Some(bean.obj(thread));
     beans.iter().position(is_it).expect("the VM made the bean")
 }
 

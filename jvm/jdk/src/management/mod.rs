@@ -5,8 +5,5 @@ mod flags;
 mod interface;
 mod memory;
 mod notifications;
-mod perf;
 mod snapshots;
 mod threads;
-
-pub use perf::BUILTINS;

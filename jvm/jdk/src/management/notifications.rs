@@ -4,10 +4,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use jvm_runtime::exceptions::OUT_OF_MEMORY;
 use jvm_runtime::statistics::{await_collection, collection_history};
-use jvm_runtime::{KnownMethod, Local, Result, Thread, vm};
+use jvm_runtime::{KnownMethod, Local, Result, Thread, spawn, vm};
 
 use super::memory::{FULL_COLLECTOR, Manager};
+use crate::lang::attach_java_thread;
 
 static LAST_INFO: KnownMethod = KnownMethod::new(&FULL_COLLECTOR, "getLastGcInfo", "()Lcom/sun/management/GcInfo;");
 static NOTIFY: KnownMethod = KnownMethod::new(
@@ -33,12 +35,19 @@ fn notify(thread: &mut Thread, collector: Manager, action: &str, cause: &str) ->
 }
 
 fn serve(thread: &mut Thread, mut seen: [u64; 2]) {
+    crate::jni::prepare_thread(thread);
+    if thread.scope(|thread| attach_java_thread(thread, Some(b"Notification Thread"), None, true)).is_err() {
+        return;
+    }
     loop {
         let last = thread.blocking(|| await_collection(seen));
         for (position, (collector, action)) in COLLECTORS.into_iter().enumerate() {
             let is_new = std::mem::replace(&mut seen[position], last[position].number) != last[position].number;
             let cause = if last[position].was_requested { "System.gc()" } else { "Allocation Failure" };
-            if is_new && HAS_LISTENERS[position].load(Relaxed) && thread.scope(|thread| notify(thread, collector, action, cause)).is_err() {
+            if is_new
+                && HAS_LISTENERS[position].load(Relaxed)
+                && thread.scope(|thread| notify(thread, collector, action, cause)).is_err()
+            {
                 // A listener's failure must not silence the others for good.
                 thread.take_exception();
             }
@@ -53,6 +62,7 @@ c_functions! {
             return Ok(());
         }
         let seen = collection_history().last.map(|collection| collection.number);
-        crate::lang::start_daemon(thread, "Notification Thread", move |thread| serve(thread, seen))
+        let started = spawn(0, |_| move |thread: &mut Thread| serve(thread, seen));
+        started.map(drop).map_err(|error| thread.throw(&OUT_OF_MEMORY, error))
     }
 }

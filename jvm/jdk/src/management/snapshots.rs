@@ -64,8 +64,11 @@ fn synchronizer_owner(object: Obj<'_>) -> Option<Obj<'_>> {
 
 impl<'a> Scene<'a> {
     fn of(world: &'a World<'_>) -> Self {
-        let threads: Vec<_> = world.threads().filter_map(|thread| Some((thread, thread.peer().java_thread(thread)?))).collect();
-        let owned = |&(thread, owner): &(&'a Thread, Obj<'a>)| held_monitors(thread).map(move |(monitor, _)| (monitor.raw().0, owner));
+        let threads: Vec<_> =
+            world.threads().filter_map(|thread| Some((thread, thread.peer().java_thread(thread)?))).collect();
+        let owned = |&(thread, owner): &(&'a Thread, Obj<'a>)| {
+            held_monitors(thread).map(move |(monitor, _)| (monitor.raw().0, owner))
+        };
         Scene { monitor_owners: threads.iter().flat_map(owned).collect(), threads }
     }
 
@@ -88,7 +91,8 @@ impl<'a> Scene<'a> {
             current.root(activation.method.class().mirror().obj(current));
         }
         let depth_of = |frame: u32| {
-            let depth = activations.iter().position(|activation| (activation.frame as u32).wrapping_sub(frame) as i32 >= 0);
+            let depth =
+                activations.iter().position(|activation| (activation.frame as u32).wrapping_sub(frame) as i32 >= 0);
             depth.map_or(UNKNOWN, |depth| depth as i32)
         };
         let monitors = held_monitors(thread).filter(|_| detail.has_monitors);
@@ -165,14 +169,18 @@ fn thread_infos(thread: &mut Thread, ids: Option<Local>, detail: Detail) -> Resu
         };
         ids.iter().map(take).collect()
     });
-    thread.new_object_array(class, &snapshots, |thread, snapshot| snapshot.as_ref().map(|snapshot| snapshot.to_info(thread)).transpose())
+    thread.new_object_array(class, &snapshots, |thread, snapshot| {
+        snapshot.as_ref().map(|snapshot| snapshot.to_info(thread)).transpose()
+    })
 }
 
 impl Snapshot {
     fn to_info(&self, thread: &mut Thread) -> Result<Local> {
-        let mut arguments: Vec<Value> = vec![self.java_thread.into(), self.status.into(), self.lock.into(), self.lock_owner.into()];
+        let mut arguments: Vec<Value> =
+            vec![self.java_thread.into(), self.status.into(), self.lock.into(), self.lock_owner.into()];
         for Waits { count, time } in self.waits {
-            let millis = if THREAD_COUNTS.times_contention.load(Relaxed) { time.as_millis() as i64 } else { UNKNOWN.into() };
+            let millis =
+                if THREAD_COUNTS.times_contention.load(Relaxed) { time.as_millis() as i64 } else { UNKNOWN.into() };
             arguments.extend([Value::Long(count as i64), millis.into()]);
         }
         let (monitors, depths): (Vec<Local>, Vec<i32>) = self.monitors.iter().copied().unzip();
@@ -192,7 +200,9 @@ fn find_deadlocks(thread: &mut Thread, counts_synchronizers: bool) -> Result<Opt
         let deadlocked = Scene::of(world).deadlocked(counts_synchronizers);
         deadlocked.into_iter().map(|java_thread| world.current().root(java_thread)).collect()
     });
-    (!found.is_empty()).then(|| thread.new_object_array(THREAD.loaded(), &found, |_, &stuck| Ok(Some(stuck)))).transpose()
+    (!found.is_empty())
+        .then(|| thread.new_object_array(THREAD.loaded(), &found, |_, &stuck| Ok(Some(stuck))))
+        .transpose()
 }
 
 /// A negative depth means no limit.

@@ -2,12 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_runtime::known::THREAD;
 use jvm_runtime::statistics::THREAD_COUNTS;
-use jvm_runtime::{KnownField, KnownMethod, Local, Obj, Peer, Result, Thread};
+use jvm_runtime::{Local, Obj, Peer, Result, Thread};
 
-static THREAD_ID: KnownField = KnownField::new(&THREAD, "tid");
-static IS_DAEMON: KnownMethod = KnownMethod::new(&THREAD, "isDaemon", "()Z");
+use crate::lang::JavaThread;
 
 /// The ID that stands for the current thread.
 const CURRENT: i64 = 0;
@@ -26,19 +24,21 @@ pub struct Live {
 
 /// The ID of a `Thread`.
 pub fn id_of(java_thread: Obj<'_>) -> i64 {
-    java_thread.get(&THREAD_ID)
+    JavaThread(java_thread).id()
 }
 
 /// The threads that are alive.
 pub fn live(thread: &mut Thread) -> Vec<Live> {
     let peers = thread.peers();
-    let describe = |peer: Peer| peer.java_thread(thread).map(|object| Live { peer, object: thread.root(object), id: id_of(object) });
+    let describe = |peer: Peer| {
+        peer.java_thread(thread).map(|object| Live { peer, object: thread.root(object), id: id_of(object) })
+    };
     peers.into_iter().filter_map(describe).collect()
 }
 
 /// How many of them are daemons.
-pub fn daemon_count(thread: &mut Thread) -> Result<i64> {
-    live(thread).iter().map(|live| IS_DAEMON.call(thread, &[live.object.into()]).map(|is| i64::from(is.int()))).sum()
+pub fn daemon_count(thread: &mut Thread) -> i64 {
+    live(thread).iter().filter(|live| JavaThread(live.object.obj(thread)).is_daemon()).count() as i64
 }
 
 /// Applies `gauge` to the thread with each ID.
@@ -49,7 +49,9 @@ fn measure(thread: &mut Thread, ids: &[i64], gauge: impl Fn(&Thread) -> i64) -> 
     let peers: rustc_hash::FxHashMap<i64, Peer> = live(thread).into_iter().map(|live| (live.id, live.peer)).collect();
     let mut measure_one = |id: i64| {
         // The thread may have ended, and its peer serve another.
-        let if_same = |other: &Thread| other.peer().java_thread(other).filter(|&object| id_of(object) == id).map(|_| gauge(other));
+        let if_same = |other: &Thread| {
+            other.peer().java_thread(other).filter(|&object| id_of(object) == id).map(|_| gauge(other))
+        };
         thread.stop_one(*peers.get(&id)?, if_same)?
     };
     ids.iter().map(|&id| measure_one(id).unwrap_or(NOT_ALIVE)).collect()

@@ -65,6 +65,7 @@ pub const BUILTINS: Builtins = unsafe_builtins! {
     "arrayIndexScale0" => layout::array_index_scale,
     "registerNatives" => system::register_natives,
     "allocateInstance" => system::allocate_instance,
+    "defineClass0" => system::define_class,
     "shouldBeInitialized0" => system::should_be_initialized,
     "ensureClassInitialized0" => system::ensure_initialized,
     "throwException" => system::throw_exception,

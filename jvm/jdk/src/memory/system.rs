@@ -2,10 +2,11 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jvm_runtime::known::THREAD;
-use jvm_runtime::{Class, KnownField, Local, Peer, Result, Thread};
+use jvm_runtime::exceptions::ARRAY_INDEX;
+use jvm_runtime::{Class, Definition, Loader, Local, Result, Thread};
 
-static THREAD_PEER: KnownField = KnownField::new(&THREAD, "eetop");
+use crate::lang::JavaThread;
+use crate::loading::define;
 
 const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
 /// The library keeps the calls under a `@Scoped` method no deeper than this.
@@ -19,6 +20,30 @@ pub fn register_natives(_: &mut Thread) -> Result<()> {
 /// `allocateInstance`.
 pub fn allocate_instance(thread: &mut Thread, _: Local, class: &'static Class) -> Result<Local> {
     crate::jni::allocate(thread, class)
+}
+
+/// `defineClass0`.
+#[expect(clippy::too_many_arguments, reason = "the native method has them")]
+pub fn define_class(
+    thread: &mut Thread,
+    _: Local,
+    name: Option<Local>,
+    bytes: Local,
+    start: i32,
+    length: i32,
+    loader: Option<Local>,
+    protection_domain: Option<Local>,
+) -> Result<&'static Class> {
+    let part = bytes.obj(thread).elements::<u8>().get(start as usize..).and_then(|rest| rest.get(..length as usize));
+    let bytes = &part.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_bare(&ARRAY_INDEX))?;
+    let with_slashes = |name: Local| {
+        name.obj(thread).to_mutf8().into_iter().map(|byte| if byte == b'.' { b'/' } else { byte }).collect()
+    };
+    let name: Option<Vec<u8>> = name.map(with_slashes);
+    let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
+    let definition =
+        Definition { bytes, loader, name: name.as_deref(), is_trusted: false, hidden: None, protection_domain };
+    define(thread, &definition, &"__JVM_DefineClass__")
 }
 
 /// `shouldBeInitialized0`.
@@ -50,9 +75,9 @@ pub fn park(thread: &mut Thread, _: Local, is_absolute: bool, time: i64) -> Resu
 
 /// `unpark`.
 pub fn unpark(thread: &mut Thread, _: Local, target: Option<Local>) -> Result<()> {
-    let address = target.map_or(0, |target| target.obj(thread).get::<i64>(&THREAD_PEER));
-    // SAFETY: the field holds 0 or a peer's address.
-    unsafe { Peer::at(address as usize) }.into_iter().for_each(Peer::unpark);
+    if let Some(peer) = target.and_then(|target| JavaThread(target.obj(thread)).peer()) {
+        peer.unpark();
+    }
     Ok(())
 }
 

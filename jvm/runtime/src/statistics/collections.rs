@@ -28,7 +28,8 @@ impl Footprint {
     /// As it is now.
     pub fn now() -> Self {
         let (heap, metadata) = (vm().heap.usage(), globals().metadata_used());
-        let parts = [(heap.young_used, heap.young_committed), (heap.old_used, heap.old_committed), (metadata, metadata)];
+        let parts =
+            [(heap.young_used, heap.young_committed), (heap.old_used, heap.old_committed), (metadata, metadata)];
         Self(parts.map(|(used, committed)| MemoryUse { used, committed }))
     }
 }
@@ -85,6 +86,13 @@ pub(crate) fn record_collection(before: Footprint, outcome: &Outcome, was_reques
     let mut history = collection_history();
     history.raise_peak(before);
     let last = &mut history.last[usize::from(outcome.was_full)];
-    *last = Collection { number: last.number + 1, start: end.saturating_sub(outcome.pause), end, was_requested, before, after };
+    *last = Collection {
+        number: last.number + 1,
+        start: end.saturating_sub(outcome.pause),
+        end,
+        was_requested,
+        before,
+        after,
+    };
     COLLECTED.notify_all();
 }
