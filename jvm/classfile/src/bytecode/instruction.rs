@@ -55,7 +55,7 @@ pub enum Instruction<'a> {
     MonitorExit,
 }
 
-impl Instruction<'_> {
+impl<'a> Instruction<'a> {
     /// Whether the next instruction can run straight after this one. After `jsr` it cannot.
     #[inline]
     pub fn falls_through(&self) -> bool {
@@ -64,7 +64,7 @@ impl Instruction<'_> {
 
     /// Every bci that it names as a target, perhaps more than once.
     #[inline]
-    pub fn targets(&self) -> impl Iterator<Item = usize> {
+    pub fn targets(&self) -> impl Iterator<Item = usize> + use<'a> {
         let (first, cases) = match *self {
             Self::If(_, target) | Self::Goto(target) | Self::Jsr(target) => (Some(target), None),
             Self::Switch(switch) => (Some(switch.default()), Some(switch.cases())),
