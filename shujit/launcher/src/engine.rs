@@ -4,6 +4,9 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
     Interpreter,
+    Switch,
+    Token,
+    Direct,
     #[default]
     Stitch,
 }
@@ -23,6 +26,9 @@ pub struct EngineInfo {
 /// Every engine, slowest first, in the order of [`Engine`].
 pub const ENGINES: &[EngineInfo] = &[
     EngineInfo { engine: Engine::Interpreter, name: "interpreter", compiles: false, summary: "the reference engine" },
+    EngineInfo { engine: Engine::Switch, name: "switch", compiles: false, summary: "register code, in a switch loop" },
+    EngineInfo { engine: Engine::Token, name: "token", compiles: false, summary: "register code, token threaded" },
+    EngineInfo { engine: Engine::Direct, name: "direct", compiles: false, summary: "register code, direct threaded" },
     EngineInfo { engine: Engine::Stitch, name: "stitch", compiles: true, summary: "the JIT that joins snippets" },
 ];
 

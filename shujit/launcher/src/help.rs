@@ -42,6 +42,7 @@ pub fn extra_usage() -> String {
   -Xcomp                   compile each method before its first call
   -Xintrinsics:off         run library methods as they are written
   -Xstats[:FILE]           at exit, print what was compiled and collected, or write it as JSON
+  -Xcount                  have an interpreting engine count its instructions, for -Xstats
   -Xstress:gc=N            collect and verify the heap every N allocations
   -XmsSIZE, -XmnSIZE       the initial size of the heap, and the size of the nursery
   -Xbootclasspath/a:PATH   append to the boot loader's path

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use jvm_home::JdkHome;
-use jvm_interpreter::Interpreter;
 use jvm_jdk::{Settings, machine};
-use jvm_runtime::Config;
+use jvm_runtime::{Config, Interpreter};
 
+use crate::engine::Engine;
 use crate::options::{Options, Verification};
 use crate::{launcher_helper, stats};
 
@@ -19,8 +19,23 @@ const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
 pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
     let config = runtime_config(&jdk, &options);
     let settings = library_settings(jdk, &mut options);
+    let interpreter = interpreter(&options);
     let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
-    match jvm_jdk::run(settings, config, &Interpreter, None, program).context("cannot start the VM")? {}
+    match jvm_jdk::run(settings, config, interpreter, None, program).context("cannot start the VM")? {}
+}
+
+/// What runs the methods that have no compiled code.
+fn interpreter(options: &Options) -> &'static dyn Interpreter {
+    match options.engine {
+        Engine::Interpreter if options.counts_dispatches => shujit_register::COUNTED_STACK,
+        Engine::Switch | Engine::Token | Engine::Direct if options.counts_dispatches => {
+            shujit_register::COUNTED_REGISTERS
+        }
+        Engine::Switch => shujit_register::SWITCH,
+        Engine::Token => shujit_register::TOKEN,
+        Engine::Direct => shujit_register::DIRECT,
+        _ => &jvm_interpreter::Interpreter,
+    }
 }
 
 fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {

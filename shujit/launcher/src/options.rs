@@ -37,6 +37,8 @@ pub struct Options {
     pub engine: Engine,
     /// `-Xcomp`: compile each method before its first call.
     pub compile_eagerly: bool,
+    /// `-Xcount`: an engine that does not compile counts the instructions that it dispatches.
+    pub counts_dispatches: bool,
     /// `-Xintrinsics:off`.
     pub disable_intrinsics: bool,
     /// `-Xstress:gc=N`: collect and verify the heap every N allocations.

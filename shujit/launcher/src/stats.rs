@@ -24,7 +24,9 @@ fn sections() -> Vec<Section> {
         ("full", counts.full as f64),
         ("full_seconds", counts.full_time.as_secs_f64()),
     ];
-    vec![("classes", classes), ("collections", collections)]
+    let dispatched = Some(shujit_register::dispatched()).filter(|&count| count > 0);
+    let counted = dispatched.map(|count| ("interpreter", vec![("dispatched", count as f64)]));
+    [("classes", classes), ("collections", collections)].into_iter().chain(counted).collect()
 }
 
 fn as_text((subject, figures): &Section) -> String {

@@ -94,7 +94,8 @@ impl Translation {
 
     /// Makes it the method's, unless another thread was first. Returns the one that is.
     pub fn attach(&'static self, method: &Method) -> &'static Translation {
-        let _another_was_first = method.attachment.compare_exchange(0, address_of(self), Ordering::AcqRel, Ordering::Acquire);
+        let _another_was_first =
+            method.attachment.compare_exchange(0, address_of(self), Ordering::AcqRel, Ordering::Acquire);
         Self::of(method).unwrap_or(self)
     }
 

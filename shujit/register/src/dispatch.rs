@@ -63,7 +63,12 @@ impl Dispatch for Counted {
     }
 }
 
-fn handler<D: Dispatch, const OPCODE: usize>(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, frame: &InterpretedFrame) -> Stop {
+fn handler<D: Dispatch, const OPCODE: usize>(
+    at: &'static Instruction,
+    registers: *mut u64,
+    thread: &mut Thread,
+    frame: &InterpretedFrame,
+) -> Stop {
     match (Machine { at, registers, thread, frame }).execute::<RegisterEngine<D>>(const { OPERATIONS[OPCODE] }) {
         Ok(next) => D::dispatch(next, registers, thread, frame),
         Err(stop) => stop,

@@ -17,7 +17,13 @@ pub(crate) struct RegisterEngine<D>(pub PhantomData<D>);
 impl<D: Dispatch> Interpreter for RegisterEngine<D> {
     unsafe fn run(&self, thread: &mut Thread, method: &'static Method) -> Result<u64> {
         // SAFETY: the caller's promise.
-        unsafe { if fits(method) { activate::<Self>(thread, method, Start::Arguments) } else { Reference.run(thread, method) } }
+        unsafe {
+            if fits(method) {
+                activate::<Self>(thread, method, Start::Arguments)
+            } else {
+                Reference.run(thread, method)
+            }
+        }
     }
 
     unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64> {
@@ -45,7 +51,8 @@ impl<D: Dispatch> RegisterEngine<D> {
     /// The instruction for the frame's saved place, which is the method's start or a handler.
     #[cold]
     fn find_start(frame: &InterpretedFrame) -> &'static Instruction {
-        let code = Translation::of(frame.method).unwrap_or_else(|| translate(frame.method, D::handler_of).attach(frame.method));
+        let code = Translation::of(frame.method)
+            .unwrap_or_else(|| translate(frame.method, D::handler_of).attach(frame.method));
         let handler = code.handlers.iter().find(|&&(bci, _)| usize::from(bci) == frame.bci());
         &code.instructions[handler.map_or(0, |&(_, position)| position as usize)]
     }

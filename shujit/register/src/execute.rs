@@ -11,7 +11,8 @@ use jvm_heap::Ref;
 use jvm_heap::layout::{CLASS_OFFSET, LENGTH_OFFSET};
 use jvm_interpreter::{Engine, Start, activate, call_elsewhere};
 use jvm_runtime::{
-    Body, Class, InterpretedFrame, Method, Obj, Primitive, Result, Thread, arithmetic, element_address, load_bits, store_bits,
+    Body, Class, InterpretedFrame, Method, Obj, Primitive, Result, Thread, arithmetic, element_address, load_bits,
+    store_bits,
 };
 
 use crate::code::{CallSite, Cases, Instruction, Register};
@@ -58,15 +59,25 @@ impl Machine<'_> {
             Operation::Slow => return None,
             Operation::Move => self.left(),
             Operation::Constant => self.immediate(),
-            Operation::Binary(kind, op, Right::Register) => arithmetic::binary(kind, op, self.left(), self.read(at.right))?,
-            Operation::Binary(kind, op, Right::Immediate) => arithmetic::binary(kind, op, self.left(), self.immediate())?,
+            Operation::Binary(kind, op, Right::Register) => {
+                arithmetic::binary(kind, op, self.left(), self.read(at.right))?
+            }
+            Operation::Binary(kind, op, Right::Immediate) => {
+                arithmetic::binary(kind, op, self.left(), self.immediate())?
+            }
             Operation::Negate(kind) => arithmetic::negate(kind, self.left()),
             Operation::Convert(from, to) => arithmetic::convert(from, to, self.left()),
             Operation::Compare(kind, if_nan) => arithmetic::compare(kind, if_nan, self.left(), self.read(at.right)),
 
-            Operation::Branch(comparison, right) => return Some(self.branch(comparison, self.left(), self.bound(right))),
+            Operation::Branch(comparison, right) => {
+                return Some(self.branch(comparison, self.left(), self.bound(right)));
+            }
             Operation::CompareBranch(kind, if_nan, comparison) => {
-                return Some(self.branch(comparison, arithmetic::compare(kind, if_nan, self.left(), self.read(at.right)), 0));
+                return Some(self.branch(
+                    comparison,
+                    arithmetic::compare(kind, if_nan, self.left(), self.read(at.right)),
+                    0,
+                ));
             }
             Operation::CountBranch(comparison, right) => {
                 let counter = i32::from_slot(self.left()).wrapping_add((at.result as i16).into()).to_slot();
@@ -76,7 +87,9 @@ impl Machine<'_> {
             Operation::Goto => return Some(self.jump(self.immediate() as i32)),
             Operation::Switch => return Some(self.jump(self.operand::<Cases>().distance(i32::from_slot(self.left())))),
             Operation::Return => return Some(Err(Stop::Returned(self.left()))),
-            Operation::ReturnNarrow => return Some(Err(Stop::Returned(arithmetic::narrow(self.frame.method.result, self.left())))),
+            Operation::ReturnNarrow => {
+                return Some(Err(Stop::Returned(arithmetic::narrow(self.frame.method.result, self.left()))));
+            }
 
             Operation::ArrayLength => self.length(self.plain_object()?) as u64,
             Operation::ArrayLoad(element) => self.load(self.element(element)?, element),
@@ -86,9 +99,13 @@ impl Machine<'_> {
             Operation::GetStatic(stored) => self.load(self.immediate() as usize, stored),
             Operation::PutStatic(stored) => return Some(self.store(self.immediate() as usize, stored, at.left)),
             Operation::New => self.allocate()?,
-            Operation::CheckCast => return self.object(at.left).is_none_or(|object| self.is_instance(object)).then(|| self.next()),
+            Operation::CheckCast => {
+                return self.object(at.left).is_none_or(|object| self.is_instance(object)).then(|| self.next());
+            }
             Operation::InstanceOf => self.object(at.left).is_some_and(|object| self.is_instance(object)).to_slot(),
-            Operation::Construct => return (!self.plain_object()?.dispatch_class().header.has_finalizer).then(|| self.next()),
+            Operation::Construct => {
+                return (!self.plain_object()?.dispatch_class().header.has_finalizer).then(|| self.next());
+            }
             Operation::Call(kind) => {
                 let (site, callee) = (self.operand::<CallSite>(), self.callee(kind)?);
                 match call::<E>(self.thread, self.frame, site, callee) {
@@ -155,7 +172,11 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn branch(&self, comparison: Comparison, left: u64, right: u64) -> Flow {
-        if arithmetic::holds(Condition::Ints(comparison), left, right) { self.jump(self.immediate() as i32) } else { self.next() }
+        if arithmetic::holds(Condition::Ints(comparison), left, right) {
+            self.jump(self.immediate() as i32)
+        } else {
+            self.next()
+        }
     }
 
     #[inline(always)]
@@ -211,7 +232,9 @@ impl Machine<'_> {
         let fits = match element {
             // Only a boolean array would narrow anything but 0 and 1.
             BasicType::Byte => self.read(value) <= 1 || component()?.basic_type() == BasicType::Byte,
-            BasicType::Object => self.object(value).is_none_or(|object| component().is_some_and(|class| object.is_instance_of(class))),
+            BasicType::Object => {
+                self.object(value).is_none_or(|object| component().is_some_and(|class| object.is_instance_of(class)))
+            }
             _ => true,
         };
         fits.then(|| self.store(address, element, value))
@@ -230,14 +253,23 @@ impl Machine<'_> {
     fn callee(&self, kind: InvokeKind) -> Option<&'static Method> {
         let site = self.operand::<CallSite>();
         // SAFETY: the quickener has stored the resolved method, and caches only what outlives the site.
-        let (resolved, cached) = (|| unsafe { Method::at(site.method.load(Relaxed)) }, |word: u64| unsafe { Method::at((word >> 32) as u32) });
+        let (resolved, cached) = (
+            || unsafe { Method::at(site.method.load(Relaxed)) },
+            |word: u64| unsafe { Method::at((word >> 32) as u32) },
+        );
         match kind {
             InvokeKind::Static => Some(resolved()),
             InvokeKind::Special => self.plain_object().map(|_| resolved()),
-            InvokeKind::Virtual => Some(self.object(self.at.left)?.dispatch_class().virtual_method(resolved().header.table_offset)),
+            InvokeKind::Virtual => {
+                Some(self.object(self.at.left)?.dispatch_class().virtual_method(resolved().header.table_offset))
+            }
             InvokeKind::Interface => {
                 let (class, cache) = (self.object(self.at.left)?.dispatch_class(), site.cache.load(Relaxed));
-                if cache as u32 == class.id() { Some(cached(cache)) } else { miss(self.frame.method, site, class, resolved()) }
+                if cache as u32 == class.id() {
+                    Some(cached(cache))
+                } else {
+                    miss(self.frame.method, site, class, resolved())
+                }
             }
         }
     }
@@ -258,7 +290,12 @@ fn miss(caller: &Method, site: &CallSite, class: &'static Class, resolved: &'sta
 
 /// Out of line, since a handler with locals on the stack could not end in a tail call.
 #[inline(never)]
-fn call<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, site: &CallSite, callee: &'static Method) -> Result<u64> {
+fn call<E: Engine>(
+    thread: &mut Thread,
+    frame: &InterpretedFrame,
+    site: &CallSite,
+    callee: &'static Method,
+) -> Result<u64> {
     frame.pc.set(site.pc as *const u8);
     frame.top.set(frame.locals.wrapping_add(site.top.into()));
     // SAFETY: the site names the registers of the callee's arguments, and the callee's class is linked.

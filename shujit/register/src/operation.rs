@@ -115,7 +115,8 @@ pub(crate) const OPERATIONS: [Operation; OPCODE_COUNT] = {
 
 impl Operation {
     pub fn opcode(self) -> u8 {
-        static OPCODES: LazyLock<FxHashMap<Operation, u8>> = LazyLock::new(|| OPERATIONS.into_iter().zip(0..=u8::MAX).collect());
+        static OPCODES: LazyLock<FxHashMap<Operation, u8>> =
+            LazyLock::new(|| OPERATIONS.into_iter().zip(0..=u8::MAX).collect());
         OPCODES[&self]
     }
 
@@ -123,7 +124,9 @@ impl Operation {
     pub fn negated(self) -> Option<Operation> {
         match self {
             Self::Branch(comparison, right) => Some(Self::Branch(comparison.negated(), right)),
-            Self::CompareBranch(kind, if_nan, comparison) => Some(Self::CompareBranch(kind, if_nan, comparison.negated())),
+            Self::CompareBranch(kind, if_nan, comparison) => {
+                Some(Self::CompareBranch(kind, if_nan, comparison.negated()))
+            }
             _ => None,
         }
     }

@@ -11,11 +11,17 @@ use crate::code::{CallSite, Instruction};
 use crate::operation::{OPERATIONS, Operation, storage_type};
 
 /// Quickens `instruction`, which stands for the bytecode at `bci`, if it can be. Returns whether it was.
-pub(crate) fn quicken(method: &'static Method, bci: usize, instruction: &Instruction, handler_of: fn(u8) -> usize) -> bool {
+pub(crate) fn quicken(
+    method: &'static Method,
+    bci: usize,
+    instruction: &Instruction,
+    handler_of: fn(u8) -> usize,
+) -> bool {
     // SAFETY: `bci` is within the code. Decoding it in full would slow the bytecodes that are never quickened.
     let is_named = matches!(unsafe { *method.bytecode_start().add(bci) }, opcode::LDC..=opcode::LDC2_W | opcode::GETSTATIC..=opcode::NEW | opcode::CHECKCAST | opcode::INSTANCEOF);
     let is_slow = OPERATIONS[usize::from(instruction.opcode.load(Relaxed))] == Operation::Slow;
-    let Some((operation, immediate)) = (is_named && is_slow).then(|| quick_form(method, bci, instruction)).flatten() else {
+    let Some((operation, immediate)) = (is_named && is_slow).then(|| quick_form(method, bci, instruction)).flatten()
+    else {
         return false;
     };
     instruction.immediate.store(immediate, Relaxed);
@@ -63,7 +69,9 @@ fn quick_form(method: &'static Method, bci: usize, instruction: &Instruction) ->
 
 fn quick_call(kind: InvokeKind, callee: Callee) -> Option<(Operation, &'static Method)> {
     match callee {
-        Callee::Direct(method) if method.is_static() => method.class().is_initialized().then_some((Operation::Call(kind), method)),
+        Callee::Direct(method) if method.is_static() => {
+            method.class().is_initialized().then_some((Operation::Call(kind), method))
+        }
         Callee::Direct(method) if method.body == Body::ObjectInit => Some((Operation::Construct, method)),
         Callee::Direct(method) => Some((Operation::Call(InvokeKind::Special), method)),
         Callee::Virtual(method) => Some((Operation::Call(InvokeKind::Virtual), method)),

@@ -104,6 +104,7 @@ impl Parser<'_> {
             }
             "-Xintrinsics:on" | "-Xintrinsics:off" => options.disable_intrinsics = flag.ends_with("off"),
             "-Xstats" => options.stats = Some(Stats::Stderr),
+            "-Xcount" => options.counts_dispatches = true,
             "-Xrs" => options.reduce_signals = true,
             "-Xverify" | "-Xverify:all" => options.verification = Verification::All,
             "-Xverify:remote" => options.verification = Verification::Remote,

@@ -39,7 +39,13 @@ impl Draft {
     }
 
     /// The instruction at `position`. `block_at` gives the position of a bci.
-    pub fn finish(&self, position: usize, owner: &Owner, block_at: impl Fn(usize) -> usize, handler_of: fn(u8) -> usize) -> Instruction {
+    pub fn finish(
+        &self,
+        position: usize,
+        owner: &Owner,
+        block_at: impl Fn(usize) -> usize,
+        handler_of: fn(u8) -> usize,
+    ) -> Instruction {
         let distance = |target: usize| (target as i32 - position as i32) * size_of::<Instruction>() as i32;
         let jump = match &self.jump {
             Jump::Nowhere => 0,
@@ -47,10 +53,21 @@ impl Draft {
             &Jump::ToPosition(target) => u64::from(distance(target) as u32),
             Jump::Cases { keys, targets, default } => {
                 let distances = owner.keep_all(targets.iter().map(|&bci| distance(block_at(bci))));
-                std::ptr::from_ref(owner.keep(Cases { keys: owner.copy(keys), distances, default: distance(block_at(*default)) })) as u64
+                std::ptr::from_ref(owner.keep(Cases {
+                    keys: owner.copy(keys),
+                    distances,
+                    default: distance(block_at(*default)),
+                })) as u64
             }
         };
         let (opcode, &Draft { result, left, right, .. }) = (self.operation.opcode(), self);
-        Instruction { handler: handler_of(opcode).into(), immediate: (self.immediate | jump).into(), opcode: opcode.into(), result, left, right }
+        Instruction {
+            handler: handler_of(opcode).into(),
+            immediate: (self.immediate | jump).into(),
+            opcode: opcode.into(),
+            result,
+            left,
+            right,
+        }
     }
 }

@@ -47,9 +47,13 @@ pub(crate) fn translate(method: &'static Method, handler_of: fn(u8) -> usize) ->
             is_reached = depth.inspect(|&depth| translator.start_block(depth)).is_some();
         }
         if is_reached {
-            let following = starts_block.get(next).is_some_and(|&starts| !starts).then(|| Instruction::decode(code.bytecode, next));
+            let following =
+                starts_block.get(next).is_some_and(|&starts| !starts).then(|| Instruction::decode(code.bytecode, next));
             match (instruction, following) {
-                (Instruction::Compare(kind, if_nan), Some((Instruction::If(Condition::Zero(comparison), target), after))) => {
+                (
+                    Instruction::Compare(kind, if_nan),
+                    Some((Instruction::If(Condition::Zero(comparison), target), after)),
+                ) => {
                     let if_nan = if kind == Kind::Long { 0 } else { if_nan };
                     translator.compare_and_branch(Operation::CompareBranch(kind, if_nan, comparison), kind, target);
                     next = after;
@@ -99,7 +103,9 @@ impl Translator {
             Goto(target) => self.goto(target),
             Switch(switch) => self.switch(switch),
             Return(None) => self.operate(Operation::Return, &[], None),
-            Return(Some(Kind::Int)) if self.method.result.size() < 4 => self.operate(Operation::ReturnNarrow, &[1], None),
+            Return(Some(Kind::Int)) if self.method.result.size() < 4 => {
+                self.operate(Operation::ReturnNarrow, &[1], None)
+            }
             Return(_) => self.operate(Operation::Return, &[popped], None),
             GetField(_) | PutStatic(_) | InstanceOf(_) => self.operate(Operation::Slow, &[popped], pushed),
             PutField(_) => self.operate(Operation::Slow, &[popped, popped - 1], None),
@@ -108,7 +114,8 @@ impl Translator {
                 self.produce(Draft { left, ..Draft::new(Operation::Slow) }, 0, None);
             }
             Invoke(_, constant) | InvokeDynamic(constant) => self.call(constant, popped, pushed),
-            GetStatic(_) | New(_) | NewArray(_) | NewObjectArray(_) | NewMultiArray(..) | Throw | MonitorEnter | MonitorExit => {
+            GetStatic(_) | New(_) | NewArray(_) | NewObjectArray(_) | NewMultiArray(..) | Throw | MonitorEnter
+            | MonitorExit => {
                 self.produce(Draft::new(Operation::Slow), popped, pushed);
             }
             Jsr(_) | Ret(_) => unreachable!("linking leaves no subroutine"),
@@ -120,7 +127,11 @@ impl Translator {
         let mut registers = [0; 3];
         registers.iter_mut().zip(depths).for_each(|(register, &depth)| *register = self.register(depth));
         let [left, right, result] = registers;
-        self.produce(Draft { left, right, result, ..Draft::new(operation) }, depths.first().copied().unwrap_or(0), pushed);
+        self.produce(
+            Draft { left, right, result, ..Draft::new(operation) },
+            depths.first().copied().unwrap_or(0),
+            pushed,
+        );
     }
 
     fn binary(&mut self, kind: Kind, op: BinaryOp, popped: usize) {
@@ -131,7 +142,9 @@ impl Translator {
                 let draft = Draft { left, immediate, ..Draft::new(Operation::Binary(kind, op, Right::Immediate)) };
                 self.produce(draft, popped, Some(kind));
             }
-            Source::Register(_) => self.operate(Operation::Binary(kind, op, Right::Register), &[popped, right_depth], Some(kind)),
+            Source::Register(_) => {
+                self.operate(Operation::Binary(kind, op, Right::Register), &[popped, right_depth], Some(kind))
+            }
         }
     }
 
@@ -168,7 +181,9 @@ impl Translator {
         self.flush_under(count);
         let left = self.register(count);
         let draft = match if count == 1 { Source::Constant(0) } else { self.source(1) } {
-            Source::Constant(bits) => Draft { immediate: bits << 32, ..Draft::new(Operation::Branch(comparison, Right::Immediate)) },
+            Source::Constant(bits) => {
+                Draft { immediate: bits << 32, ..Draft::new(Operation::Branch(comparison, Right::Immediate)) }
+            }
             Source::Register(right) => Draft { right, ..Draft::new(Operation::Branch(comparison, Right::Register)) },
         };
         self.produce(Draft { left, jump: Jump::ToBci(target), ..draft }, count, None);
@@ -192,7 +207,12 @@ impl Translator {
             let again = Draft { operation, jump: Jump::ToPosition(position + 1), ..test };
             match (self.last_in_block(), operation) {
                 (Some(last), Operation::Branch(comparison, right)) if let Some(step) = last.step_of(again.left) => {
-                    *last = Draft { operation: Operation::CountBranch(comparison, right), result: step as u16, origin: last.origin, ..again };
+                    *last = Draft {
+                        operation: Operation::CountBranch(comparison, right),
+                        result: step as u16,
+                        origin: last.origin,
+                        ..again
+                    };
                 }
                 _ => self.drafts.push(again),
             }

@@ -99,7 +99,8 @@ impl Translator {
         if self.operands.len() + count <= DEFERRABLE {
             self.operands.extend_from_within(first..);
         } else {
-            (0..count).for_each(|offset| self.copy(self.top() + offset as Register, self.operands[first + offset].source));
+            (0..count)
+                .for_each(|offset| self.copy(self.top() + offset as Register, self.operands[first + offset].source));
             self.grow(count);
         }
     }
@@ -158,11 +159,18 @@ impl Translator {
     pub fn store(&mut self, kind: Kind, local: Register) {
         let (count, slot) = (kind.slots(), self.top() - kind.slots() as Register);
         // The value may take the place of either half of an older one.
-        self.flush_where(count, |operand| matches!(operand.source, Source::Register(used) if used.abs_diff(local) <= 1));
+        self.flush_where(
+            count,
+            |operand| matches!(operand.source, Source::Register(used) if used.abs_diff(local) <= 1),
+        );
         let source = self.source(count);
         let is_in_slot = source == Source::Register(slot);
         match self.last_in_block() {
-            Some(last) if is_in_slot && last.result == slot && last.origin.is_some_and(|at| at.pushed == Some(slot)) => last.result = local,
+            Some(last)
+                if is_in_slot && last.result == slot && last.origin.is_some_and(|at| at.pushed == Some(slot)) =>
+            {
+                last.result = local
+            }
             _ => self.copy(local, source),
         }
         self.pop(count);
@@ -172,16 +180,20 @@ impl Translator {
         match source {
             Source::Register(left) if left == result => {}
             Source::Register(left) => self.produce(Draft { result, left, ..Draft::new(Operation::Move) }, 0, None),
-            Source::Constant(immediate) => self.produce(Draft { result, immediate, ..Draft::new(Operation::Constant) }, 0, None),
+            Source::Constant(immediate) => {
+                self.produce(Draft { result, immediate, ..Draft::new(Operation::Constant) }, 0, None)
+            }
         }
     }
 
     /// Emits an instruction that pops `popped` slots. If it pushes a value, that is its result.
     pub fn produce(&mut self, mut draft: Draft, popped: usize, pushed: Option<Kind>) {
         let sources = (self.first_operand..).zip(self.operands.iter().take(DEFERRABLE).map(|operand| operand.source));
-        let deferred: Vec<(Register, Source)> = sources.filter(|&(slot, source)| source != Source::Register(slot)).collect();
+        let deferred: Vec<(Register, Source)> =
+            sources.filter(|&(slot, source)| source != Source::Register(slot)).collect();
         let owner = self.method.class().owner;
-        let deferred = if deferred.is_empty() { self.nothing_deferred } else { Addr::of(owner.keep(owner.copy(&deferred))) };
+        let deferred =
+            if deferred.is_empty() { self.nothing_deferred } else { Addr::of(owner.keep(owner.copy(&deferred))) };
         let top = self.top();
         self.pop(popped);
         let result = pushed.map(|_| self.top());
@@ -193,9 +205,14 @@ impl Translator {
 
     pub fn finish(self, handler_of: fn(u8) -> usize) -> &'static Translation {
         let owner = self.method.class().owner;
-        let finish = |(position, draft): (usize, &Draft)| draft.finish(position, owner, |bci| self.blocks[&bci], handler_of);
+        let finish =
+            |(position, draft): (usize, &Draft)| draft.finish(position, owner, |bci| self.blocks[&bci], handler_of);
         let instructions: Vec<_> = self.drafts.iter().enumerate().map(finish).collect();
-        let reached = self.method.code().handlers().filter_map(|handler| Some((handler.target, self.block_at(handler.target.into())? as u32)));
+        let reached = self
+            .method
+            .code()
+            .handlers()
+            .filter_map(|handler| Some((handler.target, self.block_at(handler.target.into())? as u32)));
         owner.keep(Translation {
             instructions: owner.keep_all(instructions.into_iter()),
             origins: owner.keep_all(self.drafts.iter().map(|draft| draft.origin.expect("it was emitted"))),
