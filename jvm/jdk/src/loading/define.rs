@@ -85,7 +85,7 @@ exports! {
         let is_trusted = loader.role == LoaderRole::Boot && lookup.is_trusted;
         let definition = Definition { bytes, loader, name, is_trusted, hidden, protection_domain };
         let class = define(thread, &definition, lookup)?;
-        if class.package != lookup.package {
+        if class.package != lookup.package && (hidden.is_none() || nest_host.is_some()) {
             return Err(thread.throw(&ILLEGAL_ARGUMENT, "Lookup class and defined class are in different packages"));
         }
         class.mirror().obj(thread).set_ref(&CLASS_DATA, class_data.map(|data| data.obj(thread)));
