@@ -7,6 +7,7 @@
 mod bridge;
 
 mod boot;
+mod hooks;
 mod invoke;
 mod jni;
 mod lang;

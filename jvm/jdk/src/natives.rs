@@ -14,6 +14,7 @@ use crate::jni::{self, bindings};
 type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
 
 const FOLDERS: &[Builtins] = &[
+    crate::hooks::BUILTINS,
     crate::invoke::BUILTINS,
     crate::lang::BUILTINS,
     crate::memory::BUILTINS,

@@ -207,11 +207,15 @@ impl Thread {
             println!("Terminating due to java.lang.OutOfMemoryError: {message}");
             std::process::exit(OUT_OF_MEMORY_STATUS);
         }
-        if self.is_out_of_memory.replace(true) {
-            return self.throw_object(spare);
-        }
+        if self.is_out_of_memory.get() { self.throw_object(spare) } else { self.throw_without_collecting(message) }
+    }
+
+    /// Throws an `OutOfMemoryError` that is made without a collection.
+    #[cold]
+    pub fn throw_without_collecting(&mut self, message: &str) -> Thrown {
+        let was_out_of_memory = self.is_out_of_memory.replace(true);
         let thrown = self.throw_made(|thread| thread.assemble_error(&OUT_OF_MEMORY, Some(message)));
-        self.is_out_of_memory.set(false);
+        self.is_out_of_memory.set(was_out_of_memory);
         thrown
     }
 

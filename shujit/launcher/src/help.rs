@@ -26,6 +26,7 @@ Runs a Java program as `java` does, on the class library of the JDK in JAVA_HOME
                            inspect the modules or load the main class, and stop
   -verbose:class|gc        report each class loaded, or each collection
   @FILE                    read arguments from a file
+  --api-jar                print the path of a jar to compile hooks and remote objects against
   --version, --help        print, and stop
   -X, --help-extra         list the other options
 

@@ -9,8 +9,8 @@ use jvm_jdk::{Settings, machine};
 use jvm_runtime::{Config, Interpreter};
 
 use crate::engine::Engine;
-use crate::options::{Options, Verification};
-use crate::{launcher_helper, stats};
+use crate::options::{Action, Options, Program, Verification};
+use crate::{api_jar, launcher_helper, stats};
 
 /// The share of the machine's memory that the heap may take, as for `java`.
 const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
@@ -62,6 +62,9 @@ fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {
 fn library_settings(home: JdkHome, options: &mut Options) -> Settings {
     if let Some(command) = options.java_command(home.feature()) {
         options.set_property("sun.java.command", command);
+    }
+    if options.action == Action::Run(Program::Source) {
+        api_jar::offer_to_source_launcher(options);
     }
     let stats = options.stats.take();
     Settings {

@@ -44,7 +44,7 @@ pub fn perform(thread: &mut Thread, options: &Options) -> Result<i32> {
             Stream::Stderr.print(&crate::help::usage());
             return Ok(1);
         }
-        Action::Version(_) | Action::ValidateModules | Action::Help(_) | Action::ExtraHelp(_) => {}
+        Action::Version(_) | Action::ValidateModules | Action::Help(_) | Action::ExtraHelp(_) | Action::ApiJar => {}
     }
     Ok(0)
 }

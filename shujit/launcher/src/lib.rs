@@ -1,5 +1,6 @@
 //! The launcher: turns a `java` command line into a VM with its plug-ins.
 
+mod api_jar;
 pub mod command_line;
 pub mod engine;
 mod help;
@@ -33,6 +34,7 @@ fn run() -> Result<ExitCode> {
     let options = options?;
     match options.action {
         Action::Help(stream) => stream.print(&help::usage()),
+        Action::ApiJar => Stream::Stdout.print(&format!("{}\n", api_jar::path()?.display())),
         Action::ExtraHelp(stream) => stream.print(&help::extra_usage()),
         Action::Nothing if options.show_settings.is_none() && options.show_version.is_none() => {
             Stream::Stderr.print(&help::usage());

@@ -74,6 +74,8 @@ pub enum Action {
     Version(Stream),
     /// `--full-version`: one line, with the JDK's build.
     FullVersion(Stream),
+    /// `--api-jar`: the path of a jar of the built-in classes.
+    ApiJar,
     ListModules,
     DescribeModule(OsString),
     /// `--validate-modules`: booting the module system does the work.

@@ -1,23 +1,25 @@
 //! Arrays. An array knows its own element type, so one function serves all primitive types.
 
-use std::ptr;
+use std::ops::Range;
+use std::slice;
 
 use jvm_classfile::BasicType;
 use jvm_runtime::exceptions::ARRAY_INDEX;
-use jvm_runtime::{Class, Local, Result, Thread, element_address};
+use jvm_runtime::{Class, Local, Result, Thread};
 
+use super::array_copies::{bytes_of, lend, write_back};
 use super::values::copy_for_c;
 use crate::bridge::{JObject, JniEnv, enter_vm};
+use crate::hooks::raw;
 
 /// The modes of `Release*ArrayElements`: copy back without freeing, and free without copying back.
 const COMMIT: i32 = 1;
 const ABORT: i32 = 2;
 
-/// The memory of `count` elements from `start` on, until the thread next may collect.
+/// The offsets of the bytes of `count` elements from `start` on.
 #[inline]
-fn region(thread: &mut Thread, array: Local, start: i32, count: i32) -> Result<*mut [u8]> {
-    let array = array.obj(thread);
-    let (length, end) = (array.length(), i64::from(start) + i64::from(count));
+fn region(thread: &mut Thread, array: Local, start: i32, count: i32) -> Result<Range<usize>> {
+    let (length, end) = (array.obj(thread).declared_length(), i64::from(start) + i64::from(count));
     if count < 0 {
         return Err(thread.throw(&ARRAY_INDEX, format_args!("Length {count} is negative")));
     } else if start < 0 || end > length as i64 {
@@ -25,15 +27,40 @@ fn region(thread: &mut Thread, array: Local, start: i32, count: i32) -> Result<*
             thread.throw(&ARRAY_INDEX, format_args!("Array region {start}..{end} out of bounds for length {length}"))
         );
     }
-    let element = array.element_type().filter(|&element| element != BasicType::Object);
-    let element = element.expect("native code passes an array of primitives");
-    let first = element_address(array.raw(), element, start as usize);
-    Ok(ptr::slice_from_raw_parts_mut(first as *mut u8, count as usize * element.size()))
+    Ok(bytes_of(thread, array, start as usize, count as usize))
 }
 
-fn whole(thread: &mut Thread, array: Local) -> Result<*mut [u8]> {
-    let length = thread.array_length(array)?;
-    region(thread, array, 0, length as i32)
+/// The memory at these offsets in a plain array, until the thread next may collect.
+#[inline]
+fn memory(thread: &Thread, array: Local, bytes: Range<usize>) -> *mut [u8] {
+    let array = array.obj(thread);
+    assert!(array.element_type() != Some(BasicType::Object), "native code passes an array of primitives");
+    std::ptr::slice_from_raw_parts_mut((array.raw().address() + bytes.start) as *mut u8, bytes.len())
+}
+
+fn whole(thread: &Thread, array: Local) -> *mut [u8] {
+    memory(thread, array, bytes_of(thread, array, 0, array.obj(thread).length()))
+}
+
+/// Ends the use of a copy as `mode` says.
+///
+/// # Safety
+/// `copy` came from `malloc`.
+unsafe fn release(copy: *mut u8, mode: i32, write_back: impl FnOnce() -> Result<()>) -> Result<()> {
+    let written = if mode == ABORT { Ok(()) } else { write_back() };
+    if mode != COMMIT {
+        // SAFETY: the caller's promise.
+        unsafe { libc::free(copy.cast()) };
+    }
+    written
+}
+
+/// Runs what may collect, unless a critical region is open: then it fails, as when memory runs out.
+fn outside_critical<T>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> Result<T>) -> Result<T> {
+    match thread.jni.critical_depth.get() {
+        0 => work(thread),
+        _ => Err(thread.throw_without_collecting("a hooked array was asked for inside a critical region")),
+    }
 }
 
 /// `New<Type>Array`, for the type with the descriptor `LETTER`.
@@ -67,48 +94,71 @@ c_functions! {
     }
 
     fn GetArrayElements(thread, array: Local, is_copy: *mut u8) -> *mut u8 {
-        let elements = whole(thread, array)?;
         // SAFETY: native code passes null or a flag.
-        unsafe { copy_for_c(thread, elements, is_copy) }
+        unsafe {
+            match array.obj(thread).is_hooked() {
+                true => lend(thread, array, is_copy),
+                false => copy_for_c(thread, whole(thread, array), is_copy),
+            }
+        }
     }
 
     fn ReleaseArrayElements(thread, array: Local, copy: *mut u8, mode: i32) {
-        let elements = whole(thread, array)?;
         // SAFETY: the copy came from `GetArrayElements` on this array.
         unsafe {
-            if mode != ABORT {
+            release(copy, mode, || {
+                if array.obj(thread).is_hooked() {
+                    return write_back(thread, array, copy);
+                }
+                let elements = whole(thread, array);
                 elements.cast::<u8>().copy_from_nonoverlapping(copy, elements.len());
-            }
-            if mode != COMMIT {
-                libc::free(copy.cast());
-            }
+                Ok(())
+            })
         }
-        Ok(())
     }
 
     fn GetArrayRegion(thread, array: Local, start: i32, count: i32, buffer: *mut u8) {
-        let elements = region(thread, array, start, count)?;
+        let bytes = region(thread, array, start, count)?;
+        if array.obj(thread).is_hooked() && count > 0 {
+            // SAFETY: the buffer has room for the region.
+            return raw::read(thread, array, bytes.start, unsafe { slice::from_raw_parts_mut(buffer, bytes.len()) });
+        }
+        let elements = memory(thread, array, bytes);
         // SAFETY: the buffer has room for the region.
         unsafe { buffer.copy_from(elements.cast(), elements.len()) };
         Ok(())
     }
 
     fn SetArrayRegion(thread, array: Local, start: i32, count: i32, buffer: *const u8) {
-        let elements = region(thread, array, start, count)?;
+        let bytes = region(thread, array, start, count)?;
+        if array.obj(thread).is_hooked() && count > 0 {
+            // SAFETY: the buffer holds as much as the region.
+            return raw::write(thread, array, bytes.start, unsafe { slice::from_raw_parts(buffer, bytes.len()) });
+        }
+        let elements = memory(thread, array, bytes);
         // SAFETY: the buffer holds as much as the region.
         unsafe { buffer.copy_to(elements.cast(), elements.len()) };
         Ok(())
     }
 
     fn GetPrimitiveArrayCritical(thread, array: Local, is_copy: *mut u8) -> *mut u8 {
-        let elements = whole(thread, array)?;
+        // A hook may collect, so no array can stay in place for a call that may go on to a hooked one.
+        if array.obj(thread).is_hooked() || thread.native_has_hooked_array() {
+            // SAFETY: native code passes null or a flag.
+            return unsafe { outside_critical(thread, |thread| lend(thread, array, is_copy)) };
+        }
+        let elements = whole(thread, array);
         // SAFETY: native code passes null or a flag.
         unsafe { is_copy.as_mut() }.into_iter().for_each(|flag| *flag = 0);
         thread.jni.critical_depth.update(|depth| depth + 1);
         Ok(elements.cast())
     }
 
-    fn ReleasePrimitiveArrayCritical(thread, _array: JObject, _elements: *mut u8, _mode: i32) {
+    fn ReleasePrimitiveArrayCritical(thread, array: Local, elements: *mut u8, mode: i32) {
+        if array.obj(thread).is_hooked() || elements != whole(thread, array).cast() {
+            // SAFETY: what is not the array itself came from `lend`.
+            return unsafe { release(elements, mode, || outside_critical(thread, |thread| write_back(thread, array, elements))) };
+        }
         thread.jni.critical_depth.update(|depth| depth.saturating_sub(1));
         Ok(())
     }

@@ -5,6 +5,7 @@
 #[macro_use]
 mod variadic;
 
+mod array_copies;
 mod arrays;
 pub mod bindings;
 mod calls;

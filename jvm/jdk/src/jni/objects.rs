@@ -49,13 +49,11 @@ c_functions! {
     }
 
     fn MonitorEnter(thread, object: Local) -> Success {
-        // SAFETY: read from a root just now.
-        unsafe { thread.enter_monitor(object.obj(thread).raw(), jvm_abi::stack_pointer()) };
-        Ok(Success)
+        thread.lock(object).map(|()| Success)
     }
 
     fn MonitorExit(thread, object: Local) -> Success {
-        if thread.exit_monitor(object.obj(thread)) { Ok(Success) } else { Err(thread.throw_not_owner()) }
+        thread.unlock(object).map(|()| Success)
     }
 
     fn NewDirectByteBuffer(thread, address: i64, capacity: i64) -> Local {

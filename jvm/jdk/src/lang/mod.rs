@@ -41,7 +41,7 @@ pub const BUILTINS: Builtins = builtins! {
     "java/lang/Thread" {
         "currentThread" => thread_natives::current,
         "currentCarrierThread" => thread_natives::current,
-        "holdsLock" => |thread: &mut Thread, object: Local| Ok(thread.holds_monitor(object.obj(thread))),
+        "holdsLock" => Thread::holds_lock,
         "scopedValueCache" => thread_natives::scoped_value_cache,
         "setScopedValueCache" => thread_natives::set_scoped_value_cache,
         // It keeps an argument where `findScopedValueBindings` could see it, which the library never calls here.

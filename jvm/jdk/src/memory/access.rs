@@ -8,6 +8,7 @@ use jvm_heap::mark_card;
 use jvm_runtime::{Local, Obj, Primitive, Result, Thread, Value};
 
 use super::place::with_addresses;
+use crate::hooks::raw;
 
 /// A type that `Unsafe` loads and stores.
 pub trait Stored: Copy {
@@ -16,6 +17,12 @@ pub trait Stored: Copy {
 
     /// Its bits in the calling convention.
     fn bits(self, thread: &Thread) -> u64;
+
+    /// It as a value.
+    fn value(self, thread: &Thread) -> Value {
+        // SAFETY: a reference was read from its root just now.
+        unsafe { thread.value_of(Self::TYPE, self.bits(thread)) }
+    }
 }
 
 macro_rules! stored_primitives {
@@ -44,6 +51,9 @@ impl Stored for Option<Local> {
 
 /// `get<Type>`. The place need not be aligned.
 pub fn get<T: Stored>(thread: &mut Thread, _: Local, base: Option<Local>, offset: i64) -> Result<Value> {
+    if let Some(object) = raw::hooked(thread, base) {
+        return raw::load(thread, object, offset as usize, T::TYPE);
+    }
     // SAFETY: the caller names a place of this type.
     let bits = with_addresses(thread, [(base, offset)], |[address]| unsafe {
         match T::TYPE {
@@ -61,6 +71,9 @@ pub fn get<T: Stored>(thread: &mut Thread, _: Local, base: Option<Local>, offset
 
 /// `put<Type>`. The place need not be aligned.
 pub fn put<T: Stored>(thread: &mut Thread, _: Local, base: Option<Local>, offset: i64, value: T) -> Result<()> {
+    if let Some(object) = raw::hooked(thread, base) {
+        return raw::store(thread, object, offset as usize, T::TYPE, value.value(thread));
+    }
     let bits = value.bits(thread);
     with_addresses(thread, [(base, offset)], move |[address]| {
         // SAFETY: the caller names a place of this type.
@@ -90,6 +103,10 @@ fn note_store<T: Stored>(base: Option<Local>, address: usize) {
 /// Returns the bits that were there.
 #[inline(always)]
 fn exchange<T: Stored>(thread: &mut Thread, base: Option<Local>, offset: i64, expected: T, new: T) -> Result<u64> {
+    if let Some(object) = raw::hooked(thread, base) {
+        let values = [expected.value(thread), new.value(thread)];
+        return raw::exchange(thread, object, offset as usize, T::TYPE, values).map(|found| found.bits(thread));
+    }
     let (expected, new) = (expected.bits(thread), new.bits(thread));
     with_addresses(thread, [(base, offset)], move |[address]| {
         // SAFETY: the caller names an aligned place of this type.

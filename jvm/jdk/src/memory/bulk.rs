@@ -3,6 +3,7 @@
 use jvm_runtime::{Local, Result, Thread};
 
 use super::place::with_addresses;
+use crate::hooks::raw;
 
 /// `allocateMemory0`; 0 if there is no room.
 pub fn allocate(thread: &mut Thread, this: Local, bytes: i64) -> Result<i64> {
@@ -24,6 +25,9 @@ pub fn free(_: &mut Thread, _: Local, address: i64) -> Result<()> {
 
 /// `setMemory0`.
 pub fn fill(thread: &mut Thread, _: Local, base: Option<Local>, offset: i64, bytes: i64, value: i8) -> Result<()> {
+    if let Some(object) = raw::hooked(thread, base) {
+        return raw::write(thread, object, offset as usize, &vec![value as u8; bytes as usize]);
+    }
     // SAFETY: the caller names this many bytes.
     with_addresses(thread, [(base, offset)], move |[start]| unsafe {
         (start as *mut u8).write_bytes(value as u8, bytes as usize)
@@ -48,7 +52,7 @@ pub fn copy(
 #[expect(clippy::too_many_arguments, reason = "the native method has them")]
 pub fn copy_swapped(
     thread: &mut Thread,
-    _: Local,
+    this: Local,
     source: Option<Local>,
     from: i64,
     target: Option<Local>,
@@ -56,6 +60,16 @@ pub fn copy_swapped(
     bytes: i64,
     element_size: i64,
 ) -> Result<()> {
+    // A hooked object's side of the copy goes through a buffer.
+    if let Some(object) = raw::hooked(thread, source) {
+        let mut buffer = vec![0; bytes as usize];
+        raw::read(thread, object, from as usize, &mut buffer)?;
+        return copy_swapped(thread, this, None, buffer.as_ptr() as i64, target, to, bytes, element_size);
+    } else if let Some(object) = raw::hooked(thread, target) {
+        let mut buffer = vec![0; bytes as usize];
+        copy_swapped(thread, this, source, from, None, buffer.as_mut_ptr() as i64, bytes, element_size)?;
+        return raw::write(thread, object, to as usize, &buffer);
+    }
     with_addresses(thread, [(source, from), (target, to)], move |[from, to]| {
         // SAFETY: the caller names this many bytes at each place.
         let copied = unsafe {

@@ -89,6 +89,7 @@ pub fn signers(thread: &mut Thread, class: &'static Class) -> Result<Option<Loca
 
 pub fn set_signers(thread: &mut Thread, class: &'static Class, signers: Option<Local>) -> Result<()> {
     if class.is_instance() {
+        let signers = signers.map(|signers| thread.plain_array(signers)).transpose()?;
         class.mirror().obj(thread).set_ref(&SIGNERS, signers.map(|signers| signers.obj(thread)));
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::slice;
 
 use jvm_abi::{Anchor, AnchorKind, CompiledFrame, Exit};
 use jvm_classfile::{BasicType, Kind};
-use jvm_heap::Slot;
+use jvm_heap::{Ref, Slot};
 
 use super::rust_frames::{InterpretedFrame, NativeFrame};
 use crate::meta::{Body, Method};
@@ -94,6 +94,16 @@ impl Thread {
     fn frames(&self) -> Frames<'_> {
         // SAFETY: a linked anchor is alive.
         Frames { anchor: unsafe { self.context.anchor.get().as_ref() }, compiled: None }
+    }
+
+    /// The references that were passed to the native method that is running, if one is.
+    pub(crate) fn native_references(&self) -> impl Iterator<Item = Obj<'_>> {
+        let frame =
+            self.frames().next().and_then(|frame| if let Frame::Native(frame) = frame { Some(frame) } else { None });
+        let arguments = frame.into_iter().flat_map(|frame| frame.arguments().iter().zip(frame.method.argument_types()));
+        let references = arguments.filter(|&(_, &basic_type)| basic_type == BasicType::Object);
+        // SAFETY: the frame roots its arguments.
+        references.filter_map(|(argument, _)| unsafe { Obj::new(Ref(argument.get() as u32)) })
     }
 
     /// Its frames of compiled code.

@@ -1,5 +1,6 @@
 //! Bulk copies in and out of hooked arrays. Each is one call of the hook.
 
+use super::twins::has_hooked_arrays;
 use crate::object::{Local, Result};
 use crate::threads::Thread;
 
@@ -21,6 +22,12 @@ impl Thread {
     pub fn plain_array(&mut self, array: Local) -> Result<Local> {
         let object = array.obj(self);
         if object.is_hooked() { self.copy_of_range(array, 0, object.declared_length()) } else { Ok(array) }
+    }
+
+    /// Whether the native method that is running was passed a hooked array.
+    pub fn native_has_hooked_array(&self) -> bool {
+        has_hooked_arrays(None)
+            && self.native_references().any(|object| object.is_hooked() && object.class().is_array())
     }
 
     /// `System.arraycopy` within bounds, between arrays of one sort of which at least one is hooked.

@@ -29,7 +29,13 @@ pub trait CreationHook {
     fn create(&self, thread: &mut Thread, creation: Creation<'_>) -> Result<Option<Local>>;
 }
 
-pub(crate) type CreationSlot = RefCell<Option<Rc<dyn CreationHook>>>;
+/// A thread's creation hooks.
+#[derive(Default)]
+pub(crate) struct CreationHooks {
+    current: RefCell<Option<Rc<dyn CreationHook>>>,
+    /// What each [`Thread::without_creation_hook`] that is running has put aside.
+    suspended: RefCell<Vec<Option<Rc<dyn CreationHook>>>>,
+}
 
 static WAS_EVER_SET: AtomicBool = AtomicBool::new(false);
 
@@ -58,17 +64,27 @@ impl Thread {
             self.context.tlab.reset();
         }
         self.context.has_creation_hook.set(hook.is_some());
-        self.creation_hook.replace(hook)
+        self.creation_hooks.current.replace(hook)
     }
 
     /// Runs `body` with no creation hook.
     #[inline]
     pub fn without_creation_hook<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
         let suspended = self.set_creation_hook(None);
+        self.creation_hooks.suspended.get_mut().push(suspended);
         let result = body(self);
-        if suspended.is_some() {
-            self.set_creation_hook(suspended);
-        }
+        let suspended = self.creation_hooks.suspended.get_mut().pop().flatten();
+        self.set_creation_hook(suspended);
+        result
+    }
+
+    /// Runs `body` with the hook that was last put aside: for a hook that falls through to the program's code.
+    pub fn with_suspended_creation_hook<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
+        let Some(suspended) = self.creation_hooks.suspended.get_mut().pop() else { return body(self) };
+        let own = self.set_creation_hook(suspended);
+        let result = body(self);
+        let suspended = self.set_creation_hook(own);
+        self.creation_hooks.suspended.get_mut().push(suspended);
         result
     }
 
@@ -78,7 +94,9 @@ impl Thread {
         let creator = self.activations().next().map(|activation| activation.method);
         let creator =
             creator.filter(|creator| creator.offers_creation(class) && lengths.iter().all(|&length| length >= 0));
-        let (Some(creator), Some(hook)) = (creator, self.creation_hook.borrow().clone()) else { return Ok(None) };
+        let (Some(creator), Some(hook)) = (creator, self.creation_hooks.current.borrow().clone()) else {
+            return Ok(None);
+        };
         self.check_stack()?;
         self.scope(|thread| {
             let made =

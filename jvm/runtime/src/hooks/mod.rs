@@ -23,7 +23,7 @@ mod plain;
 mod state;
 mod twins;
 
-pub(crate) use creation::CreationSlot;
+pub(crate) use creation::CreationHooks;
 pub use creation::{Creation, CreationHook, has_creation_hooks};
 pub use meaning::{Hooks, Place, Plain};
 pub use objects::Hooking;

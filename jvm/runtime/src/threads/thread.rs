@@ -13,7 +13,7 @@ use jvm_heap::{Ref, Slot};
 use super::event::Event;
 use super::handles::{HandleMark, Handles};
 use super::lock_stack::LockRoom;
-use crate::hooks::CreationSlot;
+use crate::hooks::CreationHooks;
 use crate::meta::Loader;
 use crate::object::Obj;
 use crate::statistics::Contention;
@@ -91,8 +91,8 @@ pub struct Thread {
     pub(crate) is_out_of_memory: Cell<bool>,
     /// While it runs [`Thread::survive_bus_error`], the stack pointer to go back to.
     pub(crate) recovery_stack: Cell<usize>,
-    pub(crate) creation_hook: CreationSlot,
     pub(super) contention: Contention,
+    pub(crate) creation_hooks: CreationHooks,
     /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
     _shared: PhantomPinned,
 }
@@ -122,8 +122,8 @@ impl Thread {
             defining: RefCell::default(),
             is_out_of_memory: Cell::new(false),
             recovery_stack: Cell::new(0),
-            creation_hook: CreationSlot::default(),
             contention: Contention::default(),
+            creation_hooks: CreationHooks::default(),
             _shared: PhantomPinned,
         }
     }

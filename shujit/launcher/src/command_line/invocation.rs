@@ -197,6 +197,7 @@ fn final_action(word: &OsStr) -> Option<Action> {
         "--help" => Action::Help(Stream::Stdout),
         "-X" => Action::ExtraHelp(Stream::Stderr),
         "--help-extra" => Action::ExtraHelp(Stream::Stdout),
+        "--api-jar" => Action::ApiJar,
         "-version" => Action::Version(Stream::Stderr),
         "--version" => Action::Version(Stream::Stdout),
         "-fullversion" => Action::FullVersion(Stream::Stderr),

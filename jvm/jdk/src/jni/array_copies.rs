@@ -1,0 +1,55 @@
+//! The copies that native code gets of a hooked array, and of every array in a call that may run a hook.
+//!
+//! A block holds the elements twice. Native code changes the first half, so a comparison shows what to write
+//! back: an array that was only read is not written.
+
+use jvm_heap::array_base;
+use jvm_runtime::{Local, Result, Thread};
+
+use super::values::copy_for_c;
+use crate::hooks::raw;
+
+/// The offsets in a primitive array of the bytes of `count` elements from `start` on.
+pub fn bytes_of(thread: &Thread, array: Local, start: usize, count: usize) -> std::ops::Range<usize> {
+    let size = array.obj(thread).element_type().expect("native code passes an array").size();
+    array_base(size) + start * size..array_base(size) + (start + count) * size
+}
+
+/// A block for native code with all the elements of `array`.
+///
+/// # Safety
+/// `is_copy` is null or writable.
+pub unsafe fn lend(thread: &mut Thread, array: Local, is_copy: *mut u8) -> Result<*mut u8> {
+    let bytes = bytes_of(thread, array, 0, array.obj(thread).declared_length());
+    let mut block = vec![0; bytes.len()];
+    raw::read(thread, array, bytes.start, &mut block)?;
+    block.extend_from_within(..);
+    // SAFETY: the caller's promise.
+    unsafe { copy_for_c(thread, block.as_slice(), is_copy) }
+}
+
+/// Writes back each run of elements that native code has changed. It keeps an exception that is in flight.
+///
+/// # Safety
+/// `block` came from [`lend`] on this array.
+pub unsafe fn write_back(thread: &mut Thread, array: Local, block: *mut u8) -> Result<()> {
+    /// Changes with less than this between them go back as one run.
+    const GAP: usize = 64;
+    let bytes = bytes_of(thread, array, 0, array.obj(thread).declared_length());
+    let size = bytes_of(thread, array, 0, 1).len();
+    // SAFETY: the caller's promise.
+    let (current, lent) = unsafe { std::slice::from_raw_parts_mut(block, 2 * bytes.len()) }.split_at_mut(bytes.len());
+    let mut changed =
+        (0..bytes.len()).step_by(size).filter(|&at| current[at..][..size] != lent[at..][..size]).peekable();
+    let in_flight = thread.pending_exception().is_some().then(|| thread.catch());
+    while let Some(start) = changed.next() {
+        let mut end = start + size;
+        while let Some(next) = changed.next_if(|&next| next < end + GAP) {
+            end = next + size;
+        }
+        raw::write(thread, array, bytes.start + start, &current[start..end])?;
+    }
+    lent.copy_from_slice(current);
+    in_flight.inspect(|exception| _ = thread.throw_object(exception.obj(thread)));
+    Ok(())
+}
