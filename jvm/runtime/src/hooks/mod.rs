@@ -1,17 +1,7 @@
 //! The hook layer: another meaning for the bytecodes that touch chosen objects.
 //!
 //! A hooked object's header names a *twin* of its class, and its [`Hooks`] say what using it means. Until a
-//! class has a twin, nothing tests for one:
-//!
-//! | use | how it finds the hook |
-//! | --- | --- |
-//! | a call | the first twin puts `Stub::GuardReceiver` in front of its class's methods |
-//! | a field | the access tests the class id, once [`Class::has_twins`](crate::Class::has_twins) |
-//! | an element | the header's length is 0, so the bounds check fails |
-//! | `arraylength` | it tests the class id, once [`has_hooked_arrays`] |
-//! | a monitor | the header says that it is locked, so the fast path fails |
-//! | a cast | the twin lists its class's supertypes, and the interfaces that the hook adds |
-//! | `new` | the buffer of a thread with a [`CreationHook`] stays empty, so the fast path fails |
+//! class has a twin, nothing tests for one. `docs/hooks.md` shows how each use finds the hook.
 
 mod arrays;
 mod bytecodes;
