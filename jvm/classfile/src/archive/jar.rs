@@ -10,7 +10,6 @@ use memmap2::Mmap;
 use zip::ZipArchive;
 use zip::read::ZipReadOptions;
 
-use super::manifest::Manifest;
 use super::{corrupt, map};
 
 const MANIFEST: &[u8] = b"META-INF/MANIFEST.MF";
@@ -60,12 +59,9 @@ impl Jar {
         if bytes.len() as u64 == size { Ok(Some(bytes)) } else { Err(corrupt("jar entry is truncated")) }
     }
 
-    /// The manifest, whose name may be in any case.
-    pub fn manifest(&self) -> io::Result<Option<Manifest>> {
-        let Some(name) = self.names().filter(|name| name.eq_ignore_ascii_case(MANIFEST)).last() else {
-            return Ok(None);
-        };
-        self.read(name)?.as_deref().map(Manifest::parse).transpose()
+    /// The text of the manifest, whose name may be in any case.
+    pub fn manifest_text(&self) -> io::Result<Option<Vec<u8>>> {
+        self.names().filter(|name| name.eq_ignore_ascii_case(MANIFEST)).last().map_or(Ok(None), |name| self.read(name))
     }
 
     /// Whether it has any of the files of a signature.

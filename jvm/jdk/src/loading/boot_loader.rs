@@ -43,7 +43,8 @@ pub fn open_image() -> io::Result<()> {
     Ok(())
 }
 
-fn resource_of(class_name: &[u8]) -> String {
+/// The path of a class's file in a jar, folder or module.
+pub fn resource_of(class_name: &[u8]) -> String {
     [&mutf8::to_string(class_name), ".class"].concat()
 }
 
@@ -77,21 +78,22 @@ impl Sources {
             return built_in.or_else(|| on_path(&self.appended));
         };
         let mut patches = self.patches.iter().filter(|(patched, _)| *patched == module.name);
-        let in_image = || Some((Origin::Image(module), self.image.read(&self.image.find(module.name, &resource)?)));
+        let in_image = || Some((Origin::Image(module), read_from_image(module, &resource)?));
         patches.find_map(|(_, path)| on_path(path)).or_else(in_image)
     }
 }
 
-/// The boot loader's named module that has the package of this class.
-pub fn module_of(class_name: &[u8]) -> Option<&'static Module> {
-    Loader::boot().find_package(descriptor::package_name(class_name))?.module.get()
+/// A resource of `module`, as the run-time image has it.
+pub fn read_from_image(module: &Module, resource: &str) -> Option<io::Result<Vec<u8>>> {
+    let image = &sources().image;
+    Some(image.read(&image.find(module.name, resource)?))
 }
 
 /// Defines the boot loader's class `name`, if it has one.
 pub fn load(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> {
     // Until the library has defined `java.base`, and so named its packages, there is nothing else.
     let is_early = java_base().object.load(Relaxed) == 0;
-    let module = if is_early { Some(java_base()) } else { module_of(name) };
+    let module = if is_early { Some(java_base()) } else { Loader::boot().module_of(name) };
     let Some((origin, bytes)) = sources().read(module, name) else { return Ok(None) };
     let bytes = bytes.map_err(|error| {
         thread.throw(&CLASS_FORMAT, format_args!("cannot read {} from {origin}: {error}", resource_of(name)))

@@ -40,6 +40,20 @@ pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &dyn Dis
     Ok(class)
 }
 
+/// Defines a class that a loader has read at the URL `source`.
+pub fn define_from(
+    thread: &mut Thread,
+    loader: &'static Loader,
+    name: Option<&[u8]>,
+    bytes: &[u8],
+    protection_domain: Option<Local>,
+    source: &str,
+) -> Result<&'static Class> {
+    let is_from_image = loader.role != LoaderRole::Custom && source.starts_with(IMAGE_SCHEME);
+    let is_trusted = is_from_image && !settings().verifies_library;
+    define(thread, &Definition { bytes, loader, name, is_trusted, hidden: None, protection_domain }, &source)
+}
+
 /// # Safety
 /// `start` points to `length` bytes that last for `'a`.
 unsafe fn class_file<'a>(start: *const u8, length: i32) -> &'a [u8] {
@@ -61,9 +75,7 @@ exports! {
         let bytes = unsafe { class_file(start, length) };
         let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
         let source = source.map_or("__JVM_DefineClass__".into(), mutf8::to_string);
-        let is_from_image = loader.role != LoaderRole::Custom && source.starts_with(IMAGE_SCHEME);
-        let is_trusted = is_from_image && !settings().verifies_library;
-        define(thread, &Definition { bytes, loader, name, is_trusted, hidden: None, protection_domain }, &source)
+        define_from(thread, loader, name, bytes, protection_domain, &source)
     }
 
     fn JVM_LookupDefineClass(

@@ -5,14 +5,11 @@ use jvm_runtime::exceptions::CLASS_NOT_FOUND;
 use jvm_runtime::known::CLASS_LOADER;
 use jvm_runtime::{Class, KnownField, KnownMethod, Loader, LoaderRole, Local, Obj, Result, Thread};
 
-use super::{boot_loader, with_dots, with_slashes};
-use crate::lang::SYSTEM;
-use crate::settings::settings;
+use super::{boot_loader, shortcut, with_dots, with_slashes};
 
 static LOAD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
 /// Null unless the loader is parallel-capable.
 static LOCKS_BY_NAME: KnownField = KnownField::new(&CLASS_LOADER, "parallelLockMap");
-static SECURITY_MANAGER: KnownField = KnownField::new(&SYSTEM, "security");
 
 /// Which loader a `ClassLoader` is.
 pub fn role_of(loader: Obj<'_>) -> LoaderRole {
@@ -28,8 +25,8 @@ pub fn role_of(loader: Obj<'_>) -> LoaderRole {
 pub fn find_class(thread: &mut Thread, loader: &'static Loader, name: &[u8]) -> Result<Option<&'static Class>> {
     let Some(object) = Local::in_root(loader.object) else { return boot_loader::load(thread, name) };
     // The library's loaders hand a class in one of the boot loader's modules straight to that.
-    if is_predictable(thread, loader)
-        && boot_loader::module_of(name).is_some()
+    if shortcut::applies_to(thread, loader)
+        && Loader::boot().module_of(name).is_some()
         && let Some(class) = thread.find_class(Loader::boot(), name)?
     {
         return Ok(Some(class));
@@ -43,13 +40,6 @@ pub fn find_class(thread: &mut Thread, loader: &'static Loader, name: &[u8]) -> 
         return load(thread);
     }
     thread.synchronized(object, |thread| loader.find_loaded(name).map_or_else(|| load(thread), |class| Ok(Some(class))))
-}
-
-/// Whether the VM may do the work of `loader`, because it is the library's and no security manager has a say.
-fn is_predictable(thread: &Thread, loader: &Loader) -> bool {
-    loader.role != LoaderRole::Custom
-        && !settings().disables_intrinsics
-        && SECURITY_MANAGER.if_present().is_none_or(|field| thread.get_static(field).reference().is_none())
 }
 
 exports! {
@@ -68,6 +58,10 @@ exports! {
 
     fn JVM_FindLoadedClass(thread, loader: Option<Local>, name: Local) -> Option<&'static Class> {
         let name = with_slashes(name.obj(thread).to_mutf8());
-        Ok(Loader::of(loader.map(|loader| loader.obj(thread))).find_loaded(&name))
+        let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
+        match loader.find_loaded(&name) {
+            None => thread.without_creation_hook(|thread| shortcut::load(thread, loader, &name)),
+            loaded => Ok(loaded),
+        }
     }
 }

@@ -2,10 +2,13 @@
 
 mod assertions;
 mod boot_loader;
+mod class_path;
+mod code_source;
 mod define;
 mod find;
 mod modules;
 mod search_path;
+mod shortcut;
 
 pub use boot_loader::open_image;
 pub(crate) use define::JVM_DefineClassWithSource;

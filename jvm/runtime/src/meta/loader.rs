@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use jvm_classfile::descriptor;
 use jvm_heap::{Ref, Slot};
 
 use super::address::Link;
@@ -74,6 +75,11 @@ impl Loader {
     /// The package `name`, with slashes, if a module or a class has brought it about.
     pub fn find_package(&self, name: &[u8]) -> Option<&'static Package> {
         self.packages.find(hash_name(name), |package| package.name == name)
+    }
+
+    /// Its named module that has the package of the class `name`.
+    pub fn module_of(&self, name: &[u8]) -> Option<&'static Module> {
+        self.find_package(descriptor::package_name(name))?.module.get()
     }
 
     /// The package `name`, made on demand in the unnamed module.
