@@ -70,7 +70,7 @@ fn stored_deflated_zip64_and_prefixed_jars_are_read() {
                     .unwrap();
             assert_eq!(jar.read("a/Café.class").unwrap().as_ref(), Some(&contents));
             assert_eq!(jar.read("empty").unwrap(), Some(Vec::new()));
-            assert_eq!((jar.read("absent").unwrap(), jar.manifest().unwrap(), jar.is_signed()), (None, None, false));
+            assert_eq!((jar.read("absent").unwrap(), jar.manifest_text().unwrap(), jar.is_signed()), (None, None, false));
         }
     }
 }
@@ -100,7 +100,7 @@ fn a_jar_rewritten_while_open_gives_an_error() {
 fn metadata_is_found_in_any_case() {
     let entries: [(&str, &[u8]); 2] = [("meta-inf/manifest.mf", b"multi-release: TRUE\n"), ("META-INF/key.sf", b"")];
     let jar = open(&zip(SimpleFileOptions::default(), &entries)).unwrap();
-    assert!(jar.is_signed() && jar.manifest().unwrap().unwrap().is_multi_release());
+    assert!(jar.is_signed() && Manifest::parse(&jar.manifest_text().unwrap().unwrap()).unwrap().is_multi_release());
 }
 
 #[test]
