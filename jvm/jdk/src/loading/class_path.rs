@@ -80,7 +80,7 @@ fn open_jar(path: &Path) -> io::Result<(Content, Option<Vec<u8>>, String)> {
     let text = jar.manifest_text()?;
     let manifest = text.as_deref().map(Manifest::parse).transpose()?.unwrap_or_default();
     let neighbours = manifest.get("Class-Path").unwrap_or_default().to_owned();
-    let is_plain_path = |url: &str| !url.strip_prefix("file:").unwrap_or(url).contains([':', '#', '?', '%']);
+    let is_plain_path = |url: &str| !url.strip_prefix("file:").unwrap_or(url).contains([':', '#', '?']);
     if jar.contains(JAR_INDEX) || neighbours.contains("//") || !neighbours.split_whitespace().all(is_plain_path) {
         return Err(io::ErrorKind::Unsupported.into());
     }

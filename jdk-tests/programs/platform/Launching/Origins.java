@@ -1,0 +1,31 @@
+import java.security.CodeSource;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+
+/** Loads the classes that it is given, and prints where each came from. */
+public class Origins {
+    public static void main(String[] names) throws Exception {
+        for (String name : names) {
+            try {
+                describe(Class.forName(name));
+            } catch (ClassNotFoundException | SecurityException e) {
+                System.out.println(e);
+            }
+        }
+        try {
+            Optional.empty().get();
+        } catch (NoSuchElementException e) {
+            System.out.println(e.getMessage());
+        }
+    }
+
+    private static void describe(Class<?> type) throws ReflectiveOperationException {
+        CodeSource source = type.getProtectionDomain().getCodeSource();
+        ClassLoader loader = type.getClassLoader();
+        Package home = type.getPackage();
+        System.out.println(String.join(" ", type.getName(), loader == null ? "boot" : loader.getName(),
+                source == null ? "nowhere" : source.getLocation().toString(), home.getImplementationVersion(),
+                "sealed=" + home.isSealed(), "asserts=" + type.desiredAssertionStatus(),
+                type.getModule().isNamed() ? type.getModule().getName() : (String) type.getField("COPY").get(null)));
+    }
+}
