@@ -47,6 +47,7 @@ public class Concatenation {
         show("" + flag + tiny + small + letter + whole + large + single + precise + text);
         show("a" + flag + "\u00e9" + letter + "\0" + large + "\u0001" + text + "\u0002");
         show(whole + "\u20ac");
+        show("a longer pr\u00e9fix " + whole + ", " + letter + text + large + " and a suffix");
         show("\ud800" + text + "\udc00" + tiny);
         show(List.of("" + flag, "" + tiny, "" + small, "" + letter, "" + whole, "" + large, "" + single, "" + precise));
         show((text + "") == text);
@@ -63,6 +64,7 @@ public class Concatenation {
         concatenate(true, Byte.MIN_VALUE, Short.MIN_VALUE, '\u00ff', Integer.MIN_VALUE, Long.MIN_VALUE, -0f, Double.NaN, null);
         concatenate(false, (byte) 0, (short) 9, '\u0100', 10, Long.MAX_VALUE, Float.NaN, 1e-300, "");
         concatenate(false, (byte) 1, (short) 1, 'a', -1, 0, 1e10f, 0.1, "\u4e16\u754c");
+        concatenate(true, (byte) -1, (short) 100, '\0', Integer.MAX_VALUE, -10, 1f, -1e300, "caf\u00e9");
 
         Spy first = new Spy("first"), second = new Spy("second"), nameless = new Spy(null);
         show(first + "," + 1.5 + second + nameless + first);

@@ -82,6 +82,12 @@ impl Emitter<'_> {
         self
     }
 
+    /// Pushes a `long`.
+    pub fn push_long(&mut self, value: i64) -> &mut Self {
+        self.code.load_constant(Kind::Long, self.pool.long(value));
+        self
+    }
+
     /// Pushes a `String`.
     pub fn push_string(&mut self, text: &[u8]) -> &mut Self {
         self.code.load_constant(Kind::Ref, self.pool.string(text));

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod concat;
+mod concat_class;
 mod convert;
 mod emit;
 mod lambda;
