@@ -1,0 +1,21 @@
+//! The stitcher: compiles a method in one pass, by joining snippets that the build has assembled.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `snippets/`, the build script | says once what each snippet does, and assembles it for every state |
+//! | `table` | names the snippets and the states, and holds the result |
+//! | `assembly` | copies snippets and fills their holes |
+//! | `translate` | chooses the snippets for each bytecode |
+//! | `stitched` | describes finished code to the runtime |
+//! | `stitcher` | plugs in, installs code, and patches sites on their first run |
+
+mod assembly;
+mod frame;
+mod link;
+mod stitched;
+mod stitcher;
+mod table;
+mod translate;
+
+pub use stitched::Stitched;
+pub use stitcher::{Settings, Statistics, Stitcher};

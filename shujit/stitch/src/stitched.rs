@@ -1,0 +1,148 @@
+//! Finished code: what stack walks, exceptions, patches and the interpreter's loops need to know of it.
+
+use std::slice;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+use jvm_abi::CompiledFrame;
+use jvm_classfile::Kind;
+use jvm_heap::{Ref, Slot};
+use jvm_runtime::{CompiledCode, Method, Thread, Thrown};
+use shujit_x64::{CallOutFunction, Code, Data, InlineCache, Service, Space};
+
+use crate::frame::Frame;
+use crate::table::State;
+
+/// Stands for the code before bci 0, which no handler covers and which holds no lock. No instruction has it.
+pub const PROLOGUE: u16 = u16::MAX;
+
+/// An offset in the code, and the bci that it belongs to.
+#[derive(Clone, Copy)]
+#[repr(C, packed(2))]
+pub struct Position {
+    pub offset: u32,
+    pub bci: u16,
+}
+
+/// An instruction that had to wait for its first run: a guard, and then room for its code.
+pub struct Site {
+    /// Where the room starts in the hot part, right after the guard, and in the cold part.
+    pub offsets: [u32; 2],
+    pub room: [u16; 2],
+    /// The loads that are fused into the instruction start here.
+    pub first_bci: u16,
+    pub bci: u16,
+    pub entry: State,
+    pub exit: State,
+    pub is_written: AtomicBool,
+}
+
+/// What is added to code after it is installed.
+#[derive(Default)]
+pub(crate) struct Additions {
+    pub inline_caches: Vec<Data<InlineCache>>,
+    /// By bci, the code that takes a loop over from the interpreter.
+    pub loop_entries: Vec<(u16, Space)>,
+}
+
+/// A stitched method.
+pub struct Stitched {
+    pub(crate) method: &'static Method,
+    pub(crate) start: u32,
+    /// Whether local 0 is `this` throughout.
+    pub(crate) keeps_receiver: bool,
+    /// Where the code of each instruction that can call out starts, in the order of the code.
+    pub(crate) positions: Box<[Position]>,
+    /// Where handlers and loops are entered, in the order of the code.
+    pub(crate) handlers: Box<[Position]>,
+    pub(crate) loops: Box<[Position]>,
+    pub(crate) sites: Box<[Site]>,
+    /// Only the code reads them.
+    pub(crate) _jump_tables: Box<[Data<AtomicU32>]>,
+    pub(crate) additions: Mutex<Additions>,
+}
+
+impl Stitched {
+    /// Where calls enter it.
+    pub fn entry(&self) -> usize {
+        self.start as usize
+    }
+
+    /// Runs `read` on the inline cache of the call at `bci`, if that has one.
+    pub fn with_inline_cache<R>(&self, bci: usize, read: impl FnOnce(&InlineCache) -> R) -> Option<R> {
+        let additions = self.additions.lock().unwrap();
+        additions.inline_caches.iter().map(|cache| &cache[0]).find(|cache| usize::from(cache.bci) == bci).map(read)
+    }
+
+    /// The address that `entries` have for `bci`.
+    pub(crate) fn address_in(&self, entries: &[Position], bci: usize) -> Option<usize> {
+        let found = entries.binary_search_by_key(&bci, |entry| entry.bci.into()).ok()?;
+        Some(self.entry() + entries[found].offset as usize)
+    }
+
+    /// The site whose guard returns to `address`.
+    pub(crate) fn site_at(&self, address: usize) -> &Site {
+        let found = self.sites.binary_search_by_key(&(address - self.entry()), |site| site.offsets[0] as usize);
+        &self.sites[found.expect("a guard has a site")]
+    }
+
+    /// The instruction that `frame` is in; `None` in the prologue.
+    fn bci(&self, frame: CompiledFrame) -> Option<usize> {
+        let offset = (frame.return_address() - self.entry()) as u32;
+        let bci = self.positions[self.positions.partition_point(|position| position.offset < offset) - 1].bci;
+        (bci != PROLOGUE).then_some(bci.into())
+    }
+}
+
+/// The low half of a slot, unless the frame has not pushed that.
+fn slot_in(frame: &CompiledFrame, slot: usize) -> Option<&Slot> {
+    let address = frame.frame_pointer().wrapping_add_signed(Frame::offset(slot));
+    // SAFETY: it is between the frame's two pointers, on the stack of a thread that stands still.
+    (address >= frame.stack_pointer()).then(|| unsafe { &*(address as *const Slot) })
+}
+
+impl CompiledCode for Stitched {
+    fn activations(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&'static Method, usize)) {
+        visit(self.method, self.bci(frame).unwrap_or(0));
+    }
+
+    fn references(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&[Slot])) {
+        let (layout, bci) = (Frame::of(self.method), self.bci(frame));
+        self.method.with_reference_map(bci.unwrap_or(0), |locals, operands| {
+            let operands = (layout.first_operand()..).zip(operands).filter(|&(_, &kind)| kind == Kind::Ref);
+            let slots = locals.iter().map(|&local| local.into()).chain(operands.map(|(slot, _)| slot));
+            let slots = slots.chain(layout.lock.filter(|_| bci.is_some()));
+            slots.filter_map(|slot| slot_in(&frame, slot)).for_each(|slot| visit(slice::from_ref(slot)));
+        });
+    }
+
+    fn catch(&self, thread: &mut Thread, frame: CompiledFrame) -> Option<usize> {
+        if let Some(handler) = thread.find_handler(self.method, self.bci(frame)?) {
+            // A handler can catch its own throw, and so loop without a jump.
+            thread.yield_to_stop();
+            return self.address_in(&self.handlers, handler);
+        }
+        let lock = slot_in(&frame, Frame::of(self.method).lock?)?;
+        // SAFETY: the collector has kept the slot current.
+        let _still_throwing = unsafe { thread.leave_synchronized(Ref(lock.load(Relaxed)), self.method, Err(Thrown)) };
+        None
+    }
+}
+
+impl Code for Stitched {
+    fn method(&self) -> &'static Method {
+        self.method
+    }
+
+    fn tier(&self) -> &'static str {
+        "stitch"
+    }
+
+    fn null_trap(&self, _: usize) -> Option<CallOutFunction> {
+        Some(Service::NullPointer.function())
+    }
+
+    fn inline_caches(&self, visit: &mut dyn FnMut(&InlineCache)) {
+        self.additions.lock().unwrap().inline_caches.iter().for_each(|cache| visit(&cache[0]));
+    }
+}

@@ -1,0 +1,71 @@
+//! Direct calls that become a snippet, or nothing.
+
+use jvm_classfile::{Instruction, Kind, instructions};
+use jvm_runtime::resolve::FieldAccess;
+use jvm_runtime::{Body, Field, LoaderRole, Method};
+
+use super::Translator;
+use crate::table::{Function, Op};
+
+/// `aload_0`, `getfield` and a return.
+const GETTER_BYTES: usize = 5;
+
+/// The snippet that does what a method of the class library does.
+fn library_snippet(method: &Method) -> Option<Op> {
+    let class = method.class();
+    let (name, kind) = (class.name.strip_prefix(b"java/lang/")?, method.result.kind()?);
+    let function = match (name, method.name(), kind) {
+        (b"Math" | b"StrictMath", b"sqrt", _) => Function::SquareRoot,
+        (b"Math", b"abs", _) => Function::Absolute,
+        (b"Math", b"min", Kind::Int | Kind::Long) => Function::Minimum,
+        (b"Math", b"max", Kind::Int | Kind::Long) => Function::Maximum,
+        (b"Integer" | b"Long", b"rotateLeft", _) => Function::RotateLeft,
+        (b"Integer" | b"Long", b"rotateRight", _) => Function::RotateRight,
+        (b"Object", b"getClass", _) => Function::ClassOf,
+        (b"Thread", b"currentThread", _) => Function::CurrentThread,
+        // The stack holds bits, whatever their type.
+        (b"Float", b"floatToRawIntBits" | b"intBitsToFloat", _) => Function::Identity,
+        (b"Double", b"doubleToRawLongBits" | b"longBitsToDouble", _) => Function::Identity,
+        _ => return None,
+    };
+    (class.loader.role == LoaderRole::Boot).then_some(Op::Apply(function, kind))
+}
+
+/// The field that `method` does nothing but return, if that is resolved.
+fn returned_field(method: &Method, bytecode: &[u8]) -> Option<&'static Field> {
+    let mut body = instructions(bytecode).map(|(_, instruction)| instruction);
+    let (Instruction::Load(Kind::Ref, 0), Instruction::GetField(index), Instruction::Return(_)) =
+        (body.next()?, body.next()?, body.next()?)
+    else {
+        return None;
+    };
+    let field = method.resolved_field(index, FieldAccess { is_static: false, is_write: false })?;
+    (field.basic_type == method.result && !method.is_static() && method.argument_types().len() == 1).then_some(field)
+}
+
+impl Translator<'_> {
+    /// Does the work of `callee` in place, if that is little. Returns whether it did.
+    pub(super) fn inline(&mut self, callee: &'static Method) -> bool {
+        if callee.body == Body::ObjectInit {
+            self.fuse(Op::FinishConstruction, 0);
+            return true;
+        } else if !self.tools.uses_intrinsics || callee.is_guarded() || callee.is_synchronized() {
+            return false;
+        } else if let Some(op) = library_snippet(callee) {
+            self.apply(op);
+            return true;
+        } else if callee.body != Body::Bytecode {
+            return false;
+        }
+        let bytecode = callee.code().bytecode;
+        if let Instruction::Return(None) = Instruction::decode(bytecode, 0).0 {
+            self.pass(callee.argument_types());
+            if !callee.is_static() {
+                self.add(Op::CheckReceiver);
+            }
+            return true;
+        }
+        let field = (bytecode.len() == GETTER_BYTES).then(|| returned_field(callee, bytecode)).flatten();
+        field.inspect(|field| self.fuse(|source| Op::GetField(field.basic_type, source), field.offset.into())).is_some()
+    }
+}

@@ -1,0 +1,213 @@
+//! Instructions that name a constant. One that is not ready becomes a site:
+//!
+//! ```text
+//! call guard      ; resolves and initialises; turns into `test eax, imm32` when both are done for good
+//! ...             ; room for the instruction's largest form, which the guard writes once
+//! ```
+
+use std::sync::atomic::AtomicBool;
+
+use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
+use jvm_classfile::{BasicType, Comparison, Instruction, Kind, version};
+use jvm_runtime::resolve::Loadable;
+use jvm_runtime::{Class, Field, load_bits};
+use shujit_x64::{CallOutFunction, CodeCache, Space};
+
+use super::operands::Operand;
+use super::{CacheFull, Translator};
+use crate::assembly::{Assembly, Part};
+use crate::link::Link;
+use crate::stitched::Site;
+use crate::table::{Finite, Flags, Op, State};
+
+/// For each state, the code round a guard's call-out. It has the cache in memory meanwhile, for the collector.
+pub struct Guards {
+    space: Space,
+    _call_out: Space,
+    /// By state, where a guard calls, and where its call-out returns with the site's address in `r10`.
+    offsets: Vec<[usize; 2]>,
+}
+
+impl Guards {
+    /// A guard is a `call` of this many bytes.
+    pub const BYTES: usize = 5;
+    /// Replaces its first byte, and makes it `test eax, imm32`.
+    pub const HARMLESS: u8 = 0xa9;
+
+    pub fn new(cache: &'static CodeCache, function: CallOutFunction) -> Option<Self> {
+        let (call_out, mut code) = (cache.thunk(function)?, Assembly::default());
+        let assemble = |&state: &State| {
+            let entry = code.part(Part::Hot).len();
+            code.state = state;
+            code.add(Op::SpillUnderReturn);
+            code.add_with(Op::JumpAddress, [call_out.range().start as i64, 0, 0]);
+            let exit = code.part(Part::Hot).len();
+            code.change_state(state);
+            code.add(Op::Resume);
+            [entry, exit]
+        };
+        let offsets = State::ALL.iter().map(assemble).collect();
+        Some(Self { space: code.install(cache)?, _call_out: call_out, offsets })
+    }
+
+    fn entry(&self, state: State) -> usize {
+        self.space.range().start + self.offsets[state.position()][0]
+    }
+
+    /// The code that puts the cache back in `state`, and jumps to `r10`.
+    pub fn exit(&self, state: State) -> usize {
+        self.space.range().start + self.offsets[state.position()][1]
+    }
+}
+
+impl Translator<'_> {
+    /// Translates an instruction that names a constant.
+    pub(super) fn link(&mut self, instruction: Instruction<'static>) -> Result<(), CacheFull> {
+        let is_ready = |link: &Link| link.awaited_class(self.method, instruction).is_none();
+        if let Some(link) = Link::known(self.method, self.bci, instruction).filter(is_ready) {
+            return self.linked(instruction, Some(link));
+        }
+        let first_bci = if self.draft.waiting.is_empty() { self.bci } else { self.waiting_since };
+        let entry = self.draft.code.state;
+        self.draft.code.add_with(Op::CallAddress, [self.tools.guards.entry(entry) as i64, 0, 0]);
+        let starts = self.draft.code.lengths();
+        self.linked(instruction, None)?;
+        self.settle();
+        let ends = self.draft.code.lengths();
+        self.draft.sites.push(Site {
+            offsets: starts.map(|start| start as u32),
+            room: [0, 1].map(|part| (ends[part] - starts[part]) as u16),
+            first_bci: first_bci as u16,
+            bci: self.bci as u16,
+            entry,
+            exit: self.draft.code.state,
+            is_written: AtomicBool::new(false),
+        });
+        Ok(())
+    }
+
+    /// Translates the instruction of `site`, to fill its room exactly. Returns whether the code fits.
+    pub fn translate_site(&mut self, site: &Site, link: Link, may_specialize: bool) -> Result<bool, CacheFull> {
+        self.draft.code.restart(site.entry, 0);
+        self.next = site.first_bci.into();
+        let mut instruction = self.advance();
+        while self.bci < site.bci.into() {
+            self.translate(instruction)?;
+            instruction = self.advance();
+        }
+        self.may_specialize = may_specialize;
+        self.linked(instruction, Some(link))?;
+        self.settle();
+        self.draft.code.change_state(site.exit);
+        let fits = self.draft.code.lengths().into_iter().zip(site.room).all(|(length, room)| length <= room.into());
+        self.draft.code.pad(site.room[Part::Hot as usize].into());
+        Ok(fits)
+    }
+
+    /// With no link, it gives the largest code that any link can take without specialising.
+    fn linked(&mut self, instruction: Instruction<'static>, link: Option<Link>) -> Result<(), CacheFull> {
+        use Instruction::*;
+        let (field, class, callee, constant) = match link {
+            Some(Link::Field(field)) => (Some(field), None, None, None),
+            Some(Link::Class(class)) => (None, Some(class), None, None),
+            Some(Link::Call(callee)) => (None, None, Some(callee), None),
+            Some(Link::Constant(constant)) => (None, None, None, Some(constant)),
+            None => (None, None, None, None),
+        };
+        let class_id = class.map_or(0, |class| class.id().into());
+        match instruction {
+            LoadConstant(index) => self.load_constant(index, constant),
+            GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index) => {
+                self.access_field(instruction, index, field)
+            }
+            Invoke(kind, index) => self.call(Some(kind), index, callee)?,
+            InvokeDynamic(index) => self.call(None, index, callee)?,
+            New(_) => {
+                self.settle();
+                self.draft
+                    .code
+                    .add_with(Op::New, [class_id, class.map_or(0, |class| class.header.shape.size.into()), 0]);
+            }
+            NewObjectArray(_) => self.fuse(|source| Op::NewArray(BasicType::Object, source), class_id),
+            NewMultiArray(_, dimensions) => {
+                self.settle();
+                self.draft.code.add_with(Op::NewMultiArray, [class_id, dimensions.into(), 0]);
+            }
+            CheckCast(_) => {
+                self.test_subtype(class);
+                self.draft.code.add_with(Op::ConfirmCast, [class_id, 0, 0]);
+            }
+            _ => self.test_subtype(class),
+        }
+        Ok(())
+    }
+
+    fn load_constant(&mut self, index: u16, constant: Option<Loadable>) {
+        let kind = || self.method.pool().loadable_kind(index).expect("the code was verified");
+        self.defer(match constant {
+            Some(Loadable::Root(root)) => Operand::root(root),
+            Some(Loadable::Bits(bits)) => Operand::constant(kind(), bits),
+            None => Operand::largest(kind()),
+        });
+    }
+
+    fn access_field(&mut self, instruction: Instruction<'_>, index: u16, field: Option<&'static Field>) {
+        let content =
+            field.map_or_else(|| BasicType::of(self.method.pool().descriptor(index)), |field| field.basic_type);
+        let offset = field.map_or(0, |field| field.offset.into());
+        match instruction {
+            Instruction::GetField(_) => return self.fuse(|source| Op::GetField(content, source), offset),
+            Instruction::PutField(_) => self.fuse(|source| Op::PutField(content, source), offset),
+            Instruction::PutStatic(_) => self.fuse(|source| Op::PutStatic(content, source), offset),
+            _ => {
+                if let Some(value) = field.filter(|_| self.may_specialize).and_then(settled_value) {
+                    return self.defer(value);
+                }
+                self.settle();
+                return self.draft.code.add_with(Op::GetStatic(content), [offset, 0, 0]);
+            }
+        }
+        if field.is_none_or(Field::is_volatile) {
+            self.add(Op::Fence);
+        }
+    }
+
+    /// `checkcast` and `instanceof`, which resolve nothing for null (JVMS 6.5).
+    pub(super) fn test_class(&mut self, instruction: Instruction<'static>) -> Result<(), CacheFull> {
+        self.apply(Op::TestNull);
+        let is_null = self.draft.code.skip(Flags::Below);
+        self.link(instruction)?;
+        self.draft.code.land(is_null);
+        if let Instruction::InstanceOf(_) = instruction {
+            self.add(Op::Drop);
+            let flags_for = |comparison| match comparison {
+                Comparison::Eq => Some(Flags::NotEqual),
+                Comparison::Ne => Some(Flags::Equal),
+                _ => None,
+            };
+            if !self.fuse_branch(flags_for) {
+                self.add(Op::PushEqual);
+            }
+        }
+        Ok(())
+    }
+
+    fn test_subtype(&mut self, class: Option<&Class>) {
+        let (id, depth) = class.map_or((0, DISPLAY_DEPTH), |class| (class.id(), class.header.depth as usize));
+        let place = i64::from(ClassHeader::DISPLAY) + (depth * size_of::<u32>()) as i64;
+        self.draft.code.add_with(Op::TestClass(depth < DISPLAY_DEPTH), [id.into(), place, 0]);
+    }
+}
+
+/// The value of a static field that can no longer change.
+fn settled_value(field: &Field) -> Option<Operand> {
+    let class = field.class();
+    // Older classes may assign their final fields in any method, and `System`'s streams change (JLS 17.5.4).
+    let is_sealed = class.version.0 >= version::JAVA_9 && class.name != b"java/lang/System";
+    let kind = field.basic_type.kind().filter(|_| field.is_final() && is_sealed && class.is_initialized())?;
+    Some(match kind {
+        Kind::Ref => Operand::root_at(field.offset),
+        // SAFETY: a static field's offset is its address.
+        _ => Operand::constant(kind, unsafe { load_bits(field.offset as usize, field.basic_type) }),
+    })
+}
