@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use jvm_home::JdkHome;
 use jvm_jdk::{Settings, machine};
-use jvm_runtime::{Config, Interpreter};
+use jvm_runtime::{Compiler, Config, Interpreter};
+use shujit_stitch::Stitcher;
 
-use crate::engine::Engine;
-use crate::options::{Action, Options, Program, Verification};
+use crate::engine::{ENGINES, Engine};
+use crate::options::{Action, Options, Program, Stream, Verification};
 use crate::{api_jar, launcher_helper, stats};
 
 /// The share of the machine's memory that the heap may take, as for `java`.
@@ -18,10 +19,22 @@ const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
 /// Boots a VM on `jdk`, does what `options.action` asks, and ends the process.
 pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
     let config = runtime_config(&jdk, &options);
-    let settings = library_settings(jdk, &mut options);
+    let stitcher = stitcher(&options);
+    let settings = library_settings(jdk, &mut options, stitcher);
     let interpreter = interpreter(&options);
     let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
-    match jvm_jdk::run(settings, config, interpreter, None, program).context("cannot start the VM")? {}
+    let compiler = stitcher.map(|stitcher| stitcher as &dyn Compiler);
+    match jvm_jdk::run(settings, config, interpreter, compiler, program).context("cannot start the VM")? {}
+}
+
+/// `None` if the options ask for an interpreter, or if memory cannot be executable.
+fn stitcher(options: &Options) -> Option<&'static Stitcher> {
+    let threshold = if options.compile_eagerly { 0 } else { shujit_stitch::Settings::default().threshold };
+    let settings = shujit_stitch::Settings { threshold, uses_intrinsics: !options.disable_intrinsics };
+    let warn = |error: &_| {
+        Stream::Stderr.print(&format!("shujit warning: interpreting, as code cannot be generated: {error}\n"))
+    };
+    ENGINES[options.engine as usize].compiles.then(|| Stitcher::create(settings).inspect_err(warn).ok()).flatten()
 }
 
 /// What runs the methods that have no compiled code.
@@ -59,7 +72,7 @@ fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {
 }
 
 /// Moves what the class library needs out of `options`.
-fn library_settings(home: JdkHome, options: &mut Options) -> Settings {
+fn library_settings(home: JdkHome, options: &mut Options, stitcher: Option<&'static Stitcher>) -> Settings {
     if let Some(command) = options.java_command(home.feature()) {
         options.set_property("sun.java.command", command);
     }
@@ -81,6 +94,6 @@ fn library_settings(home: JdkHome, options: &mut Options) -> Settings {
         ignores_explicit_gc: options.disable_explicit_gc,
         plain_null_messages: options.plain_null_messages,
         disables_intrinsics: options.disable_intrinsics,
-        at_exit: Box::new(move || stats.iter().for_each(stats::report)),
+        at_exit: Box::new(move || stats.iter().for_each(|destination| stats::report(destination, stitcher))),
     }
 }

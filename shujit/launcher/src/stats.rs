@@ -5,13 +5,27 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_runtime::meta::globals;
 use jvm_runtime::vm;
+use shujit_stitch::Stitcher;
 
 use crate::options::{Stats, Stream};
 
 /// A subject, and its figures by name.
 type Section = (&'static str, Vec<(&'static str, f64)>);
 
-fn sections() -> Vec<Section> {
+fn stitching(stitcher: &Stitcher) -> Section {
+    let done = stitcher.statistics();
+    let figures = vec![
+        ("methods", done.methods as f64),
+        ("bytecode_bytes", done.bytecode_bytes as f64),
+        ("code_bytes", done.code_bytes as f64),
+        ("seconds", done.time.as_secs_f64()),
+        ("sites", done.sites as f64),
+        ("sites_patched", done.sites_patched as f64),
+    ];
+    ("stitch", figures)
+}
+
+fn sections(stitcher: Option<&Stitcher>) -> Vec<Section> {
     let counts = vm().heap.counts();
     let classes = vec![
         ("loaded", globals().classes_loaded.load(Relaxed).into()),
@@ -26,7 +40,11 @@ fn sections() -> Vec<Section> {
     ];
     let dispatched = Some(shujit_register::dispatched()).filter(|&count| count > 0);
     let counted = dispatched.map(|count| ("interpreter", vec![("dispatched", count as f64)]));
-    [("classes", classes), ("collections", collections)].into_iter().chain(counted).collect()
+    [("classes", classes), ("collections", collections)]
+        .into_iter()
+        .chain(counted)
+        .chain(stitcher.map(stitching))
+        .collect()
 }
 
 fn as_text((subject, figures): &Section) -> String {
@@ -39,11 +57,11 @@ fn as_json((subject, figures): &Section) -> String {
 }
 
 /// Reports the figures where the flag asked for them.
-pub fn report(destination: &Stats) {
+pub fn report(destination: &Stats, stitcher: Option<&Stitcher>) {
     match destination {
-        Stats::Stderr => Stream::Stderr.print(&sections().iter().map(as_text).collect::<String>()),
+        Stats::Stderr => Stream::Stderr.print(&sections(stitcher).iter().map(as_text).collect::<String>()),
         Stats::Json(path) => {
-            let members: Vec<String> = sections().iter().map(as_json).collect();
+            let members: Vec<String> = sections(stitcher).iter().map(as_json).collect();
             if let Err(error) = fs::write(path, format!("{{\n{}\n}}\n", members.join(",\n"))) {
                 Stream::Stderr.print(&format!("shujit warning: cannot write {}: {error}\n", path.display()));
             }
