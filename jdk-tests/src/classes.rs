@@ -3,6 +3,7 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
@@ -16,6 +17,7 @@ const JAVAC_FLAGS: &[&str] = &["-encoding", "UTF-8", "-g", "-parameters", "-proc
 /// The sources of one `javac` run.
 pub struct Batch {
     sources: Vec<PathBuf>,
+    natives: Option<PathBuf>,
     flags: Vec<String>,
     cache: PathBuf,
     classes: OnceLock<Result<PathBuf>>,
@@ -34,6 +36,7 @@ pub fn batches(programs: &[Program], cache: &Path) -> Vec<Arc<Batch>> {
         batches.push(earlier.unwrap_or_else(|| {
             Arc::new(Batch {
                 sources: programs.iter().filter(|other| is_mate(other)).flat_map(|mate| mate.sources.clone()).collect(),
+                natives: program.natives.clone(),
                 flags: program.header.javac.clone(),
                 cache: cache.to_owned(),
                 classes: OnceLock::new(),
@@ -52,7 +55,7 @@ impl Batch {
     fn compile(&self, jdk: &JdkHome) -> Result<PathBuf> {
         let mut hasher = DefaultHasher::new();
         (jdk.path(), jdk.version(), JAVAC_FLAGS, &self.flags).hash(&mut hasher);
-        for source in &self.sources {
+        for source in self.sources.iter().chain(&self.natives) {
             fs::read(source)?.hash(&mut hasher);
         }
         let classes = self.cache.join(format!("{:016x}", hasher.finish()));
@@ -61,6 +64,13 @@ impl Batch {
             let staging = tempfile::tempdir_in(&self.cache)?;
             let mut javac = jdk.tool("javac");
             run_tool(javac.args(JAVAC_FLAGS).args(&self.flags).arg("-d").arg(staging.path()).args(&self.sources))?;
+            if let Some(source) = &self.natives {
+                let mut cc = Command::new("cc");
+                for headers in ["include", "include/linux"] {
+                    cc.arg("-I").arg(jdk.path().join(headers));
+                }
+                run_tool(cc.args(["-shared", "-fPIC", "-o"]).arg(staging.path().join("libnatives.so")).arg(source))?;
+            }
             // Another test process may have compiled the same batch meanwhile.
             fs::rename(&staging, &classes).or_else(|error| if classes.exists() { Ok(()) } else { Err(error) })?;
         }

@@ -93,10 +93,9 @@ impl Case {
     }
 
     fn run_on(&self, vm: &mut Command) -> Result<Outcome> {
-        vm.args(&self.program.header.flags)
-            .arg("-cp")
-            .arg(self.batch.classes(&self.jdk)?)
-            .arg(&self.program.main_class);
+        let classes = self.batch.classes(&self.jdk)?;
+        vm.args(self.program.natives.as_ref().map(|_| format!("-Djava.library.path={}", classes.display())));
+        vm.args(&self.program.header.flags).arg("-cp").arg(classes).arg(&self.program.main_class);
         Outcome::of(isolate(vm, &self.jdk))
     }
 }

@@ -16,6 +16,8 @@ pub struct Program {
     /// The folder whose sources it shares class names with: its area, or its own.
     pub folder: PathBuf,
     pub sources: Vec<PathBuf>,
+    /// The C source of its native methods.
+    pub natives: Option<PathBuf>,
     pub header: Header,
 }
 
@@ -45,6 +47,7 @@ fn read(root: &Path, area: &Path, path: &Path) -> Result<Program> {
         main_class,
         folder: folder.to_owned(),
         sources,
+        natives: Some(path.join("natives.c")).filter(|source| source.exists()),
         header: Header::parse(&main_source)?,
     })
 }
