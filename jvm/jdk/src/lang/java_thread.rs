@@ -12,6 +12,8 @@ static HOLDER: KnownField = KnownField::new(&THREAD, "holder");
 /// The address of the VM's thread, while it is alive.
 static PEER: KnownField = KnownField::new(&THREAD, "eetop");
 static INTERRUPTED: KnownField = KnownField::new(&THREAD, "interrupted");
+/// JDK 17 only.
+static STILLBORN: KnownField = KnownField::new(&THREAD, "stillborn");
 static ID: KnownField = KnownField::new(&THREAD, "tid");
 
 /// A field of the thread or of its holder.
@@ -105,6 +107,15 @@ impl<'t> JavaThread<'t> {
     /// The stack size that it was made with; 0 for the default.
     pub(super) fn stack_size(self) -> usize {
         self.get::<i64>(&STACK_SIZE).max(0) as usize
+    }
+
+    /// Whether it was stopped before it ran.
+    pub(super) fn is_stillborn(self) -> bool {
+        Release::current() == Release::Jdk17 && self.0.get(&STILLBORN)
+    }
+
+    pub(super) fn set_stillborn(self) {
+        self.0.set(&STILLBORN, true);
     }
 
     /// Reads its interrupt flag.

@@ -134,8 +134,10 @@ pub fn detach_java_thread(thread: &mut Thread) {
 fn run_started(thread: &mut Thread, root: Global) {
     jni::prepare_thread(thread);
     thread.context.java_thread.store(root.slot().load(Relaxed), Relaxed);
-    let java_thread = Local::in_root(root.slot());
-    let _dispatched_below = thread.scope(|thread| RUN.call(thread, &[java_thread.into()]));
+    let object = Local::in_root(root.slot()).expect("the root holds the thread");
+    if !JavaThread(object.obj(thread)).is_stillborn() {
+        let _dispatched_below = thread.scope(|thread| RUN.call(thread, &[object.into()]));
+    }
     detach_java_thread(thread);
 }
 

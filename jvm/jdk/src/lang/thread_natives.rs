@@ -93,15 +93,13 @@ exports! {
         if thread.load(&thread.context.java_thread) == Some(java_thread.obj(thread)) {
             return Err(thread.throw_object(exception.obj(thread)));
         }
+        JavaThread(java_thread.obj(thread)).set_stillborn();
         let send = |stopped: &Thread| {
             stopped.send_exception(exception.obj(stopped));
             JavaThread(java_thread.obj(stopped)).set_interrupted(true);
             stopped.peer().interrupt();
         };
-        // A thread that has been started may not be running yet.
-        while with_stopped(thread, java_thread, send).is_none() && JavaThread(java_thread.obj(thread)).peer().is_some() {
-            thread.blocking(std::thread::yield_now);
-        }
+        with_stopped(thread, java_thread, send);
         Ok(())
     }
 
@@ -111,6 +109,10 @@ exports! {
         Ok(globals().permanent().keep(AtomicI64::new(first + 1)))
     }
 }
+
+/// `Thread.stop` resumes its thread first. There is nothing to do, as no thread can be suspended.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ResumeThread() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Yield() {
