@@ -4,7 +4,7 @@
 //! and the native methods that HotSpot implements itself.
 
 #[macro_use]
-mod bridge;
+pub mod bridge;
 
 mod boot;
 mod hooks;
@@ -24,4 +24,5 @@ mod stack;
 
 pub use boot::run;
 pub use lang::platform_string;
+pub use reflect::boxing::wrapper_of;
 pub use settings::{Assertions, Settings};

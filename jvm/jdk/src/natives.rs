@@ -1,7 +1,8 @@
 //! Finds what implements a native method, and runs it.
 //!
 //! `Method::attachment` is 0 until the first call. Then it is a position in [`RUNNERS`], which is the same in
-//! every run of this program, or past those the number of a JNI binding.
+//! every run of this program, or past those the number of a JNI binding, or far past those the position of a
+//! builtin that a plug-in has added.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,6 +11,7 @@ use jvm_runtime::{Class, Loader, Method, Result, Thread};
 
 use crate::bridge::Builtins;
 use crate::jni::{self, bindings};
+use crate::settings::settings;
 
 type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
 
@@ -51,6 +53,8 @@ const BUILTIN_COUNT: usize = {
 const FIRST_BUILTIN: u32 = 1;
 /// The attachment of JNI binding 0.
 const FIRST_BINDING: u32 = FIRST_BUILTIN + BUILTIN_COUNT as u32;
+/// The attachment of the added builtin at position 0.
+const FIRST_ADDED: u32 = 1 << 31;
 
 static RUNNERS: [Runner; BUILTIN_COUNT] = {
     let mut runners = [FOLDERS[0][0].1[0].run; BUILTIN_COUNT];
@@ -75,6 +79,9 @@ pub unsafe fn invoke(thread: &mut Thread, method: &'static Method, arguments: &[
             run(thread, arguments)
         } else if let Some(function) = bindings::function(attachment.wrapping_sub(FIRST_BINDING), method) {
             jni::call_native(thread, method, function, arguments)
+        } else if let Some(position) = attachment.checked_sub(FIRST_ADDED) {
+            let mut added = settings().added_builtins.iter().flat_map(|(_, builtins)| *builtins);
+            (added.nth(position as usize).expect("the builtin was found before").run)(thread, arguments)
         } else {
             bind_and_invoke(thread, method, arguments)
         }
@@ -103,15 +110,16 @@ fn attach_builtin(method: &Method) -> bool {
         let signature = name.as_bytes().strip_prefix(method.name());
         signature.is_some_and(|start| method.descriptor().starts_with(start))
     };
-    let mut first = FIRST_BUILTIN;
-    for (class_name, builtins) in FOLDERS.iter().copied().flatten() {
-        if class_name.as_bytes() == class.name
-            && let Some(position) = builtins.iter().position(|builtin| is_named(builtin.name))
-        {
-            method.attachment.store(first + position as u32, Relaxed);
-            return true;
+    for (mut first, folders) in [(FIRST_BUILTIN, FOLDERS), (FIRST_ADDED, &[settings().added_builtins])] {
+        for (class_name, builtins) in folders.iter().copied().flatten() {
+            if class_name.as_bytes() == class.name
+                && let Some(position) = builtins.iter().position(|builtin| is_named(builtin.name))
+            {
+                method.attachment.store(first + position as u32, Relaxed);
+                return true;
+            }
+            first += builtins.len() as u32;
         }
-        first += builtins.len() as u32;
     }
     false
 }

@@ -7,6 +7,8 @@ use std::sync::OnceLock;
 
 use jvm_home::JdkHome;
 
+use crate::bridge::Builtins;
+
 /// The settings that the class library acts on.
 pub struct Settings {
     /// The JDK whose library runs.
@@ -35,6 +37,8 @@ pub struct Settings {
     pub plain_null_messages: bool,
     /// Whether the library does all its own work, where the VM has a quicker way.
     pub disables_intrinsics: bool,
+    /// The native methods that plug-ins bring for built-in classes. Each is bound on its first call.
+    pub added_builtins: Builtins,
     /// Runs just before the process ends.
     pub at_exit: Box<dyn Fn() + Send + Sync>,
 }

@@ -19,6 +19,7 @@ const METADATA_ALLOWANCE: usize = 32 << 20;
 
 static METADATA_TRIGGER: AtomicUsize = AtomicUsize::new(METADATA_ALLOWANCE);
 static PENDING_REFERENCES: (Mutex<()>, Condvar) = (Mutex::new(()), Condvar::new());
+static COLLECTIONS: (Mutex<u64>, Condvar) = (Mutex::new(0), Condvar::new());
 
 struct VmRoots<'a> {
     world: &'a World<'a>,
@@ -89,6 +90,8 @@ impl World<'_> {
             let used = globals().metadata_used();
             METADATA_TRIGGER.store(used + METADATA_ALLOWANCE.max(used / 2), Relaxed);
         }
+        *COLLECTIONS.0.lock().unwrap() += 1;
+        COLLECTIONS.1.notify_all();
         if outcome.pending_references > 0 {
             let _guard = PENDING_REFERENCES.0.lock().unwrap();
             PENDING_REFERENCES.1.notify_all();
@@ -135,6 +138,12 @@ impl Thread {
         if globals().metadata_used() > METADATA_TRIGGER.load(Relaxed) {
             self.collect_all();
         }
+    }
+
+    /// Waits until there have been more than `seen` collections, and returns how many. Weak roots are then cleared.
+    pub fn await_collection(&mut self, seen: u64) -> u64 {
+        let (count, changed) = &COLLECTIONS;
+        self.blocking(|| *changed.wait_while(count.lock().unwrap(), |count| *count <= seen).unwrap())
     }
 
     /// Waits until the collector has cleared a reference.

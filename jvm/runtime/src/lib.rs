@@ -32,5 +32,5 @@ pub use object::{
     store_bits,
 };
 pub use plugins::{CompiledCode, Compiler, Interpreter, Library};
-pub use threads::{Global, HandleMark, JniState, Peer, Thread, ThreadStatus, World, current_thread, spawn};
+pub use threads::{Companion, Global, HandleMark, JniState, Peer, Thread, ThreadStatus, World, current_thread, spawn};
 pub use vm::{Config, Vm, vm};

@@ -94,6 +94,7 @@ fn library_settings(home: JdkHome, options: &mut Options, stitcher: Option<&'sta
         ignores_explicit_gc: options.disable_explicit_gc,
         plain_null_messages: options.plain_null_messages,
         disables_intrinsics: options.disable_intrinsics,
+        added_builtins: shujit_jitdo::BUILTINS,
         at_exit: Box::new(move || stats.iter().for_each(|destination| stats::report(destination, stitcher))),
     }
 }

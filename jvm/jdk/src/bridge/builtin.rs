@@ -18,6 +18,7 @@ pub type Builtins = &'static [(&'static str, &'static [Builtin])];
 /// Makes [`Builtins`]: `builtins! { "java/lang/Object" { "hashCode" => hash_code, } }`.
 ///
 /// A function takes `&mut Thread`, the receiver if there is one, and the parameters. It returns a `Result`.
+#[macro_export]
 macro_rules! builtins {
     ($($class:literal { $($name:expr => $function:expr),* $(,)? })*) => {
         &[$(($class, &[$($crate::bridge::Builtin {

@@ -41,7 +41,7 @@ impl Place {
 
 impl Value {
     /// What it becomes in a variable of this type, whose kind it must have.
-    pub(super) fn stored_as(self, basic_type: BasicType) -> Value {
+    pub fn stored_as(self, basic_type: BasicType) -> Value {
         assert_eq!(self.kind(), basic_type.kind(), "a hook mixed up its kinds");
         if let Value::Int(value) = self { Value::Int(narrow(basic_type, value as u32 as u64) as i32) } else { self }
     }

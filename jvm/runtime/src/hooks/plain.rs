@@ -16,7 +16,7 @@ use crate::threads::Thread;
 
 impl Thread {
     /// The object in one of a hooked object's slots, which `make` fills on first use.
-    fn companion(
+    fn side_object(
         &mut self,
         object: Local,
         slot: fn(&HookState) -> &Slot,
@@ -34,7 +34,7 @@ impl Thread {
     }
 
     pub(super) fn plain_monitor(&mut self, object: Local) -> Result<Local> {
-        self.companion(object, |state| &state.monitor, |thread| thread.new_instance(OBJECT.loaded()))
+        self.side_object(object, |state| &state.monitor, |thread| thread.new_instance(OBJECT.loaded()))
     }
 
     /// Where a place is stored, until the next collection.
@@ -47,7 +47,9 @@ impl Thread {
         let (class, length) = (object.obj(self).class(), object.obj(self).declared_length());
         assert!(index < length);
         let storage = match object.obj(self).is_hooked() {
-            true => self.companion(object, |state| &state.elements, |thread| thread.new_array(class, length as i32))?,
+            true => {
+                self.side_object(object, |state| &state.elements, |thread| thread.new_array(class, length as i32))?
+            }
             false => object,
         };
         Ok((element_address(storage.obj(self).raw(), basic_type, index), basic_type))

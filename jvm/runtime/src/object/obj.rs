@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use jvm_classfile::BasicType;
@@ -180,6 +181,28 @@ impl<'t> Obj<'t> {
         assert!(start <= elements.len() && values.len() <= elements.len() - start);
         // SAFETY: in bounds, and `copy_from` allows an overlap.
         unsafe { elements.cast::<T>().add(start).copy_from(values.as_ptr(), values.len()) }
+    }
+
+    /// The memory of some elements of an array of primitives. Panics if they are out of bounds.
+    fn element_memory(self, range: Range<usize>) -> *mut [u8] {
+        let element = self.element_type().filter(|&element| element != BasicType::Object);
+        let element = element.expect("it is an array of primitives");
+        assert!(range.start <= range.end && range.end <= self.length());
+        let start = element_address(self.raw(), element, range.start);
+        std::ptr::slice_from_raw_parts_mut(start as *mut u8, range.len() * element.size())
+    }
+
+    /// Some elements of any array of primitives, as bytes.
+    pub fn element_bytes(self, range: Range<usize>) -> &'t [u8] {
+        // SAFETY: as for `elements`.
+        unsafe { &*self.element_memory(range) }
+    }
+
+    /// Overwrites the elements of any array of primitives from `start` on, with as many whole ones as `bytes` hold.
+    pub fn write_element_bytes(self, start: usize, bytes: &[u8]) {
+        let memory = self.element_memory(start..start + bytes.len() / self.element_type().map_or(1, BasicType::size));
+        // SAFETY: in bounds on both sides, and `copy_from` allows an overlap.
+        unsafe { memory.cast::<u8>().copy_from(bytes.as_ptr(), memory.len()) }
     }
 
     #[inline]

@@ -74,6 +74,7 @@ impl Thread {
     /// Releases what the thread still holds, and leaves the VM.
     pub fn detach(&'static mut self) {
         self.release_all_monitors();
+        self.part_from_companion();
         self.set_creation_hook(None);
         self.handles.clear();
         self.visit_own_roots(&mut |slots| slots.iter().for_each(|slot| slot.store(0, Relaxed)));

@@ -1,6 +1,7 @@
 //! Threads, safepoints and monitors.
 
 mod blocking;
+mod companion;
 mod event;
 mod handles;
 mod lifecycle;
@@ -9,6 +10,7 @@ mod monitor;
 mod safepoint;
 mod thread;
 
+pub use companion::Companion;
 pub use handles::{Global, HandleMark};
 pub(crate) use handles::{STRONG_GLOBALS, WEAK_GLOBALS};
 pub use lifecycle::{current_thread, spawn};

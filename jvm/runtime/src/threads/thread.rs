@@ -6,10 +6,12 @@ use std::marker::PhantomPinned;
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use jvm_abi::ThreadContext;
 use jvm_heap::{Ref, Slot};
 
+use super::companion::Companion;
 use super::event::Event;
 use super::handles::{HandleMark, Handles};
 use super::lock_stack::LockRoom;
@@ -93,6 +95,7 @@ pub struct Thread {
     pub(crate) recovery_stack: Cell<usize>,
     pub(super) contention: Contention,
     pub(crate) creation_hooks: CreationHooks,
+    pub(super) companion: Mutex<Option<Arc<dyn Companion>>>,
     /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
     _shared: PhantomPinned,
 }
@@ -124,6 +127,7 @@ impl Thread {
             recovery_stack: Cell::new(0),
             contention: Contention::default(),
             creation_hooks: CreationHooks::default(),
+            companion: Mutex::new(None),
             _shared: PhantomPinned,
         }
     }
@@ -192,6 +196,7 @@ impl Peer {
     pub fn interrupt(self) {
         self.thread().wakeup.set();
         self.unpark();
+        self.interrupt_companion();
     }
 
     /// Its `Thread` object, as `current` sees it.

@@ -1,0 +1,38 @@
+//! State that a plug-in keeps for one thread.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::thread::{Peer, Thread};
+
+/// Goes with a thread, and hears what happens to it.
+pub trait Companion: Any + Send + Sync {
+    /// The thread was interrupted: end any wait of the plug-in's own. It runs on another thread, and must not block.
+    fn interrupted(&self);
+
+    /// The thread is ending. It can run no more Java code.
+    fn ended(&self, thread: &mut Thread);
+}
+
+impl Thread {
+    /// Its companion.
+    pub fn companion(&self) -> Option<Arc<dyn Companion>> {
+        self.companion.lock().unwrap().clone()
+    }
+
+    /// Gives it a companion for the rest of its life.
+    pub fn set_companion(&self, companion: Arc<dyn Companion>) {
+        *self.companion.lock().unwrap() = Some(companion);
+    }
+
+    pub(super) fn part_from_companion(&mut self) {
+        let companion = self.companion.lock().unwrap().take();
+        companion.inspect(|companion| companion.ended(self));
+    }
+}
+
+impl Peer {
+    pub(super) fn interrupt_companion(self) {
+        self.thread().companion().inspect(|companion| companion.interrupted());
+    }
+}
