@@ -1,9 +1,7 @@
 //! Reads and checks a site of `LambdaMetafactory`.
 
 use jvm_classfile::BasicType;
-use jvm_classfile::reference_kind::{
-    INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INVOKE_SPECIAL,
-};
+use jvm_classfile::reference_kind::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_VIRTUAL, NEW_INVOKE_SPECIAL};
 use jvm_runtime::{CallLink, Thread, known};
 
 use super::arguments::Arguments;
