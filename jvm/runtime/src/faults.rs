@@ -5,6 +5,8 @@ use std::arch::naked_asm;
 use std::ffi::{c_int, c_void};
 use std::fmt::Display;
 use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 
@@ -16,6 +18,16 @@ use crate::vm::vm;
 
 const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 const REPORTED_FRAMES: usize = 32;
+
+static RETRIED_CODE: OnceLock<Range<usize>> = OnceLock::new();
+
+/// Makes a bus error in `code` start the call again in Rust. There is one such range.
+///
+/// # Safety
+/// `code` holds method entries that, wherever they can fault, have left the stack, `rax` and the arguments alone.
+pub unsafe fn retry_bus_errors_in(code: Range<usize>) {
+    RETRIED_CODE.get_or_init(|| code);
+}
 
 pub(crate) fn install_handlers() {
     // SAFETY: zero is an empty mask, and the handler has the signature that SA_SIGINFO asks for.
@@ -40,6 +52,10 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     if signal == libc::SIGBUS && recovery_stack != 0 {
         registers[libc::REG_RSP as usize] = recovery_stack as i64;
         registers[libc::REG_RIP as usize] = leave_recoverable as *const () as i64;
+        return;
+    }
+    if signal == libc::SIGBUS && RETRIED_CODE.get().is_some_and(|code| code.contains(&instruction)) {
+        registers[libc::REG_RIP as usize] = Stub::EnterRust.address() as i64;
         return;
     }
     let is_null = signal == libc::SIGSEGV && address < NULL_ZONE;

@@ -44,15 +44,21 @@ impl Thread {
     /// Counts a call of a method that has bytecode, and compiles it when due. Returns whether to interpret it.
     #[inline(always)]
     pub fn should_interpret(&self, method: &'static Method) -> bool {
+        if method.runs_in_rust() {
+            self.count_call(method);
+        }
+        method.runs_in_rust()
+    }
+
+    #[inline(always)]
+    fn count_call(&self, method: &'static Method) {
         /// A call counts as this many turns of a loop.
         const CALL_WARMTH: u32 = 8;
-        if method.runs_in_rust()
-            && self.warm_up(method, CALL_WARMTH)
+        if self.warm_up(method, CALL_WARMTH)
             && let Some(compiler) = vm().compiler
         {
             compiler.compile(self, method);
         }
-        method.runs_in_rust()
     }
 
     /// Runs `method` on whatever engine has it, and returns its result's bits.
@@ -92,6 +98,11 @@ impl Thread {
         unsafe {
             match method.body {
                 Body::Native => self.run_native(method),
+                // Its entry has handed the call back, as an intrinsic does with a case that it does not cover.
+                Body::Bytecode if !method.runs_in_rust() => {
+                    self.count_call(method);
+                    vm().interpreter.run(self, method)
+                }
                 Body::Bytecode if self.should_interpret(method) => vm().interpreter.run(self, method),
                 Body::Bytecode => self.run_code(method, method.entry()),
                 Body::Inspected => vm().interpreter.run(self, method),

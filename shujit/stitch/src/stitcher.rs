@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use jvm_abi::{CallOut, stack_pointer};
 use jvm_classfile::Instruction;
 use jvm_runtime::{Body, Class, CompiledCode, Compiler, Method, Result, Thread, World};
-use shujit_x64::{Blob, CodeCache};
+use shujit_x64::{Blob, CodeCache, install_intrinsics};
 
 use crate::assembly::{Label, Part};
 use crate::frame::Frame;
@@ -224,6 +224,12 @@ impl Compiler for Stitcher {
 
     fn null_trap(&self, address: usize) -> Option<usize> {
         self.tools.cache.null_trap(address)
+    }
+
+    fn class_linked(&self, _: &mut Thread, class: &'static Class) {
+        if self.tools.uses_intrinsics {
+            install_intrinsics(class);
+        }
     }
 
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {

@@ -7,6 +7,7 @@
 mod cache;
 mod data;
 mod inline_cache;
+mod intrinsics;
 mod memory;
 mod perf_map;
 mod ranges;
@@ -15,4 +16,5 @@ mod services;
 pub use cache::{Blob, Code, CodeCache, Space};
 pub use data::Data;
 pub use inline_cache::InlineCache;
+pub use intrinsics::install_intrinsics;
 pub use services::{CallOutFunction, Service, float_remainder};

@@ -1,0 +1,47 @@
+//! Quicker entries for the library methods that programs lean on. Every engine gets them, by calling the method.
+//!
+//! An entry builds no frame, never collects and never throws. It does the usual case, and leaves any other,
+//! with its arguments untouched, to the method's own code.
+
+#[macro_use]
+mod leaf;
+mod objects;
+mod raw_memory;
+mod text;
+
+use jvm_runtime::{Class, LoaderRole};
+
+/// Code in the calling convention.
+type Entry = unsafe extern "C" fn();
+
+/// A method's name, the start of its descriptor, and its entry.
+type Intrinsic = (&'static str, &'static str, Entry);
+
+fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
+    match class.name {
+        b"java/lang/Object" => objects::OBJECT,
+        b"java/lang/System" => objects::SYSTEM,
+        b"java/lang/Class" => objects::CLASS,
+        b"java/lang/StrictMath" => objects::STRICT_MATH,
+        b"java/lang/StringLatin1" => text::LATIN1,
+        b"java/lang/StringUTF16" => text::UTF16,
+        b"java/lang/StringCoding" => text::CODING,
+        b"jdk/internal/util/ArraysSupport" => text::ARRAYS_SUPPORT,
+        b"jdk/internal/misc/Unsafe" => raw_memory::prepare(),
+        _ => &[],
+    }
+}
+
+/// Gives the methods of `class` the entries that they have. A compiler calls this from `class_linked`.
+///
+/// A method that has bytecode falls back on the code whose address is in its `attachment`, if any.
+pub fn install_intrinsics(class: &Class) {
+    let intrinsics = if class.loader.role == LoaderRole::Boot { intrinsics_of(class) } else { &[] };
+    for &(name, descriptor, entry) in intrinsics {
+        let named = class.methods.iter().filter(|method| method.name() == name.as_bytes());
+        for method in named.filter(|method| method.descriptor().starts_with(descriptor.as_bytes())) {
+            // SAFETY: the entry was written for this method, and no stack walk can meet it.
+            unsafe { method.set_entry(entry as usize) };
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Entries for the loops under strings and `Arrays.equals`. Whatever is out of bounds is left to the bytecode.
+
+use jvm_runtime::{Element, Obj};
+
+use super::Intrinsic;
+
+pub const LATIN1: &[Intrinsic] = &[
+    ("equals", "([B[B)", leaf!(|left: &[u8], right: &[u8]| Some(left == right))),
+    ("hashCode", "([B)", leaf!(|text: &[u8]| Some(hash(text)))),
+    (
+        "compareTo",
+        "([B[BII)",
+        leaf!(|left: &[u8], right: &[u8], left_length: usize, right_length: usize| {
+            Some(compare(left.get(..left_length)?, right.get(..right_length)?))
+        }),
+    ),
+    (
+        "indexOfChar",
+        "([BIII)",
+        leaf!(|text: &[u8], wanted: usize, from: usize, end: usize| {
+            Some(index(from, memchr::memchr(wanted.try_into().ok()?, text.get(from..end)?)))
+        }),
+    ),
+    (
+        "indexOf",
+        "([BI[BII)",
+        leaf!(|text: &[u8], end: usize, wanted: &[u8], length: usize, from: usize| {
+            let wanted = wanted.get(..length).filter(|wanted| !wanted.is_empty())?;
+            Some(index(from, memchr::memmem::find(text.get(from..end)?, wanted)))
+        }),
+    ),
+    (
+        "inflate",
+        "([BI[CII)",
+        leaf!(|source: &[u8], from: usize, target: Obj, to: usize, count: usize| {
+            convert(source.get(from..from + count)?, target, to, u16::from)
+        }),
+    ),
+];
+
+pub const UTF16: &[Intrinsic] = &[
+    ("equals", "([B[B)", leaf!(|left: &[u8], right: &[u8]| Some(left == right))),
+    (
+        "compress",
+        "([CI[BII)",
+        // Releases differ in what they return for a wide character, so the bytecode has that case.
+        leaf!(|source: Obj, from: usize, target: Obj, to: usize, count: usize| {
+            let text = source.elements::<u16>().get(from..from + count)?;
+            u8::try_from(text.iter().fold(0, |bits, unit| bits | unit)).ok()?;
+            convert(text, target, to, |unit| unit as u8)
+        }),
+    ),
+];
+
+pub const CODING: &[Intrinsic] = &[
+    (
+        "hasNegatives",
+        "([BII)",
+        leaf!(|text: &[u8], from: usize, count: usize| Some(!text.get(from..from + count)?.is_ascii())),
+    ),
+    (
+        "countPositives",
+        "([BII)",
+        leaf!(|text: &[u8], from: usize, count: usize| Some(ascii_prefix(text.get(from..from + count)?) as i32)),
+    ),
+];
+
+pub const ARRAYS_SUPPORT: &[Intrinsic] = &[(
+    "vectorizedMismatch",
+    "(Ljava/lang/Object;JLjava/lang/Object;JII)",
+    // With no mismatch it returns the complement of how many elements are left to check: here, none.
+    leaf!(|left: Obj, left_offset: i64, right: Obj, right_offset: i64, count: usize, shift: usize| {
+        let [left, right] =
+            [(left, left_offset), (right, right_offset)].map(|(array, at)| bytes_at(array, at, count << shift));
+        Some(mismatch(left?, right?).map_or(!0, |at| (at >> shift) as i32))
+    }),
+)];
+
+fn index(from: usize, found: Option<usize>) -> i32 {
+    found.map_or(-1, |position| (from + position) as i32)
+}
+
+/// `String.hashCode`, four characters a step.
+fn hash(text: &[u8]) -> i32 {
+    const FACTOR: i32 = 31;
+    let add = |hash: i32, &unit: &u8| hash.wrapping_mul(FACTOR).wrapping_add(unit.into());
+    let (groups, rest) = text.as_chunks::<4>();
+    let add_group =
+        |hash: i32, group: &[u8; 4]| hash.wrapping_mul(FACTOR.pow(4)).wrapping_add(group.iter().fold(0, add));
+    rest.iter().fold(groups.iter().fold(0, add_group), add)
+}
+
+/// Where two texts first differ, within the shorter.
+fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
+    const STEP: usize = 16;
+    let groups = left.as_chunks::<STEP>().0.iter().zip(right.as_chunks::<STEP>().0);
+    let start = STEP * groups.take_while(|(left, right)| left == right).count();
+    left[start..].iter().zip(&right[start..]).position(|(left, right)| left != right).map(|at| start + at)
+}
+
+fn compare(left: &[u8], right: &[u8]) -> i32 {
+    mismatch(left, right)
+        .map_or(left.len() as i32 - right.len() as i32, |at| i32::from(left[at]) - i32::from(right[at]))
+}
+
+fn ascii_prefix(text: &[u8]) -> usize {
+    const STEP: usize = 32;
+    let start = STEP * text.as_chunks::<STEP>().0.iter().take_while(|group| group.is_ascii()).count();
+    start + text[start..].iter().take_while(|byte| byte.is_ascii()).count()
+}
+
+/// Writes `source`, converted, into the array `target`. Returns its length.
+#[inline(always)]
+fn convert<From: Copy, To: Element>(
+    source: &[From],
+    target: Obj<'_>,
+    to: usize,
+    unit: impl Fn(From) -> To,
+) -> Option<i32> {
+    let elements = target.elements_ptr::<To>();
+    // SAFETY: the source is an array of another type. A program that races gets whatever values it wrote.
+    let places = unsafe { &mut *elements }.get_mut(to..to + source.len())?;
+    places.iter_mut().zip(source).for_each(|(place, &value)| *place = unit(value));
+    Some(source.len() as i32)
+}
+
+/// The bytes at an offset from the start of an object, if they are within it.
+fn bytes_at(object: Obj<'_>, offset: i64, length: usize) -> Option<&[u8]> {
+    // SAFETY: the object has this size, and stays where it is.
+    let whole = unsafe { std::slice::from_raw_parts(object.raw().address() as *const u8, object.size()) };
+    whole.get(usize::try_from(offset).ok()?..)?.get(..length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every length up to past two steps, with one odd byte at every place or at none.
+    fn texts() -> impl Iterator<Item = (Vec<u8>, Option<usize>)> {
+        let text =
+            |length: usize, odd| (0..length).map(|at| if Some(at) == odd { 0xe9 } else { at as u8 + 1 }).collect();
+        (0..70).flat_map(move |length| (0..length).map(Some).chain([None]).map(move |odd| (text(length, odd), odd)))
+    }
+
+    #[test]
+    fn stepping_by_groups_changes_no_result() {
+        let plain: Vec<u8> = (1..=70).collect();
+        for (text, odd) in texts() {
+            assert_eq!(
+                hash(&text),
+                text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+            );
+            assert_eq!(ascii_prefix(&text), odd.unwrap_or(text.len()));
+            assert_eq!(mismatch(&text, &plain), odd);
+            assert_eq!(compare(&text, &plain), odd.map_or(text.len() as i32 - 70, |at| 0xe9 - i32::from(plain[at])));
+        }
+    }
+}
