@@ -46,11 +46,13 @@ pub const HEADER_BYTES: usize = 8;
 pub const LENGTH_OFFSET: usize = 8;
 
 /// Offset of the first element of an array.
+#[inline]
 pub const fn array_base(element_size: usize) -> usize {
     (LENGTH_OFFSET + size_of::<u32>()).next_multiple_of(element_size)
 }
 
 /// The bytes to allocate for an array.
+#[inline]
 pub const fn array_bytes(element_size: usize, length: usize) -> usize {
     (array_base(element_size) + element_size * length).next_multiple_of(OBJECT_ALIGNMENT)
 }

@@ -14,7 +14,7 @@ pub(crate) struct Cursor<'f> {
     /// One past the top operand.
     top: *mut u64,
     locals: *mut u64,
-    /// Whether callees are the VM's interpreter's to run, because that may be another.
+    /// Whether it runs one instruction for another engine, which then gets the callees too.
     pub is_guest: bool,
 }
 

@@ -87,29 +87,30 @@ impl Cursor<'_> {
         self.advance(1);
     }
 
-    /// Replaces the top value by what `operation` makes of it.
+    /// Ends a one-byte instruction with its result.
     #[inline(always)]
-    fn unary(&mut self, from: Kind, to: Kind, operation: impl FnOnce(u64) -> u64) {
-        let value = self.pop(from);
-        self.push(to, operation(value));
+    fn produce(&mut self, kind: Kind, bits: u64) {
+        self.push(kind, bits);
         self.advance(1);
     }
 
     #[inline(always)]
     pub fn negate(&mut self, kind: Kind) {
-        self.unary(kind, kind, |value| arithmetic::negate(kind, value));
+        let value = self.pop(kind);
+        self.produce(kind, arithmetic::negate(kind, value));
     }
 
     #[inline(always)]
     pub fn convert(&mut self, from: Kind, to: BasicType) {
-        self.unary(from, to.kind().unwrap_or(Kind::Int), |value| arithmetic::convert(from, to, value));
+        let value = self.pop(from);
+        self.produce(to.kind().unwrap_or(Kind::Int), arithmetic::convert(from, to, value));
     }
 
     /// An operator that cannot throw.
     #[inline(always)]
     pub fn binary(&mut self, kind: Kind, op: BinaryOp) {
-        let right = self.pop(if op.is_shift() { Kind::Int } else { kind });
-        self.unary(kind, kind, |left| arithmetic::binary(kind, op, left, right).unwrap_or(0));
+        let (right, left) = (self.pop(if op.is_shift() { Kind::Int } else { kind }), self.pop(kind));
+        self.produce(kind, arithmetic::binary(kind, op, left, right).unwrap_or(0));
     }
 
     #[inline(always)]
@@ -124,8 +125,8 @@ impl Cursor<'_> {
 
     #[inline(always)]
     pub fn compare(&mut self, kind: Kind, if_nan: i8) {
-        let right = self.pop(kind);
-        self.unary(kind, Kind::Int, |left| arithmetic::compare(kind, if_nan, left, right));
+        let (right, left) = (self.pop(kind), self.pop(kind));
+        self.produce(Kind::Int, arithmetic::compare(kind, if_nan, left, right));
     }
 
     #[inline(always)]

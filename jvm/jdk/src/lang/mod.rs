@@ -29,6 +29,17 @@ pub const BUILTINS: Builtins = builtins! {
         "wait(J)" => thread_natives::wait,
         "wait0" => thread_natives::wait,
     }
+    "java/lang/Double" {
+        "doubleToRawLongBits" => |_: &mut Thread, value: f64| Ok(value.to_bits() as i64),
+        "longBitsToDouble" => |_: &mut Thread, bits: i64| Ok(f64::from_bits(bits as u64)),
+    }
+    "java/lang/Float" {
+        "floatToRawIntBits" => |_: &mut Thread, value: f32| Ok(value.to_bits() as i32),
+        "intBitsToFloat" => |_: &mut Thread, bits: i32| Ok(f32::from_bits(bits as u32)),
+    }
+    "java/lang/StrictMath" {
+        "sqrt" => |_: &mut Thread, value: f64| Ok(value.sqrt()),
+    }
     "java/lang/String" {
         "intern" => intern,
     }
