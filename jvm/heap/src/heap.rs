@@ -180,6 +180,37 @@ impl Heap {
         self.state().counts
     }
 
+    /// The memory that holds all objects, just after a full collection; `None` if some are large.
+    pub fn compacted_objects(&self) -> Option<Range<usize>> {
+        let spaces = &self.state().spaces;
+        (spaces.used() == spaces.old.used()).then(|| spaces.old.objects())
+    }
+
+    /// Where an empty heap takes `bytes` of [`Self::compacted_objects`] back; `None` if they do not fit.
+    pub fn room_for_objects(&self, bytes: usize) -> Option<Range<usize>> {
+        let state = self.state();
+        (state.spaces.used() == 0 && bytes <= state.free_bytes())
+            .then(|| state.spaces.old.base..state.spaces.old.base + bytes)
+    }
+
+    /// Takes over what was written to [`Self::room_for_objects`], or wipes it.
+    ///
+    /// # Safety
+    /// If they are kept, the bytes are whole objects whose shapes are readable.
+    pub unsafe fn settle_objects(&self, bytes: usize, keeps: bool) {
+        let State { spaces, policy, .. } = &mut *self.state();
+        spaces.old.set_top(spaces.old.base + bytes);
+        if keeps {
+            // SAFETY: the caller's promise.
+            unsafe { Object::walk(spaces.old.objects()) }
+                .for_each(|object| spaces.old_starts.record(object.address(), object.size()));
+            policy.set_live(bytes, 0);
+        } else {
+            spaces.old.set_top(spaces.old.base);
+            spaces.old.trim(0);
+        }
+    }
+
     /// Visits every object. `visit` must not call the heap.
     ///
     /// # Safety

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_runtime::{Class, Loader, Method, Result, Thread};
 
+use crate::boot::image;
 use crate::bridge::Builtins;
 use crate::jni::{self, bindings};
 use crate::settings::settings;
@@ -93,6 +94,7 @@ pub unsafe fn invoke(thread: &mut Thread, method: &'static Method, arguments: &[
 #[cold]
 unsafe fn bind_and_invoke(thread: &mut Thread, method: &'static Method, arguments: &[Cell<u64>]) -> Result<u64> {
     if !attach_builtin(method) {
+        image::note_library_call(method);
         let function = jni::find_function(thread, method)?;
         register(thread, method, function)?;
     }

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use jvm_cache::Cache;
 use jvm_home::JdkHome;
 
 use crate::bridge::Builtins;
@@ -39,6 +40,8 @@ pub struct Settings {
     pub disables_intrinsics: bool,
     /// The native methods that plug-ins bring for built-in classes. Each is bound on its first call.
     pub added_builtins: Builtins,
+    /// Where boot images are kept; `None` to use none.
+    pub cache: Option<Cache>,
     /// Runs just before the process ends.
     pub at_exit: Box<dyn Fn() + Send + Sync>,
 }

@@ -18,6 +18,7 @@ pub mod meta;
 mod object;
 mod plugins;
 pub mod resolve;
+mod snapshot;
 pub mod statistics;
 mod threads;
 mod vm;
@@ -32,5 +33,6 @@ pub use object::{
     store_bits,
 };
 pub use plugins::{CompiledCode, Compiler, Interpreter, Library};
+pub use snapshot::load_snapshot;
 pub use threads::{Companion, Global, HandleMark, JniState, Peer, Thread, ThreadStatus, World, current_thread, spawn};
 pub use vm::{Config, Vm, vm};

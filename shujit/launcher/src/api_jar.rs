@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hasher};
+use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::{env, fs, process};
 
 use anyhow::{Context, Result};
+use jvm_cache::{Cache, Draft};
 use shujit_classes::API_JAR;
 
 use crate::options::Options;
@@ -13,22 +14,15 @@ use crate::options::Options;
 /// Where `javac` looks for its class path before it tries the program's own.
 const JAVAC_CLASS_PATH: &str = "env.class.path";
 
-fn cache_folder() -> Result<PathBuf> {
-    let named = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let folder = named.or_else(|| Some(env::home_dir()?.join(".cache")));
-    Ok(folder.context("neither XDG_CACHE_HOME nor HOME is set")?.join("shujit"))
-}
-
 /// The path of the jar, which is written on first use. Its name depends on its content.
 pub fn path() -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     hasher.write(API_JAR);
-    let folder = cache_folder()?;
-    let jar = folder.join(format!("api-{:016x}.jar", hasher.finish()));
-    if !fs::read(&jar).is_ok_and(|found| found == API_JAR) {
-        let draft = jar.with_extension(process::id().to_string());
-        let write = || fs::create_dir_all(&folder).and(fs::write(&draft, API_JAR)).and(fs::rename(&draft, &jar));
-        write().with_context(|| format!("cannot write {}", jar.display()))?;
+    let (cache, name) = (Cache::of_user()?, format!("api-{:016x}.jar", hasher.finish()));
+    let (jar, mut found) = (cache.path().join(&name), Vec::new());
+    if cache.open(&name).and_then(|mut file| file.read_to_end(&mut found)).is_err() || found != API_JAR {
+        let write = |mut draft: Draft| draft.file.write_all(API_JAR).and_then(|()| cache.publish(draft));
+        cache.draft(&name, true).and_then(write).with_context(|| format!("cannot write {}", jar.display()))?;
     }
     Ok(jar)
 }

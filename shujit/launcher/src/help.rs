@@ -44,6 +44,7 @@ pub fn extra_usage() -> String {
   -Xintrinsics:off         run library methods as they are written
   -Xstats[:FILE]           at exit, print what was compiled and collected, or write it as JSON
   -Xcount                  have an interpreting engine count its instructions, for -Xstats
+  -Xshare:off              neither use nor make a boot image
   -Xstress:gc=N            collect and verify the heap every N allocations
   -XmsSIZE, -XmnSIZE       the initial size of the heap, and the size of the nursery
   -Xbootclasspath/a:PATH   append to the boot loader's path

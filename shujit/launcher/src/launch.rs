@@ -4,6 +4,7 @@ use std::mem::take;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use jvm_cache::Cache;
 use jvm_home::JdkHome;
 use jvm_jdk::{Settings, machine};
 use jvm_runtime::{Compiler, Config, Interpreter};
@@ -95,6 +96,7 @@ fn library_settings(home: JdkHome, options: &mut Options, stitcher: Option<&'sta
         plain_null_messages: options.plain_null_messages,
         disables_intrinsics: options.disable_intrinsics,
         added_builtins: shujit_jitdo::BUILTINS,
+        cache: Cache::of_user().ok().filter(|_| !options.disable_sharing),
         at_exit: Box::new(move || stats.iter().for_each(|destination| stats::report(destination, stitcher))),
     }
 }

@@ -39,6 +39,8 @@ pub struct Options {
     pub compile_eagerly: bool,
     /// `-Xcount`: an engine that does not compile counts the instructions that it dispatches.
     pub counts_dispatches: bool,
+    /// `-Xshare:off`.
+    pub disable_sharing: bool,
     /// `-Xintrinsics:off`.
     pub disable_intrinsics: bool,
     /// `-Xstress:gc=N`: collect and verify the heap every N allocations.

@@ -70,7 +70,10 @@ fn stored_deflated_zip64_and_prefixed_jars_are_read() {
                     .unwrap();
             assert_eq!(jar.read("a/Café.class").unwrap().as_ref(), Some(&contents));
             assert_eq!(jar.read("empty").unwrap(), Some(Vec::new()));
-            assert_eq!((jar.read("absent").unwrap(), jar.manifest_text().unwrap(), jar.is_signed()), (None, None, false));
+            assert_eq!(
+                (jar.read("absent").unwrap(), jar.manifest_text().unwrap(), jar.is_signed()),
+                (None, None, false)
+            );
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A VM's life: setting up the process, booting the library, running the program and shutting down.
 
+pub mod image;
 mod phases;
 mod properties;
 mod signals;
@@ -23,26 +24,30 @@ const FAILURE: i32 = 1;
 ///
 /// `program` gives the exit status. This returns only if the VM cannot be made.
 pub fn run(
-    settings: Settings,
+    mut settings: Settings,
     config: Config,
     interpreter: &'static dyn Interpreter,
     compiler: Option<&'static dyn Compiler>,
     program: impl FnOnce(&mut Thread) -> Result<i32> + Send + 'static,
 ) -> io::Result<Infallible> {
+    let image = image::find_or_order(&mut settings, &config);
     settings.install();
     Vm::create(config, &Jdk, interpreter, compiler)?;
-    set_up_process()?;
+    if let Some(image) = image {
+        image.load();
+    }
+    load_native_side()?;
+    signals::install()?;
     // The process's first thread has a stack of the system's choosing, so it only waits.
     let main = spawn(0, |_| |thread: &mut Thread| halt(run_main_thread(thread, program)))?;
     main.join().expect("a panic aborts");
     unreachable!("the main thread ends the process")
 }
 
-/// Does what no saved VM could bring with it.
-fn set_up_process() -> io::Result<()> {
+/// Opens the files of the JDK that booting needs, and that no saved VM could bring with it.
+fn load_native_side() -> io::Result<()> {
     loading::open_image()?;
-    jni::load_boot_library(&settings().home.path().join("lib/libjava.so"))?;
-    signals::install()
+    jni::load_boot_library(&settings().home.path().join("lib/libjava.so"))
 }
 
 fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Result<i32>) -> i32 {

@@ -3,6 +3,7 @@
 use jvm_runtime::known::{CLASS, MODULE, STRING, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE};
 use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread};
 
+use super::image;
 use crate::lang::{self, SYSTEM};
 use crate::memory;
 
@@ -15,14 +16,16 @@ static START_LOADERS: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase3", "()V
 
 /// Takes the library from nothing to where a program can be loaded. If that fails, says why and returns false.
 pub fn boot_library(thread: &mut Thread) -> bool {
-    run_phases(thread).unwrap_or_else(|_| {
+    let booted = if image::is_restored() { image::resume(thread).map(|()| true) } else { run_phases(thread) };
+    thread.restart_hashes();
+    booted.unwrap_or_else(|_| {
         println!("Error occurred during initialization of VM");
         report(thread.take_exception());
         false
     })
 }
 
-fn run_phases(thread: &mut Thread) -> Result<bool> {
+pub(super) fn run_phases(thread: &mut Thread) -> Result<bool> {
     thread.load_core_classes()?;
     initialize(thread, &[&STRING, &SYSTEM, &CLASS])?;
     memory::set_unsafe_constants(thread)?;

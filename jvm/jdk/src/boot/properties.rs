@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use jvm_runtime::known::STRING;
 use jvm_runtime::{KnownClass, KnownField, Local, Result, Thread, vm};
 
+use super::image;
 use crate::lang::platform_string;
 use crate::settings::settings;
 
@@ -30,12 +31,17 @@ fn library_path(thread: &mut Thread) -> Result<OsString> {
     Ok(folders.join(":".as_ref()))
 }
 
+/// The properties that depend on the engine, and so are in no image.
+pub(super) fn of_engine() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let mode = if vm().compiler.is_some() { "mixed mode" } else { "interpreted mode" };
+    [("java.vm.info", mode)].into_iter().chain(vm().compiler.map(|_| ("sun.management.compiler", NAME)))
+}
+
 fn own_properties(thread: &mut Thread) -> Result<Vec<(&'static str, OsString)>> {
     let home = &settings().home;
     let mut properties = vec![
         ("java.home", home.path().into()),
         ("java.library.path", library_path(thread)?),
-        ("java.vm.info", if vm().compiler.is_some() { "mixed mode" } else { "interpreted mode" }.into()),
         ("java.vm.name", NAME.into()),
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
@@ -46,7 +52,7 @@ fn own_properties(thread: &mut Thread) -> Result<Vec<(&'static str, OsString)>> 
         ("jdk.debug", "release".into()),
         ("sun.boot.library.path", home.path().join("lib").into()),
     ];
-    properties.extend(vm().compiler.map(|_| ("sun.management.compiler", NAME.into())));
+    properties.extend(of_engine().filter(|_| !image::is_recording()).map(|(name, value)| (name, value.into())));
     Ok(properties)
 }
 

@@ -76,6 +76,13 @@ pub fn install() -> io::Result<()> {
     spawn(0, |_| |thread: &mut Thread| listen(thread, reader)).map(drop)
 }
 
+/// Does the native half of the library's `Terminator.setup`, whose other half is in an image.
+pub fn handle_shutdown_signals() {
+    for signal in SHUTDOWN_SIGNALS {
+        JVM_RegisterSignal(signal, JAVA_HANDLER);
+    }
+}
+
 fn listen(thread: &mut Thread, mut pipe: PipeReader) {
     jni::prepare_thread(thread);
     let mut signal = [0];

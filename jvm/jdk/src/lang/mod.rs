@@ -16,7 +16,10 @@ pub use java_thread::JavaThread;
 pub use platform_string::platform_string;
 pub use system::SYSTEM;
 pub use thread_dump::{describe_frame, print_thread_dump};
-pub use thread_life::{attach_java_thread, await_other_threads, create_main_thread, detach_java_thread};
+pub use thread_life::{
+    adopt_main_thread, attach_java_thread, await_other_threads, create_main_thread, detach_java_thread,
+    main_thread_and_group, start_thread,
+};
 
 /// The natives that programs call often, and those that HotSpot registers itself.
 pub const BUILTINS: Builtins = builtins! {

@@ -9,6 +9,7 @@ use jvm_runtime::known::THREAD;
 use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, spawn};
 
 use super::java_thread::JavaThread;
+use crate::boot::image;
 use crate::jni;
 use crate::release::Release;
 
@@ -78,6 +79,19 @@ pub fn create_main_thread(thread: &mut Thread) -> Result<()> {
     construct_current(thread, Some(name), group, false).map(drop)
 }
 
+/// The first thread's `Thread`, which is the current one, and its group.
+pub fn main_thread_and_group(thread: &Thread) -> (Obj<'_>, Obj<'_>) {
+    let group = MAIN_GROUP.get().and_then(|group| thread.load(group.slot()));
+    thread.load(&thread.context.java_thread).zip(group).expect("the library has booted")
+}
+
+/// Makes the first thread the one that an image has saved.
+pub fn adopt_main_thread(thread: &Thread, java_thread: Local, group: Local) {
+    MAIN_GROUP.get_or_init(|| Global::new(group.obj(thread), false));
+    thread.context.java_thread.store(java_thread.obj(thread).raw().0, Relaxed);
+    enlist(JavaThread(java_thread.obj(thread)), thread.peer());
+}
+
 /// Gives the current thread a `Thread`, by default in the main group. The name is in modified UTF-8.
 pub fn attach_java_thread(
     thread: &mut Thread,
@@ -141,24 +155,29 @@ fn run_started(thread: &mut Thread, root: Global) {
     detach_java_thread(thread);
 }
 
+/// `Thread.start`.
+pub fn start_thread(thread: &mut Thread, object: Local) -> Result<()> {
+    let java_thread = JavaThread(object.obj(thread));
+    if java_thread.peer().is_some() {
+        return Err(thread.throw_bare(&ILLEGAL_THREAD_STATE));
+    }
+    let started = spawn(java_thread.stack_size(), |peer| {
+        enlist(java_thread, peer);
+        let root = Global::new(java_thread.0, false);
+        |thread: &mut Thread| run_started(thread, root)
+    });
+    if started.is_err() {
+        java_thread.set_status(ThreadStatus::New);
+        delist(java_thread);
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+        return Err(thread.throw(&OUT_OF_MEMORY, message));
+    }
+    Ok(())
+}
+
 exports! {
     fn JVM_StartThread(thread, object: Local) {
-        let java_thread = JavaThread(object.obj(thread));
-        if java_thread.peer().is_some() {
-            return Err(thread.throw_bare(&ILLEGAL_THREAD_STATE));
-        }
-        let started = spawn(java_thread.stack_size(), |peer| {
-            enlist(java_thread, peer);
-            let root = Global::new(java_thread.0, false);
-            |thread: &mut Thread| run_started(thread, root)
-        });
-        if started.is_err() {
-            java_thread.set_status(ThreadStatus::New);
-            delist(java_thread);
-            let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
-            return Err(thread.throw(&OUT_OF_MEMORY, message));
-        }
-        Ok(())
+        if image::defer_start(object.obj(thread)) { Ok(()) } else { start_thread(thread, object) }
     }
 
     fn JVM_GetAllThreads(thread) -> Local {

@@ -82,6 +82,12 @@ impl Thread {
         describe_references();
         Ok(())
     }
+
+    /// What the first thread does instead, in a VM that was read from a snapshot.
+    pub fn resume_core_classes(&mut self) -> Result<()> {
+        describe_references();
+        if known::MEMBER_NAME.if_loaded().is_some() { self.prepare_linkers() } else { Ok(()) }
+    }
 }
 
 fn describe_references() {

@@ -1,6 +1,7 @@
 //! The root of all metadata, at the start of its region.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -20,6 +21,9 @@ use super::table::Table;
 const MAX_OWNERS: usize = 1 << 20;
 /// The owners by id end the region.
 const OWNERS: usize = METADATA.end - MAX_OWNERS * size_of::<Link<Owner>>();
+
+/// The room of the chunks, after the globals, and that of the owners by id.
+pub(crate) const METADATA_PARTS: [Range<usize>; 2] = [METADATA.start..OWNERS, OWNERS..METADATA.end];
 
 /// The interned strings: weak slots beside their hashes. Hash 0 marks a slot that was never used.
 #[derive(Default)]
@@ -52,6 +56,8 @@ pub struct Globals {
     pub(crate) out_of_memory: Slot,
     /// References that the collector has cleared and the library has yet to take.
     pub(crate) pending_references: Slot,
+    /// The address of whatever the library keeps with a snapshot, or 0.
+    pub library_state: AtomicU32,
     /// How many classes have been defined.
     pub classes_loaded: AtomicU32,
     /// How many of them have been unloaded.
@@ -68,6 +74,23 @@ pub fn globals() -> &'static Globals {
 /// Maps the region, with the permanent owner and the boot loader in it.
 pub(crate) fn map_metadata() -> io::Result<()> {
     reserve(METADATA)?;
+    // SAFETY: only advice. Chunks fill from the start, so huge pages waste little and save many faults.
+    unsafe { libc::madvise(METADATA.start as _, METADATA_PARTS[0].len(), libc::MADV_HUGEPAGE) };
+    start_metadata();
+    Ok(())
+}
+
+/// Makes the region as `map_metadata` left it.
+///
+/// # Safety
+/// Nothing refers to any metadata.
+pub(crate) unsafe fn reset_metadata() {
+    // SAFETY: the caller's promise. The pages read as zero afterwards.
+    unsafe { libc::madvise(METADATA.start as _, METADATA.len(), libc::MADV_DONTNEED) };
+    start_metadata();
+}
+
+fn start_metadata() {
     let empty = Globals {
         chunks: Mutex::new(Chunks::starting_at(METADATA.start + size_of::<Globals>())),
         owner_ids: Mutex::new(OwnerIds { first_free: 0, end: 0 }),
@@ -79,13 +102,13 @@ pub(crate) fn map_metadata() -> io::Result<()> {
         modules_made: AtomicU32::new(0),
         out_of_memory: Slot::new(0),
         pending_references: Slot::new(0),
+        library_state: AtomicU32::new(0),
         classes_loaded: AtomicU32::new(0),
         classes_unloaded: AtomicU32::new(0),
     };
     // SAFETY: mapped just now.
     unsafe { (METADATA.start as *mut Globals).write(empty) };
     globals().boot_loader.set(Loader::boot_in(globals().new_owner()));
-    Ok(())
 }
 
 impl Globals {
@@ -123,6 +146,12 @@ impl Globals {
     /// Every owner, the permanent one first.
     pub fn owners(&self) -> impl Iterator<Item = &'static Owner> + use<> {
         self.owner_links()[..self.owner_ids.lock().unwrap().end].iter().filter_map(Link::get)
+    }
+
+    /// What has ever been used of each of the [`METADATA_PARTS`].
+    pub(crate) fn used_parts(&self) -> [Range<usize>; 2] {
+        let owners_end = OWNERS + self.owner_ids.lock().unwrap().end * size_of::<Link<Owner>>();
+        [METADATA.start..self.chunks.lock().unwrap().top(), OWNERS..owners_end]
     }
 
     /// The bytes of metadata in use.

@@ -71,6 +71,11 @@ impl Thread {
         thread
     }
 
+    /// Starts its identity hashes afresh, so that they do not depend on whether the VM booted or was restored.
+    pub fn restart_hashes(&self) {
+        self.hash_state.set(!HASH_SEED_STEP);
+    }
+
     /// Releases what the thread still holds, and leaves the VM.
     pub fn detach(&'static mut self) {
         self.release_all_monitors();

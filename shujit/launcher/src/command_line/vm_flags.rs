@@ -25,8 +25,7 @@ const REFUSED: &[(&str, &str)] = &[
 ];
 
 /// Flags that only tune HotSpot, or that it ignores too.
-const IGNORED: &[&str] =
-    &["-Xshare:auto", "-Xshare:on", "-Xshare:off", "-Xbatch", "-Xnoclassgc", "-Xdebug", "-Xnoagent", "-Xlog:disable"];
+const IGNORED: &[&str] = &["-Xbatch", "-Xnoclassgc", "-Xdebug", "-Xnoagent", "-Xlog:disable"];
 
 /// Properties by which the launcher talks to the VM. They are not among the input arguments.
 const LAUNCHER_PROPERTIES: &[&str] = &["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
@@ -105,6 +104,7 @@ impl Parser<'_> {
             "-Xintrinsics:on" | "-Xintrinsics:off" => options.disable_intrinsics = flag.ends_with("off"),
             "-Xstats" => options.stats = Some(Stats::Stderr),
             "-Xcount" => options.counts_dispatches = true,
+            "-Xshare:auto" | "-Xshare:on" | "-Xshare:off" => options.disable_sharing = flag.ends_with("off"),
             "-Xrs" => options.reduce_signals = true,
             "-Xverify" | "-Xverify:all" => options.verification = Verification::All,
             "-Xverify:remote" => options.verification = Verification::Remote,

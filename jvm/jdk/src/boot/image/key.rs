@@ -1,0 +1,107 @@
+//! Everything that booting depends on, and that restoring does not do again.
+
+use std::ffi::{CStr, OsStr, c_char};
+use std::fmt::Debug;
+use std::hash::BuildHasher;
+use std::io::{IsTerminal, Write};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::{env, fs, io};
+
+use jvm_runtime::Config;
+use rustc_hash::FxBuildHasher;
+
+use crate::machine;
+use crate::settings::Settings;
+
+/// The families of properties that the library reads while it boots.
+const BOOT_PREFIXES: [&str; 12] =
+    ["file.", "java.", "jdk.", "line.", "native.", "os.", "path.", "stderr.", "stdin.", "stdout.", "sun.", "user."];
+/// These are of such a family, but booting only stores them, or restoring does its work again.
+const RESTORED: [&str; 2] = ["java.class.path", "sun.java.command"];
+/// With one of these, booting reads the program's files or runs its code.
+const UNSAVABLE_PREFIXES: [&str; 5] = [
+    "java.system.class.loader",
+    "jdk.boot.class.path.append",
+    "jdk.module.patch.",
+    "jdk.module.path",
+    "jdk.module.upgrade.path",
+];
+
+fn has_prefix(name: &OsStr, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
+}
+
+/// Whether a property is part of an image. A secret never is: booting reads none.
+pub fn shapes_boot(name: &OsStr) -> bool {
+    let is_secret = || name.to_string_lossy().to_lowercase().contains("password");
+    has_prefix(name, &BOOT_PREFIXES) && !RESTORED.iter().any(|restored| name == *restored) && !is_secret()
+}
+
+/// A description of a boot. It heads its image, and its hash names the file.
+pub struct Key(Vec<u8>);
+
+impl Key {
+    /// `None` if such a boot cannot be saved.
+    pub fn of(settings: &Settings, config: &Config) -> Option<Key> {
+        let properties: Vec<_> = settings.properties.iter().filter(|(name, _)| shapes_boot(name)).collect();
+        let installs_manager =
+            |name: &OsStr, value: &OsStr| name == "java.security.manager" && value != "allow" && value != "disallow";
+        let is_unsavable = properties
+            .iter()
+            .any(|(name, value)| has_prefix(name, &UNSAVABLE_PREFIXES) || installs_manager(name, value));
+        if is_unsavable || settings.logs_classes || settings.verifies_library {
+            return None;
+        }
+        let home = settings.home.path();
+        let mut key = Key(Vec::new());
+        for file in [Path::new("/proc/self/exe"), &home.join("lib/modules"), &home.join("lib/libjava.so")] {
+            let file = fs::metadata(file).ok()?;
+            key.add((file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        }
+        // JDK 25 warns of a temporary folder that is missing.
+        let temporary =
+            properties.iter().rfind(|(name, _)| name == "java.io.tmpdir").map(|(_, folder)| Path::new(folder).is_dir());
+        key.add((home, &properties, temporary, env::var_os("LD_LIBRARY_PATH")));
+        let assertions = &settings.assertions;
+        key.add((assertions.system, &assertions.classes, &assertions.packages));
+        key.add((
+            settings.reduces_signals,
+            settings.disables_intrinsics,
+            settings.processor_count,
+            machine::processor_count(),
+        ));
+        key.add((config.max_heap, config.allows_preview, config.finalizes));
+        key.add_platform();
+        Some(key)
+    }
+
+    fn add(&mut self, part: impl Debug) {
+        writeln!(self.0, "{part:?}").expect("a vector takes any write");
+    }
+
+    /// What `libjava` derives the platform's properties from, but for the working folder.
+    fn add_platform(&mut self) {
+        // SAFETY: the process has one thread, and each string is null or ends in NUL, and is copied at once.
+        unsafe {
+            let text = |start: *const c_char| (!start.is_null()).then(|| CStr::from_ptr(start).to_owned());
+            self.add((text(libc::setlocale(libc::LC_ALL, c"".as_ptr())), text(libc::nl_langinfo(libc::CODESET))));
+            let user = libc::getpwuid(libc::getuid()).as_ref();
+            self.add((user.map(|user| (text(user.pw_name), text(user.pw_dir))), env::var_os("HOME")));
+            let mut system = MaybeUninit::<libc::utsname>::zeroed().assume_init();
+            libc::uname(&mut system);
+            self.add(text(system.release.as_ptr()));
+        }
+        self.add([io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal()]);
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn file_name(&self) -> String {
+        format!("boot-{:016x}.image", FxBuildHasher.hash_one(&self.0))
+    }
+}

@@ -1,0 +1,85 @@
+//! The boot image: a VM after `initPhase3`, which later runs read back instead of booting. See `docs/start-up.md`.
+
+mod key;
+mod record;
+mod restore;
+
+use std::io::{self, Read};
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_cache::Cache;
+use jvm_heap::Slot;
+use jvm_runtime::meta::{Addr, globals};
+use jvm_runtime::{Config, Method, load_snapshot};
+
+use self::key::Key;
+pub use self::record::{defer_start, is_recording, note_library_call};
+pub use self::restore::resume;
+use crate::settings::Settings;
+
+/// What the library's side keeps in the image's metadata.
+#[derive(Clone, Copy)]
+struct Saved {
+    main_thread: &'static Slot,
+    main_group: &'static Slot,
+    /// The threads that booting asked for, which have not run yet.
+    unstarted: &'static [&'static Slot],
+    /// The natives that set up `libjava` itself, in the order of their calls.
+    initializers: &'static [&'static Method],
+}
+
+impl Saved {
+    fn get() -> Option<&'static Saved> {
+        // SAFETY: only the recorder writes the word.
+        unsafe { Addr::at(globals().library_state.load(Relaxed)) }
+    }
+}
+
+/// Whether this VM was read from an image.
+pub fn is_restored() -> bool {
+    Saved::get().is_some()
+}
+
+/// The image for this run, opened.
+pub struct Image {
+    cache: Cache,
+    key: Key,
+    file: std::fs::File,
+}
+
+/// Opens the image that suits this run. If there is none, starts a process that makes it for later runs.
+///
+/// The process must have one thread, and no VM yet.
+pub fn find_or_order(settings: &mut Settings, config: &Config) -> Option<Image> {
+    let (cache, key) = (settings.cache.clone()?, Key::of(settings, config)?);
+    match cache.open(&key.file_name()) {
+        Ok(file) => Some(Image { cache, key, file }),
+        Err(_) => {
+            let _this_run_needs_no_image = record::in_background(&cache, &key, settings, config);
+            None
+        }
+    }
+}
+
+impl Image {
+    /// Reads it into the new VM, or leaves that as it is.
+    pub fn load(mut self) {
+        if self.try_load().is_err() {
+            self.cache.discard(&self.key.file_name());
+        }
+    }
+
+    fn try_load(&mut self) -> io::Result<()> {
+        let mut found = vec![0; self.key.bytes().len()];
+        self.file.read_exact(&mut found)?;
+        if found != self.key.bytes() {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        // A key with nothing after it says that such a boot cannot be saved.
+        if self.file.metadata()?.len() == found.len() as u64 {
+            return Ok(());
+        }
+        // SAFETY: the VM is new, the key names this build, and only this user can write the file.
+        unsafe { load_snapshot(&mut self.file) }
+    }
+}

@@ -1,0 +1,172 @@
+//! Making an image, in a process of its own that boots and saves and does nothing else.
+
+use std::convert::Infallible;
+use std::fs::File;
+use std::io::{self, IsTerminal, Seek, Write};
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
+
+use jvm_cache::{Cache, Draft};
+use jvm_heap::Slot;
+use jvm_runtime::meta::{address_of, globals};
+use jvm_runtime::{Config, Method, Obj, Thread, Vm, spawn};
+
+use super::Saved;
+use super::key::{Key, shapes_boot};
+use crate::boot::{load_native_side, phases};
+use crate::library::Jdk;
+use crate::settings::Settings;
+use crate::{jni, lang};
+
+/// Natives that only set up `libjava`. Restoring calls them again.
+const INITIALIZERS: [&[u8]; 2] = [b"initIDs", b"registerNatives"];
+
+/// How the names start of the natives that touch only the VM, or whose answers the key or restoring covers.
+const SAVABLE: [&str; 25] = [
+    "java/io/FileDescriptor.get",
+    "java/io/UnixFileSystem.canonicalize0",
+    "java/io/UnixFileSystem.getBooleanAttributes0",
+    "java/lang/Class.",
+    "java/lang/ClassLoader.",
+    "java/lang/Module.",
+    "java/lang/Runtime.availableProcessors",
+    "java/lang/Runtime.maxMemory",
+    "java/lang/StringUTF16.",
+    "java/lang/System.set",
+    "java/lang/Thread.",
+    "java/lang/Throwable.",
+    "java/lang/invoke/",
+    "java/lang/ref/",
+    "java/lang/reflect/",
+    "java/security/AccessController.",
+    "java/util/concurrent/atomic/",
+    "jdk/internal/loader/BootLoader.",
+    "jdk/internal/misc/CDS.",
+    "jdk/internal/misc/PreviewFeatures.",
+    "jdk/internal/misc/Signal.",
+    "jdk/internal/misc/VM.initialize",
+    "jdk/internal/reflect/",
+    "jdk/internal/util/SystemProps$Raw.",
+    "jdk/internal/vm/Continuation",
+];
+
+/// Nobody waits for the recorder, so it gives way to the program.
+const NICENESS: i32 = 10;
+
+struct Recording {
+    cache: Cache,
+    draft: Option<Draft>,
+    key_length: u64,
+    unstarted: Vec<&'static Slot>,
+    initializers: Vec<&'static Method>,
+}
+
+static RECORDING: OnceLock<Mutex<Recording>> = OnceLock::new();
+
+/// Whether this process is the recorder.
+pub fn is_recording() -> bool {
+    RECORDING.get().is_some()
+}
+
+/// In the recorder, keeps a thread for restoring to start, and returns true. No frame can be saved.
+pub fn defer_start(java_thread: Obj<'_>) -> bool {
+    RECORDING.get().map(|recording| recording.lock().unwrap().unstarted.push(keep(java_thread))).is_some()
+}
+
+/// Hears of a native method in a library, before its first call. One with unknown effects ends the recorder.
+pub fn note_library_call(method: &'static Method) {
+    let Some(recording) = RECORDING.get() else { return };
+    let name = [method.class().name, b".", method.name()].concat();
+    if INITIALIZERS.contains(&method.name()) && method.argument_types().is_empty() {
+        recording.lock().unwrap().initializers.push(method);
+    } else if !SAVABLE.iter().any(|start| name.starts_with(start.as_bytes())) {
+        finish(|_| Err(io::ErrorKind::Unsupported.into()));
+    }
+}
+
+fn keep(object: Obj<'_>) -> &'static Slot {
+    globals().permanent().new_root(object.raw())
+}
+
+/// Forks the recorder, unless another is at work. It is no child of this process, which is the program's.
+pub fn in_background(cache: &Cache, key: &Key, settings: &mut Settings, config: &Config) -> io::Result<()> {
+    let mut draft = cache.draft(&key.file_name(), false)?;
+    draft.file.write_all(key.bytes())?;
+    // SAFETY: the process has one thread, so the child may do anything. It never returns from here.
+    unsafe {
+        match libc::fork() {
+            -1 => return Err(io::Error::last_os_error()),
+            0 if libc::fork() == 0 => _ = record(cache.clone(), draft, settings, config),
+            0 => {}
+            child => return Ok(_ = libc::waitpid(child, std::ptr::null_mut(), 0)),
+        }
+        libc::_exit(0)
+    }
+}
+
+fn record(cache: Cache, mut draft: Draft, settings: &mut Settings, config: &Config) -> io::Result<Infallible> {
+    let_go_of_files(&draft.file)?;
+    // The image must hold nothing of this run that is not in its key.
+    std::env::set_current_dir("/")?;
+    settings.properties.retain(|(name, _)| shapes_boot(name));
+    // SAFETY: the caller never returns, so its own copy is neither used again nor dropped.
+    unsafe { std::ptr::read(settings) }.install();
+    let key_length = draft.file.stream_position()?;
+    RECORDING.get_or_init(|| {
+        Mutex::new(Recording { cache, draft: Some(draft), key_length, unstarted: Vec::new(), initializers: Vec::new() })
+    });
+
+    let config = Config { stress_gc: 0, logs_collections: false, exits_on_out_of_memory: false, ..config.clone() };
+    Vm::create(config, &Jdk, &jvm_interpreter::Interpreter, None)?;
+    load_native_side()?;
+    let _it_ends_the_process = spawn(0, |_| boot_and_save)?.join();
+    unreachable!("the recorder's thread ends the process")
+}
+
+/// Whoever reads the program's output waits for every process that holds it. Terminals stay, for the library
+/// asks whether they are; the recorder writes nothing.
+fn let_go_of_files(kept: &File) -> io::Result<()> {
+    let (null, kept) = (File::options().read(true).write(true).open("/dev/null")?, kept.as_raw_fd() as u32);
+    // SAFETY: nothing in the recorder uses a descriptor from before the fork, but the one that is kept.
+    unsafe {
+        for stream in (0..=libc::STDERR_FILENO).filter(|&stream| !BorrowedFd::borrow_raw(stream).is_terminal()) {
+            libc::dup2(null.as_raw_fd(), stream);
+        }
+        drop(null);
+        libc::syscall(libc::SYS_close_range, libc::STDERR_FILENO + 1, kept - 1, 0);
+        libc::syscall(libc::SYS_close_range, kept + 1, u32::MAX, 0);
+        libc::nice(NICENESS);
+    }
+    Ok(())
+}
+
+fn boot_and_save(thread: &mut Thread) {
+    jni::prepare_thread(thread);
+    if thread.scope(phases::run_phases) != Ok(true) {
+        finish(|_| Err(io::ErrorKind::Unsupported.into()));
+    }
+    let (main_thread, main_group) = lang::main_thread_and_group(thread);
+    let (main_thread, main_group, owner) = (keep(main_thread), keep(main_group), globals().permanent());
+    finish(|recording| {
+        let (unstarted, initializers) = (owner.copy(&recording.unstarted), owner.copy(&recording.initializers));
+        let saved = owner.keep(Saved { main_thread, main_group, unstarted, initializers });
+        globals().library_state.store(address_of(saved), Relaxed);
+        thread.save_snapshot(&mut recording.draft.as_mut().expect("it is written once").file)
+    });
+}
+
+/// Publishes the image that `write` makes. If it makes none, the key alone stays, so that no run tries again.
+fn finish(write: impl FnOnce(&mut Recording) -> io::Result<()>) -> ! {
+    let mut recording = RECORDING.get().expect("this is the recorder").lock().unwrap();
+    let written = write(&mut recording);
+    let draft = recording.draft.take().expect("it is written once");
+    let _nobody_listens = match written {
+        Ok(()) => recording.cache.publish(draft),
+        // A full disk may have room next time.
+        Err(error) if error.raw_os_error().is_some() => draft.file.set_len(0),
+        Err(_) => draft.file.set_len(recording.key_length).and_then(|()| recording.cache.publish(draft)),
+    };
+    // SAFETY: ends the process, without the exit handlers that belong to the program's.
+    unsafe { libc::_exit(0) }
+}
