@@ -77,7 +77,7 @@ pub fn new_array(thread: &mut Thread, component: &'static Class, length: i32) ->
 pub fn new_multi_array(thread: &mut Thread, element: &'static Class, dimensions: Local) -> Result<Local> {
     let count = thread.array_length(dimensions)? as i32;
     if !(1..=u8::MAX.into()).contains(&count) {
-        return Err(thread.throw(&ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
+        return Err(thread.throw_bare(&ILLEGAL_ARGUMENT));
     }
     let lengths: Vec<i32> =
         (0..count).map(|index| thread.get_element(dimensions, index).map(Value::int)).collect::<Result<_>>()?;

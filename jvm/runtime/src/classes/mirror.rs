@@ -18,9 +18,9 @@ impl Class {
         Local::in_root(self.mirror_slot()).expect("a class has a mirror")
     }
 
-    /// Its `ProtectionDomain`.
+    /// Its `ProtectionDomain`. An array class has none.
     pub fn protection_domain<'t>(&'static self, thread: &'t Thread) -> Option<Obj<'t>> {
-        self.element().mirror().obj(thread).get_ref(&PROTECTION_DOMAIN)
+        self.mirror().obj(thread).get_ref(&PROTECTION_DOMAIN)
     }
 }
 
