@@ -6,9 +6,11 @@ use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread};
 use super::image;
 use crate::lang::{self, SYSTEM};
 use crate::memory;
+use crate::release::Release;
 
 static METHOD: KnownClass = KnownClass::new("java/lang/reflect/Method");
 static FINALIZER: KnownClass = KnownClass::new("java/lang/ref/Finalizer");
+static HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 
 static START_SYSTEM: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V");
 static START_MODULES: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase2", "(ZZ)I");
@@ -34,6 +36,10 @@ pub(super) fn run_phases(thread: &mut Thread) -> Result<bool> {
     // `Method` brings `AccessibleObject`, which must hand over its secrets before `ReflectionFactory` starts.
     initialize(thread, &[&MODULE, &METHOD, &FINALIZER])?;
     START_SYSTEM.call(thread, &[])?;
+    // From JDK 21 on, reflection works through method handles, and refuses fields until this class says that it can.
+    if Release::current() >= Release::Jdk21 {
+        HANDLE_NATIVES.initialized(thread)?;
+    }
     let (to_standard_error, with_stack_trace) = (false, false);
     if START_MODULES.call(thread, &[to_standard_error.into(), with_stack_trace.into()])?.int() != 0 {
         return Ok(false);
