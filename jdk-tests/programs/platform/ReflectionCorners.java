@@ -42,6 +42,8 @@ public class ReflectionCorners {
         }
         Class<?> lambda = ((Runnable) () -> {}).getClass();
         show("lambda", () -> List.of(lambda.isHidden(), lambda.isSynthetic(), lambda.getNestHost(), lambda.getName().contains("/0x"), lambda.arrayType().getName().endsWith(";")));
+        Class<?> proxy = Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (self, method, given) -> null).getClass();
+        show("packages after a boot proxy", () -> Arrays.stream(Package.getPackages()).anyMatch(p -> p.getName().equals("java.lang")) + " " + proxy.getPackage());
         for (Class<?> c : List.of(Class.class, ClassLoader.class, Module.class, Class[].class)) show("fields of " + c, c::getDeclaredFields);
         for (RecordComponent component : Dot.class.getRecordComponents()) {
             show(component.getName(), () -> new Object[] {component.getAccessor(), component.getGenericSignature(), component.getAnnotations(), component.getAnnotatedType()});

@@ -15,6 +15,7 @@ mod library;
 mod loading;
 pub mod machine;
 mod management;
+mod math;
 mod memory;
 mod natives;
 mod reflect;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use jvm_runtime::{CallLink, Class, Library, Loader, LoaderRole, Local, Method, Obj, Result, Thread, ThreadStatus};
 
-use crate::{invoke, lang, loading, natives, reflect};
+use crate::{invoke, lang, loading, math, natives, reflect};
 
 /// The installed JDK's class library.
 pub struct Jdk;
@@ -20,6 +20,10 @@ impl Library for Jdk {
 
     fn describe_mirror(&self, thread: &Thread, class: &'static Class, mirror: Obj<'_>) {
         reflect::describe_mirror(thread, class, mirror);
+    }
+
+    fn replaced_methods(&self, class: &[u8]) -> &'static [&'static [u8]] {
+        math::replaced_methods(class)
     }
 
     unsafe fn invoke_native(

@@ -20,6 +20,7 @@ const FOLDERS: &[Builtins] = &[
     crate::hooks::BUILTINS,
     crate::invoke::BUILTINS,
     crate::lang::BUILTINS,
+    crate::math::BUILTINS,
     crate::memory::BUILTINS,
     crate::reflect::BUILTINS,
     crate::stack::BUILTINS,

@@ -86,6 +86,11 @@ pub trait Library: Sync {
     /// Fills in the Java fields of a new `Class` object. It must not collect.
     fn describe_mirror(&self, thread: &Thread, class: &'static Class, mirror: Obj<'_>);
 
+    /// The names of a boot class's methods that it runs as if they were native, whatever code they have.
+    fn replaced_methods(&self, _class: &[u8]) -> &'static [&'static [u8]] {
+        &[]
+    }
+
     /// Runs a native method and returns its result's bits. The collector updates the references in `arguments`.
     ///
     /// # Safety

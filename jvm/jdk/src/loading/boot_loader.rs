@@ -115,13 +115,20 @@ pub fn load(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> 
     }
 }
 
-fn is_in_use(package: &Package) -> bool {
-    package.has_classes.load(Relaxed)
+/// Where the boot loader found a class of `package`. Classes that were defined from bytes, as proxies are, have no place.
+fn origin_of(package: &Package) -> Option<Origin> {
+    if !package.has_classes.load(Relaxed) {
+        return None;
+    }
+    let module = package.module.get();
+    let mut members = globals().permanent().classes().filter(|class| class.package == package);
+    let origin = members.find_map(|class| sources().read(module, class.name))?.0;
+    Some(module.map_or(origin, Origin::Image))
 }
 
 exports! {
     fn JVM_GetSystemPackages(thread) -> Local {
-        let packages: Vec<_> = Loader::boot().packages().into_iter().filter(|package| is_in_use(package)).collect();
+        let packages: Vec<_> = Loader::boot().packages().into_iter().filter(|package| origin_of(package).is_some()).collect();
         thread.new_object_array(STRING.loaded(), packages, |thread, package| {
             thread.new_string_of_mutf8(package.name).map(Some)
         })
@@ -130,14 +137,9 @@ exports! {
     /// Where the boot loader found the classes of a package.
     fn JVM_GetSystemPackage(thread, name: Local) -> Option<Local> {
         let package = Loader::boot().find_package(&name.obj(thread).to_mutf8());
-        let Some(package) = package.filter(|package| is_in_use(package)) else { return Ok(None) };
-        if let Some(module) = package.module.get() {
-            return thread.new_string(&Origin::Image(module).to_string()).map(Some);
-        }
-        let mut members = globals().permanent().classes().filter(|class| class.package == package);
-        match members.find_map(|class| sources().read(None, class.name)) {
-            Some((Origin::Path(path), _)) => platform_string(thread, path.as_os_str()).map(Some),
-            found => found.map(|(origin, _)| thread.new_string(&origin.to_string())).transpose(),
+        match package.and_then(origin_of) {
+            Some(Origin::Path(path)) => platform_string(thread, path.as_os_str()).map(Some),
+            found => found.map(|origin| thread.new_string(&origin.to_string())).transpose(),
         }
     }
 }

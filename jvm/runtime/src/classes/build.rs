@@ -49,9 +49,13 @@ impl Blueprint<'_> {
         inject_fields(&mut fields, room.future(), boot_name, owner);
         let layout = lay_out(fields, self.superclass, boot_name, owner);
 
-        let mut types = Vec::new();
+        let (mut types, replaced) = (Vec::new(), vm().library.replaced_methods(boot_name));
         let methods = file.methods.iter().zip(&self.virtuals.table_offsets).map(|(member, &table_offset)| {
-            Method::new(room.future(), owner, self.declare_method(member, pool, table_offset, relocate), &mut types)
+            let mut declaration = self.declare_method(member, pool, table_offset, relocate);
+            if replaced.contains(&declaration.name.bytes()) {
+                declaration.body = Body::Native;
+            }
+            Method::new(room.future(), owner, declaration, &mut types)
         });
         let methods = owner.keep_all(methods);
 

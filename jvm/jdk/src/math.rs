@@ -1,0 +1,37 @@
+//! The functions of `Math` that the C library computes.
+//!
+//! As written they call `StrictMath`, whose last bit is often not the correctly rounded one. HotSpot replaces them
+//! with code that nearly always is, as the C library's is, so programs print the digits that they do there.
+
+use jvm_runtime::Thread;
+
+use crate::bridge::Builtins;
+use crate::settings::settings;
+
+pub const BUILTINS: Builtins = builtins! {
+    "java/lang/Math" {
+        "cos" => |_: &mut Thread, angle: f64| Ok(angle.cos()),
+        "exp" => |_: &mut Thread, exponent: f64| Ok(exponent.exp()),
+        "log" => |_: &mut Thread, value: f64| Ok(value.ln()),
+        "pow" => |_: &mut Thread, base: f64, exponent: f64| Ok(power(base, exponent)),
+        "sin" => |_: &mut Thread, angle: f64| Ok(angle.sin()),
+        "tan" => |_: &mut Thread, angle: f64| Ok(angle.tan()),
+    }
+};
+
+/// The methods of a boot class that have bytecode, but run as builtins.
+pub fn replaced_methods(class: &[u8]) -> &'static [&'static [u8]] {
+    let is_replaced = class == b"java/lang/Math" && !settings().disables_intrinsics;
+    if is_replaced { &[b"cos", b"exp", b"log", b"pow", b"sin", b"tan"] } else { &[] }
+}
+
+fn power(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 {
+        base * base
+    } else if base.abs() == 1.0 && !exponent.is_finite() {
+        // C gives 1 here.
+        f64::NAN
+    } else {
+        base.powf(exponent)
+    }
+}
