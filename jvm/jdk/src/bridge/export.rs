@@ -23,7 +23,7 @@ impl JObject {
 
     /// A new local handle, in the open scope.
     pub fn local(thread: &Thread, object: Option<Obj<'_>>) -> JObject {
-        object.map_or(Self::NULL, |object| JObject(ptr::from_ref(thread.root(object).slot()) as usize))
+        object.map_or(Self::NULL, |object| JObject(ptr::from_ref(thread.root_reusing(object).slot()) as usize))
     }
 
     /// Its root.

@@ -97,7 +97,12 @@ impl Thread {
 
     /// Frees a handle before its scope ends.
     pub fn unroot(&self, local: Local) {
-        local.slot().store(0, Relaxed);
-        self.handles.trim();
+        self.handles.free(local.slot());
+    }
+
+    /// As [`Thread::root`], in a place that [`Thread::unroot`] has freed if there is one.
+    #[inline]
+    pub fn root_reusing(&self, object: Obj<'_>) -> Local {
+        Local::in_root(self.handles.refill(object.raw())).expect("the object is not null")
     }
 }

@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_heap::{Ref, Slot};
 
 const BLOCK: usize = 64;
+/// How far down the stack a freed handle is looked for.
+const RECENT_BLOCKS: usize = 16;
 
 fn new_block() -> &'static [Slot; BLOCK] {
     Box::leak(Box::new([const { Slot::new(0) }; BLOCK]))
@@ -23,6 +25,8 @@ pub(crate) struct Handles {
     count: Cell<usize>,
     /// Handles below this belong to an enclosing scope.
     floor: Cell<usize>,
+    /// Where handles were freed under live ones. A position may have been taken again since.
+    holes: RefCell<Vec<usize>>,
 }
 
 impl Handles {
@@ -49,11 +53,34 @@ impl Handles {
         self.count.set(self.floor.replace(outer.0));
     }
 
-    /// Takes back the cleared handles on top of the open scope.
-    pub fn trim(&self) {
-        let blocks = self.blocks.borrow();
+    /// Frees `slot`, which need not be one of these.
+    pub fn free(&self, slot: &Slot) {
+        slot.store(0, Relaxed);
+        let (blocks, floor) = (self.blocks.borrow(), self.floor.get());
         let is_used = |position: &usize| blocks[position / BLOCK][position % BLOCK].load(Relaxed) != 0;
-        self.count.set((self.floor.get()..self.count.get()).rfind(is_used).map_or(self.floor.get(), |top| top + 1));
+        let count = (floor..self.count.get()).rfind(is_used).map_or(floor, |top| top + 1);
+        self.count.set(count);
+        // Only a loop can make holes without end, and it frees recent handles.
+        let mut recent = (floor / BLOCK..count.div_ceil(BLOCK)).rev().take(RECENT_BLOCKS);
+        let position = recent.find_map(|block| Some(block * BLOCK + blocks[block].element_offset(slot)?));
+        self.holes.borrow_mut().extend(position.filter(|position| (floor..count).contains(position)));
+    }
+
+    /// As [`Handles::push`], but into a hole of the open scope if there is one.
+    #[inline]
+    pub fn refill(&self, object: Ref) -> &'static Slot {
+        let mut holes = self.holes.borrow_mut();
+        while let Some(position) = holes.pop() {
+            let slot = &self.blocks.borrow()[position / BLOCK][position % BLOCK];
+            if (self.floor.get()..self.count.get()).contains(&position) && slot.load(Relaxed) == 0 {
+                slot.store(object.0, Relaxed);
+                return slot;
+            } else if position < self.floor.get() && slot.load(Relaxed) == 0 {
+                holes.push(position);
+                break;
+            }
+        }
+        self.push(object)
     }
 
     pub fn clear(&self) {
@@ -133,5 +160,33 @@ impl Drop for Global {
     fn drop(&mut self) {
         self.slot.store(0, Relaxed);
         Self::pool(self.is_weak).lock().unwrap().free.push(self.slot);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_of_handles_takes_no_more_room_than_its_live_links() {
+        let handles = Handles::default();
+        let mut link = handles.refill(Ref(1));
+        for object in 2..1000 {
+            let next = handles.refill(Ref(object));
+            handles.free(std::mem::replace(&mut link, next));
+            assert_eq!(link.load(Relaxed), object);
+            assert!(handles.count.get() <= 2 && handles.holes.borrow().len() <= 1);
+        }
+    }
+
+    #[test]
+    fn a_hole_is_left_to_its_own_scope() {
+        let handles = Handles::default();
+        let (first, _second) = (handles.push(Ref(1)), handles.push(Ref(2)));
+        handles.free(first);
+        let outer = handles.open();
+        assert!(!std::ptr::eq(handles.refill(Ref(3)), first));
+        handles.close(outer);
+        assert!(std::ptr::eq(handles.refill(Ref(4)), first));
     }
 }
