@@ -77,6 +77,17 @@ public class Monitoring {
         }
     }
 
+    static void watchThreshold() throws Exception {
+        CompletableFuture<String> heard = new CompletableFuture<>();
+        ((NotificationEmitter) ManagementFactory.getMemoryMXBean())
+            .addNotificationListener((notification, unused) -> heard.complete(notification.getType()), null, null);
+        MemoryPoolMXBean old = ManagementFactory.getMemoryPoolMXBeans().stream()
+            .filter(pool -> pool.isUsageThresholdSupported() && pool.isCollectionUsageThresholdSupported()).findFirst().get();
+        old.setCollectionUsageThreshold(1);
+        System.gc();
+        System.out.println(heard.get() + " " + old.isCollectionUsageThresholdExceeded());
+    }
+
     public static void main(String[] args) throws Exception {
         HotSpotDiagnosticMXBean flags = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         System.out.println(flags.getVMOption("ObjectAlignmentInBytes").getValue() + " " + flags.getVMOption("CompactStrings").getValue());
@@ -87,6 +98,7 @@ public class Monitoring {
         }
         watchThread();
         watchCollections();
+        watchThreshold();
         readEverything();
     }
 }

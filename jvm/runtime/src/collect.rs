@@ -85,7 +85,7 @@ impl World<'_> {
         let outcome = unsafe { vm().heap.collect(request, &mut roots) };
         // SAFETY: nothing reachable refers to a dead owner, and the plug-ins have forgotten it.
         roots.dead.iter().for_each(|owner| unsafe { owner.free() });
-        record_collection(before, &outcome, request.needed_bytes == 0);
+        record_collection(before, &outcome, request.full && request.needed_bytes == 0);
         if outcome.was_full {
             let used = globals().metadata_used();
             METADATA_TRIGGER.store(used + METADATA_ALLOWANCE.max(used / 2), Relaxed);

@@ -5,14 +5,15 @@ use std::sync::OnceLock;
 
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
 
-use super::{attributes, flags, memory, notifications, snapshots, threads};
+use super::{attributes, flags, memory, notifications, snapshots, threads, thresholds};
 use crate::release::Release;
 
 /// `JMM_VERSION_3` and `JMM_VERSION_4`.
 const VERSION_OF_17: i32 = 0x2003_0000;
 const VERSION_SINCE_21: i32 = 0x2004_0000;
 
-/// Bits of `jmmOptionalSupport`. We lack low-memory detection, compilation times and diagnostic commands.
+/// Bits of `jmmOptionalSupport`. We lack compilation times and diagnostic commands.
+const LOW_MEMORY_DETECTION: u32 = 1;
 const CONTENTION_MONITORING: u32 = 1 << 2;
 const CPU_TIMES: u32 = 0b11 << 3;
 const LOCK_USAGE: u32 = 0b11 << 5;
@@ -36,7 +37,6 @@ macro_rules! unsupported {
 unsupported! {
     Reserved "this management function",
     InternalThreads "statistics of internal threads",
-    Thresholds "memory thresholds",
     DumpHeap "heap dumps",
     DiagnosticCommands "diagnostic commands",
 }
@@ -48,7 +48,7 @@ c_functions! {
 
     fn GetOptionalSupport(_thread, support: *mut u32) -> i32 {
         // SAFETY: the library passes a `jmmOptionalSupport`.
-        unsafe { *support = CONTENTION_MONITORING | CPU_TIMES | LOCK_USAGE | ALLOCATED_MEMORY };
+        unsafe { *support = LOW_MEMORY_DETECTION | CONTENTION_MONITORING | CPU_TIMES | LOCK_USAGE | ALLOCATED_MEMORY };
         Ok(0)
     }
 }
@@ -70,7 +70,12 @@ fn table() -> Vec<usize> {
         addresses![threads::GetOneThreadAllocatedMemory, threads::GetThreadAllocatedMemory, memory::GetMemoryUsage],
         addresses![attributes::GetLongAttribute, attributes::GetBoolAttribute, attributes::SetBoolAttribute, Reserved],
         addresses![snapshots::FindCircularBlockedThreads, Reserved, flags::GetVMGlobalNames, flags::get_globals],
-        addresses![InternalThreads, attributes::ResetStatistic, Thresholds, Thresholds],
+        addresses![
+            InternalThreads,
+            attributes::ResetStatistic,
+            notifications::SetPoolSensor,
+            thresholds::SetPoolThreshold
+        ],
         addresses![memory::GetPoolCollectionUsage, memory::GetGCExtAttributeInfo, memory::GetLastGCStat],
         addresses![threads::GetThreadCpuTimeWithKind, threads::GetThreadCpuTimesWithKind],
         addresses![DumpHeap, snapshots::FindDeadlocks, flags::SetVMGlobal],

@@ -26,7 +26,9 @@ const UNDEFINED: i64 = -1;
 
 /// The pools, in the order of a [`Footprint`].
 const POOL_NAMES: [&str; 3] = ["Eden Space", "Tenured Gen", "Metaspace"];
-const POOLS: [usize; 3] = [0, 1, METADATA];
+const POOLS: [usize; 3] = [0, OLD, METADATA];
+/// The only pool that has thresholds.
+pub const OLD: usize = 1;
 const METADATA: usize = 2;
 
 /// The library tells beans apart by identity, so each is made once.
@@ -123,7 +125,8 @@ impl Manager {
 fn pool_bean(thread: &mut Thread, pool: usize) -> Result<Option<Local>> {
     bean(thread, &POOL_BEANS[pool], |thread| {
         let name = thread.new_string(POOL_NAMES[pool])?.into();
-        NEW_POOL.call(thread, &[name, (pool != METADATA).into(), UNDEFINED.into(), UNDEFINED.into()])
+        let threshold = if pool == OLD { 0 } else { UNDEFINED }.into();
+        NEW_POOL.call(thread, &[name, (pool != METADATA).into(), threshold, threshold])
     })
 }
 
@@ -133,8 +136,8 @@ fn new_usage(thread: &mut Thread, initial: usize, memory: MemoryUse, max: i64) -
     thread.construct(class, "(JJJJ)V", &sizes.map(Value::from))
 }
 
-/// The generations share the heap's limit, which the old one can fill alone.
-fn pool_usage(thread: &mut Thread, footprint: Footprint, pool: usize) -> Result<Local> {
+/// A `MemoryUsage`. The generations share the heap's limit, which the old one can fill alone.
+pub fn pool_usage(thread: &mut Thread, footprint: Footprint, pool: usize) -> Result<Local> {
     let max = [UNDEFINED, vm().heap.usage().max as i64, UNDEFINED][pool];
     new_usage(thread, 0, footprint.0[pool], max)
 }

@@ -7,3 +7,4 @@ mod memory;
 mod notifications;
 mod snapshots;
 mod threads;
+mod thresholds;
