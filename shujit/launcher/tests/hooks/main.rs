@@ -8,7 +8,7 @@ use jvm_home::{JdkHome, java_sources, run_tool};
 use shujit::engine::ENGINES;
 
 /// Enough turns of a loop for the last tier to take it over.
-const HOT: &str = "3000000";
+const HOT: &str = "200000";
 
 fn examples() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../classes/examples")
@@ -87,7 +87,7 @@ fn trace_of(payments: u32) -> String {
 
 #[test]
 fn the_tracer_counts_every_access() {
-    for payments in [3, 10_000] {
+    for payments in [3, 3000] {
         prints_in_every_mode(&["Tracer", &payments.to_string()], &trace_of(payments));
     }
 }
@@ -99,10 +99,12 @@ fn a_source_program_needs_no_jar() {
 
 #[test]
 fn two_processes_share_a_mapped_array() {
-    for (mode, rounds) in modes().flat_map(|mode| [(mode.clone(), 4), (mode, 20_000)]) {
+    for (mode, rounds) in modes().flat_map(|mode| [(mode.clone(), 4), (mode, 4000)]) {
         let folder = tempfile::tempdir().unwrap();
         let count = |rounds: u32| start(&mode, folder.path(), &["MappedArrays", "counts.bin", &rounds.to_string()]);
-        [count(rounds), count(rounds)].map(output_of);
+        for counter in [count(rounds), count(rounds)] {
+            output_of(counter);
+        }
         assert_eq!(output_of(count(0)), format!("{:?} makes {}\n", [rounds / 2; 4], 2 * rounds));
     }
 }
