@@ -5,7 +5,7 @@ use jvm_classfile::{BasicType, BinaryOp, Kind};
 use crate::op::{Function, Op, Source};
 use crate::operands::is_floating;
 use crate::snippet::{RCX, Snippet};
-use crate::{arithmetic, control, moves, objects};
+use crate::{arithmetic, control, hooked, moves, objects};
 
 /// Assembles `op`, unless it is a combination that means nothing.
 pub fn describe(snippet: &mut Snippet, op: Op) -> bool {
@@ -43,6 +43,8 @@ pub fn describe(snippet: &mut Snippet, op: Op) -> bool {
         Op::ArrayLength(source) => objects::array_length(snippet, source),
         Op::ArrayLoad(element, source) => objects::array_load(snippet, element, source),
         Op::ArrayStore(element, source) => objects::array_store(snippet, element, source),
+        Op::TestHooked => hooked::test_hooked(snippet),
+        Op::AskHook(access) => hooked::ask_hook(snippet, access),
         Op::New => objects::new_instance(snippet),
         Op::NewArray(element, source) => objects::new_array(snippet, element, source),
         Op::NewMultiArray => objects::new_multi_array(snippet),

@@ -19,6 +19,7 @@ mod cache;
 mod arithmetic;
 mod control;
 mod describe;
+mod hooked;
 mod moves;
 mod objects;
 

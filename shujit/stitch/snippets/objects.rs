@@ -10,9 +10,11 @@ use jvm_classfile::{BasicType, Kind};
 use jvm_heap::layout::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE, CLASS_OFFSET, LENGTH_OFFSET, OBJECT_ALIGNMENT, REF_SHIFT};
 
 use crate::control::check_receiver;
+use crate::hooked::{ElementAccess, access_element};
 use crate::op::{Flags, Source};
-use crate::operands::{Place, Stored, first_element};
+use crate::operands::{Place, Stored, first_element, is_floating};
 use crate::snippet::{Gpr, RAX, RDI, RSI, Snippet};
+use crate::state::Home;
 
 const CLASS: i32 = CLASS_OFFSET as i32;
 const LENGTH: i8 = LENGTH_OFFSET as i8;
@@ -64,31 +66,38 @@ pub fn array_length(snippet: &mut Snippet, source: Source) {
     snippet.push_loaded(array, BasicType::Int, Place::Field(array, LENGTH.into()));
 }
 
-/// Pops an array and checks `index` against it. Returns the register that has the array's address.
-fn pop_checked_array(snippet: &mut Snippet, index: Gpr) -> Gpr {
-    let array = snippet.pop();
+/// Turns `array` into its address, and runs `in_bounds` if `index` is. No index is in a hooked array's bounds.
+fn check_bounds(
+    snippet: &mut Snippet,
+    array: Gpr,
+    index: Gpr,
+    access: ElementAccess,
+    in_bounds: impl FnOnce(&mut Snippet),
+) {
     asm!(snippet; shl Rq(array), SHIFT);
     // Comparing without sign also rejects negative indices.
     asm!(snippet; cmp Rd(index), [BYTE Rq(array) + LENGTH]);
-    snippet.fail_if(Flags::AboveOrEqual, |snippet| {
-        asm!(snippet; shr Rq(array), SHIFT);
-        asm!(snippet; mov edi, Rd(array));
-        asm!(snippet; mov esi, Rd(index));
-        call!(snippet, Service::ArrayIndex);
-    });
-    array
+    snippet.slow_if(Flags::AboveOrEqual, |snippet| access_element(snippet, array, index, access), in_bounds);
 }
 
 pub fn array_load(snippet: &mut Snippet, element: BasicType, source: Source) {
     let index = snippet.take(Kind::Int, source);
-    let array = pop_checked_array(snippet, index);
-    snippet.push_loaded(array, element, Place::Element(array, index, element.size()));
+    let array = snippet.pop();
+    let access = ElementAccess::Load(Home::of(array, element.kind().is_some_and(is_floating)));
+    check_bounds(snippet, array, index, access, |snippet| {
+        snippet.push_loaded(array, element, Place::Element(array, index, element.size()));
+    });
 }
 
 pub fn array_store(snippet: &mut Snippet, element: BasicType, source: Source) {
     let value = snippet.take_stored(element, source);
     let index = snippet.pop();
-    let array = pop_checked_array(snippet, index);
+    let array = snippet.pop();
+    let store = |snippet: &mut Snippet| store_element(snippet, element, array, index, value);
+    check_bounds(snippet, array, index, ElementAccess::Store(value), store);
+}
+
+fn store_element(snippet: &mut Snippet, element: BasicType, array: Gpr, index: Gpr, value: Stored) {
     match (element, value) {
         (BasicType::Object, Stored::Register(value)) => check_store(snippet, array, value),
         (BasicType::Boolean, Stored::Register(value)) => {

@@ -188,12 +188,10 @@ impl Snippet {
     /// Runs `slow`, in the cold part, if the flags hold, and else `fast`.
     pub fn slow_if(&mut self, flags: Flags, slow: impl FnOnce(&mut Self), fast: impl FnOnce(&mut Self)) {
         self.fail_if(flags, slow);
+        self.in_cold_part(|snippet| snippet.branch(Flags::Always, Width::Word));
+        let way_back = self.other_part.bytes.len() - size_of::<i32>();
         fast(self);
-        let end = Filling::Hot(self.part.bytes.len() as u8);
-        self.in_cold_part(|snippet| {
-            snippet.branch(Flags::Always, Width::Word);
-            snippet.refer(Reference::Filled(end));
-        });
+        self.other_part.references.push((way_back, Reference::Filled(Filling::Hot(self.part.bytes.len() as u8))));
     }
 
     fn in_cold_part(&mut self, body: impl FnOnce(&mut Self)) {

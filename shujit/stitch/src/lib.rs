@@ -7,9 +7,11 @@
 //! | `assembly` | copies snippets and fills their holes |
 //! | `translate` | chooses the snippets for each bytecode |
 //! | `stitched` | describes finished code to the runtime |
+//! | `detours` | sends the instructions that can meet a hooked object round by a test |
 //! | `stitcher` | plugs in, installs code, and patches sites on their first run |
 
 mod assembly;
+mod detours;
 mod frame;
 mod link;
 mod stitched;

@@ -37,18 +37,33 @@ pub struct Site {
     pub is_written: AtomicBool,
 }
 
+/// The code of an instruction, and of the loads fused into it, that takes its object for plain.
+#[derive(Clone, Copy)]
+pub struct PlainAccess {
+    pub offset: u32,
+    pub length: u16,
+    pub first_bci: u16,
+    pub bci: u16,
+    pub entry: State,
+    pub exit: State,
+}
+
 /// What is added to code after it is installed.
 #[derive(Default)]
 pub(crate) struct Additions {
     pub inline_caches: Vec<Data<InlineCache>>,
     /// By bci, the code that takes a loop over from the interpreter.
     pub loop_entries: Vec<(u16, Space)>,
+    pub plain_accesses: Vec<PlainAccess>,
+    /// By bci, the code that has replaced a plain access.
+    pub detours: Vec<(u16, Space)>,
 }
 
 /// A stitched method.
 pub struct Stitched {
     pub(crate) method: &'static Method,
     pub(crate) start: u32,
+    pub(crate) length: u32,
     /// Whether local 0 is `this` throughout.
     pub(crate) keeps_receiver: bool,
     /// Where the code of each instruction that can call out starts, in the order of the code.
@@ -88,7 +103,12 @@ impl Stitched {
 
     /// The instruction that `frame` is in; `None` in the prologue.
     fn bci(&self, frame: CompiledFrame) -> Option<usize> {
-        let offset = (frame.return_address() - self.entry()) as u32;
+        let offset = frame.return_address().wrapping_sub(self.entry()) as u32;
+        if !(1..=self.length).contains(&offset) {
+            let detours = &self.additions.lock().unwrap().detours;
+            let detour = detours.iter().find(|(_, space)| space.range().contains(&(frame.return_address() - 1)));
+            return Some(detour.expect("the frame is in this code").0.into());
+        }
         let bci = self.positions[self.positions.partition_point(|position| position.offset < offset) - 1].bci;
         (bci != PROLOGUE).then_some(bci.into())
     }

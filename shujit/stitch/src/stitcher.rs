@@ -11,9 +11,10 @@ use jvm_runtime::{Body, Class, CompiledCode, Compiler, Method, Result, Thread, W
 use shujit_x64::{Blob, CodeCache, install_intrinsics};
 
 use crate::assembly::{Label, Part};
+use crate::detours::divert;
 use crate::frame::Frame;
 use crate::link::Link;
-use crate::stitched::{Additions, Position, Site, Stitched};
+use crate::stitched::{Additions, PlainAccess, Position, Site, Stitched};
 use crate::translate::{Draft, Guards, Tools, Translator, loop_entry};
 
 /// What the command line can change.
@@ -92,6 +93,7 @@ impl Stitcher {
             self.code_of(method).or_else(|| {
                 let started = Instant::now();
                 let blob = self.install(draft, method)?;
+                divert(&self.tools, draft, blob, 0);
                 let stitched = blob.code_as::<Stitched>()?;
                 method.attachment.store(stitched.start, Release);
                 statistics.methods += 1;
@@ -123,6 +125,7 @@ impl Stitcher {
         space.publish(Box::new(Stitched {
             method,
             start,
+            length: hot_length + cold_length,
             keeps_receiver,
             positions: hot[..].into(),
             handlers: draft.handlers[..].into(),
@@ -131,7 +134,8 @@ impl Stitcher {
             _jump_tables: draft.jump_tables.drain(..).collect(),
             additions: Mutex::new(Additions {
                 inline_caches: draft.inline_caches.drain(..).collect(),
-                loop_entries: vec![],
+                plain_accesses: draft.plain_accesses[..].into(),
+                ..Additions::default()
             }),
         }))
     }
@@ -166,7 +170,14 @@ impl Stitcher {
         };
         assert!(fits(true)? || fits(false)?, "no room at bci {} of {}", site.bci, stitched.method);
         draft.code.write(&blob.space, site.offsets.map(|offset| offset as usize));
-        stitched.additions.lock().unwrap().inline_caches.append(&mut draft.inline_caches);
+        let mut additions = stitched.additions.lock().unwrap();
+        additions.inline_caches.append(&mut draft.inline_caches);
+        let (first, start) = (additions.plain_accesses.len(), site.offsets[Part::Hot as usize]);
+        let accesses =
+            draft.plain_accesses.iter().map(|&access| PlainAccess { offset: start + access.offset, ..access });
+        additions.plain_accesses.extend(accesses);
+        drop(additions);
+        divert(&self.tools, draft, blob, first);
         site.is_written.store(true, Release);
         statistics.sites_patched += 1;
         Some(())
@@ -230,6 +241,11 @@ impl Compiler for Stitcher {
         if self.tools.uses_intrinsics {
             install_intrinsics(class);
         }
+    }
+
+    fn hooks_changed(&self, world: &World<'_>) {
+        let draft = &mut self.workbench.lock().unwrap().draft;
+        self.tools.cache.blobs(world).into_iter().for_each(|blob| divert(&self.tools, draft, blob, 0));
     }
 
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {

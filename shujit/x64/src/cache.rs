@@ -109,6 +109,12 @@ impl Blob {
         (&*self.code as &dyn Any).downcast_ref()
     }
 
+    /// Makes stack walks take `space` for part of this code, until that is dropped.
+    pub fn adopt(&self, space: &Space) {
+        let owners = space.cache.memory.owners(space.range());
+        owners.iter().for_each(|owner| owner.store(std::ptr::from_ref(self) as u32, Release));
+    }
+
     /// Says that nothing enters it any more, so that [`CodeCache::sweep`] frees it once no frame runs it.
     pub fn retire(&self) {
         self.is_retired.store(true, Relaxed);
@@ -180,6 +186,11 @@ impl CodeCache {
     /// As [`Compiler::null_trap`](jvm_runtime::Compiler::null_trap), for every tier.
     pub fn null_trap(&self, address: usize) -> Option<usize> {
         self.blob_at(address)?.code.null_trap(address).map(|function| function as usize)
+    }
+
+    /// All published code.
+    pub fn blobs<'a>(&'a self, _stopped: &'a World<'_>) -> Vec<&'a Blob> {
+        self.blobs.lock().unwrap().iter().filter_map(|blob| self.blob_at(blob[0].space.range.start)).collect()
     }
 
     /// The bytes of code that it holds.

@@ -3,7 +3,7 @@
 use jvm_abi::CallOut;
 use jvm_classfile::{BinaryOp, Kind};
 use jvm_heap::Ref;
-use jvm_runtime::{Class, Obj, Result, Thread, Thrown, arithmetic};
+use jvm_runtime::{Class, Field, Obj, Result, Thread, Thrown, arithmetic};
 
 use crate::memory::CODE;
 
@@ -60,6 +60,18 @@ services! { |thread, call|
     NullPointer() => thread.throw_null_pointer();
     /// Throws for this array and index.
     ArrayIndex(array, index) => thread.throw_array_index(index as i32, object(thread, array).length());
+    /// Gives the element of this array at this index, which has failed its bounds check: asks a hook, or throws.
+    LoadElement(array, index) => thread.access_element(Ref(array as u32), index as i32, None);
+    /// The same, to store this value.
+    StoreElement(array, index, value) => thread.access_element(Ref(array as u32), index as i32, Some(value));
+    /// Gives the length of this array, which may be hooked.
+    ArrayLength(array) => thread.access_length(Ref(array as u32));
+    /// Gives what this object, which may be hooked, has in this field.
+    GetField(holder, field) => thread.access_field(Ref(holder as u32), &*(field as u32 as usize as *const Field), None);
+    /// The same, to store this value.
+    PutField(holder, field, value) => {
+        thread.access_field(Ref(holder as u32), &*(field as u32 as usize as *const Field), Some(value))
+    };
     /// Throws for storing this object.
     ArrayStore(value) => thread.throw_array_store(object(thread, value).class());
     /// Throws for casting this object to this class.

@@ -18,4 +18,4 @@ pub use creation::{Creation, CreationHook, has_creation_hooks};
 pub use meaning::{Hooks, Place, Plain};
 pub use objects::Hooking;
 pub use state::HookState;
-pub use twins::has_hooked_arrays;
+pub use twins::{has_hooked_arrays, has_hooked_objects};

@@ -11,6 +11,7 @@ use jvm_heap::{Shape, ShapeKind};
 
 use super::state::HookState;
 use crate::classes::ClassRoom;
+use crate::classes::known::OBJECT;
 use crate::meta::{Class, ClassKind, ClassState, ClassStatus, address_of, globals};
 use crate::threads::{Thread, World};
 use crate::vm::vm;
@@ -47,6 +48,12 @@ const NEVER_HOOKED_PREFIXES: [&[u8]; 5] = [
 
 /// A bit for each element type that hooked arrays have had.
 static HOOKED_ELEMENTS: AtomicU32 = AtomicU32::new(0);
+
+/// Whether any class has a twin.
+#[inline]
+pub fn has_hooked_objects() -> bool {
+    OBJECT.loaded().has_twins()
+}
 
 /// Whether there may be hooked arrays of these elements, or of any for `None`.
 pub fn has_hooked_arrays(element: Option<BasicType>) -> bool {

@@ -37,6 +37,9 @@ finite_enums! {
     /// Where the calling convention puts an argument.
     Passing { Rdi, Rsi, Rdx, Rcx, R8, R9, Thread }
 
+    /// What a hook can be asked for, where a detour has found one.
+    HookedAccess { GetField, PutField, Length }
+
     /// A function of the class library that is a few instructions.
     Function { Identity, SquareRoot, Absolute, Minimum, Maximum, RotateLeft, RotateRight, ClassOf, CurrentThread }
 }
@@ -88,6 +91,10 @@ numbered_enum! {
         ArrayLoad(element: BasicType, source: Source),
         /// [for `Boolean`, which stands for booleans or bytes, the class of boolean arrays]
         ArrayStore(element: BasicType, source: Source),
+        /// Leaves `NotEqual` if an operand is hooked. [its offset from `rsp`]
+        TestHooked,
+        /// [the field]
+        AskHook(access: HookedAccess),
         /// [the class, its size]
         New,
         /// [the array class]

@@ -59,13 +59,19 @@ impl Translator<'_> {
         }
         let bytecode = callee.code().bytecode;
         if let Instruction::Return(None) = Instruction::decode(bytecode, 0).0 {
-            self.pass(callee.argument_types());
-            if !callee.is_static() {
-                self.add(Op::CheckReceiver);
+            if callee.is_static() {
+                self.pass(callee.argument_types());
+            } else {
+                self.assuming_plain(|translator| {
+                    translator.pass(callee.argument_types());
+                    translator.add(Op::CheckReceiver);
+                });
             }
             return true;
         }
         let field = (bytecode.len() == GETTER_BYTES).then(|| returned_field(callee, bytecode)).flatten();
-        field.inspect(|field| self.fuse(|source| Op::GetField(field.basic_type, source), field.offset.into())).is_some()
+        let Some(&Field { basic_type, offset, .. }) = field else { return false };
+        self.assuming_plain(|translator| translator.fuse(|source| Op::GetField(basic_type, source), offset.into()));
+        true
     }
 }

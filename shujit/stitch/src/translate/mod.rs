@@ -3,6 +3,7 @@
 mod calls;
 mod entries;
 mod flow;
+mod hooked;
 mod intrinsics;
 mod operands;
 mod scan;
@@ -24,7 +25,7 @@ pub use sites::Guards;
 
 use crate::assembly::{Assembly, Label, Part};
 use crate::frame::Frame;
-use crate::stitched::{Position, Site};
+use crate::stitched::{PlainAccess, Position, Site};
 use crate::table::{Op, State, Width};
 
 /// What stays the same for all methods.
@@ -47,6 +48,7 @@ pub struct Draft {
     pub handlers: Vec<Position>,
     pub loops: Vec<Position>,
     pub sites: Vec<Site>,
+    pub plain_accesses: Vec<PlainAccess>,
     pub inline_caches: Vec<Data<InlineCache>>,
     /// They hold labels, until the code has an address.
     pub jump_tables: Vec<Data<AtomicU32>>,
@@ -80,6 +82,7 @@ impl<'a> Translator<'a> {
         draft.waiting.clear();
         draft.positions.iter_mut().chain([&mut draft.handlers, &mut draft.loops]).for_each(Vec::clear);
         draft.sites.clear();
+        draft.plain_accesses.clear();
         draft.inline_caches.clear();
         draft.jump_tables.clear();
         Self {
@@ -184,7 +187,7 @@ impl<'a> Translator<'a> {
         match instruction {
             ArrayLoad(element) => self.fuse(|source| Op::ArrayLoad(element, source), 0),
             ArrayStore(element) => self.array_store(element),
-            ArrayLength => self.fuse(Op::ArrayLength, 0),
+            ArrayLength => self.assuming_plain(|translator| translator.fuse(Op::ArrayLength, 0)),
             NewArray(element) => {
                 self.fuse(|source| Op::NewArray(element, source), Class::primitive_array(element).id().into())
             }

@@ -86,15 +86,26 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Translates the instruction of `site`, to fill its room exactly. Returns whether the code fits.
-    pub fn translate_site(&mut self, site: &Site, link: Link, may_specialize: bool) -> Result<bool, CacheFull> {
-        self.draft.code.restart(site.entry, 0);
-        self.next = site.first_bci.into();
+    /// Starts afresh in `entry` with the loads from `first_bci` on, and gives the instruction at `bci` that they wait for.
+    pub(super) fn return_to(
+        &mut self,
+        first_bci: u16,
+        bci: u16,
+        entry: State,
+    ) -> Result<Instruction<'static>, CacheFull> {
+        self.draft.code.restart(entry, 0);
+        self.next = first_bci.into();
         let mut instruction = self.advance();
-        while self.bci < site.bci.into() {
+        while self.bci < bci.into() {
             self.translate(instruction)?;
             instruction = self.advance();
         }
+        Ok(instruction)
+    }
+
+    /// Translates the instruction of `site`, to fill its room exactly. Returns whether the code fits.
+    pub fn translate_site(&mut self, site: &Site, link: Link, may_specialize: bool) -> Result<bool, CacheFull> {
+        let instruction = self.return_to(site.first_bci, site.bci, site.entry)?;
         self.may_specialize = may_specialize;
         self.linked(instruction, Some(link))?;
         self.settle();
@@ -117,6 +128,9 @@ impl Translator<'_> {
         let class_id = class.map_or(0, |class| class.id().into());
         match instruction {
             LoadConstant(index) => self.load_constant(index, constant),
+            GetField(index) | PutField(index) if field.is_some() => {
+                self.assuming_plain(|translator| translator.access_field(instruction, index, field))
+            }
             GetField(index) | PutField(index) | GetStatic(index) | PutStatic(index) => {
                 self.access_field(instruction, index, field)
             }
