@@ -31,9 +31,10 @@ fn extends(class: &Class, known: &KnownClass) -> bool {
 /// Whether the method only passes on a call by reflection or through a method handle.
 fn is_forwarder(method: &Method) -> bool {
     let class = method.class();
-    (method.is_hidden && method.has_annotation(b"Ljava/lang/invoke/LambdaForm$Compiled;"))
-        || (method.name() == b"invoke" && extends(class, &METHOD))
-        || extends(class, &METHOD_ACCESSOR)
+    (class.loader.is_privileged() || class.skips_access_checks)
+        && ((method.is_hidden && method.has_annotation(b"Ljava/lang/invoke/LambdaForm$Compiled;"))
+            || (method.name() == b"invoke" && extends(class, &METHOD))
+            || extends(class, &METHOD_ACCESSOR))
 }
 
 /// The methods that led to the running native, the newest first.

@@ -36,13 +36,15 @@ const IS_HIDDEN: i32 = 0x40_0000;
 
 /// How many frames a walk reads at first.
 const FIRST_READ: usize = 8;
+/// Each later read starts from the top again, and takes this many times as many.
+const GROWTH: usize = 4;
 
 /// A walk in progress. The library holds its address as the anchor.
 struct Walk {
     mode: i64,
     /// The frame of the native method that started it.
     base: usize,
-    /// The frames read so far. The count doubles, so a deep stack takes linear time.
+    /// The frames read so far. The count grows geometrically, so a deep stack takes linear time.
     frames: Vec<Activation>,
     is_complete: bool,
     /// How many of them have been passed.
@@ -57,7 +59,7 @@ impl Walk {
         };
         let shows_hidden = self.mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
         let below = thread.activations().skip_while(|at| at.frame != self.base).skip_while(is_machinery);
-        let count = FIRST_READ.max(2 * self.frames.len());
+        let count = FIRST_READ.max(GROWTH * self.frames.len());
         self.frames = below.filter(|at| shows_hidden || !at.method.is_hidden).take(count).collect();
         self.is_complete = self.frames.len() < count;
     }

@@ -193,7 +193,12 @@ impl Thread {
         for (supertype, as_interface) in supertypes {
             let refusal = match (as_interface, supertype.is_interface()) {
                 (false, true) => format!("has interface {supertype} as super class"),
-                (true, false) => format!("can not implement {supertype}, because it is not an interface"),
+                (true, false) => {
+                    format!(
+                        "can not implement {supertype}, because it is not an interface ({})",
+                        self.describe_place(supertype)
+                    )
+                }
                 _ if supertype.is_final() => format!("cannot inherit from final class {supertype}"),
                 (false, _) if !permits(supertype, file, loader, package) => {
                     format!("cannot inherit from sealed class {supertype}")

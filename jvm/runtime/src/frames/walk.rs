@@ -116,18 +116,21 @@ impl Thread {
         let (mut frames, mut inlined) = (self.frames(), std::collections::VecDeque::new());
         let at = |method: &'static Method, bci, frame| Activation { method, bci: method.declared_bci(bci), frame };
         std::iter::from_fn(move || {
-            while inlined.is_empty() {
+            // Most frames stand for one method, and leave the queue unallocated.
+            let mut newest = inlined.pop_front();
+            while newest.is_none() {
                 match frames.next()? {
                     Frame::Interpreted(frame) => {
-                        return Some(at(frame.method, frame.bci(), frame as *const _ as usize));
+                        newest = Some(at(frame.method, frame.bci(), frame as *const _ as usize))
                     }
-                    Frame::Native(frame) => return Some(at(frame.method, 0, frame as *const _ as usize)),
+                    Frame::Native(frame) => newest = Some(at(frame.method, 0, frame as *const _ as usize)),
                     Frame::Compiled(frame) => code_of(frame).activations(frame, &mut |method, bci| {
-                        inlined.push_back(at(method, bci, frame.frame_pointer()));
+                        let activation = at(method, bci, frame.frame_pointer());
+                        if newest.is_none() { newest = Some(activation) } else { inlined.push_back(activation) }
                     }),
                 }
             }
-            inlined.pop_front()
+            newest
         })
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Release;
 
-use jvm_classfile::InvokeKind;
+use jvm_classfile::{InvokeKind, descriptor};
 use jvm_heap::Slot;
 
 use super::access::access_word;
@@ -101,6 +101,14 @@ impl Method {
     }
 }
 
+/// HotSpot words it differently when the only such constructor is a superclass's.
+fn describe_missing(named: &'static Class, name: &[u8], signature: &[u8]) -> String {
+    match named.inherited_method(name, signature).filter(|method| method.is_constructor()) {
+        Some(_) => format!("{named}: method 'void <init>({})' not found", descriptor::java_parameters(signature)),
+        None => format!("'{}'", Method::describe(named, name, signature)),
+    }
+}
+
 impl Thread {
     /// Resolves a call instruction in `user`. For a static one, the caller then initialises the method's class.
     #[inline(never)]
@@ -108,6 +116,12 @@ impl Thread {
         let member = user.pool().member(index);
         let resolve = |thread: &mut Thread| {
             let named = thread.resolve_class(user, member.class)?;
+            if matches!(kind, InvokeKind::Static | InvokeKind::Special) && named.is_interface() != member.is_interface {
+                let method = Method::describe(named, member.name, member.descriptor);
+                let constant = if member.is_interface { "Methodref" } else { "InterfaceMethodref" };
+                let message = format_args!("Method '{method}' must be {constant} constant");
+                return Err(thread.throw(&INCOMPATIBLE_CLASS_CHANGE, message));
+            }
             let method =
                 thread.look_up_method(Some(user), named, member.name, member.descriptor, member.is_interface)?;
             if method.is_signature_polymorphic() {
@@ -150,7 +164,7 @@ impl Thread {
         }
         let polymorphic = named.polymorphic_method(name);
         let Some(method) = polymorphic.or_else(|| named.find_method(name, signature)) else {
-            return Err(self.throw(&NO_SUCH_METHOD, format_args!("'{}'", Method::describe(named, name, signature))));
+            return Err(self.throw(&NO_SUCH_METHOD, describe_missing(named, name, signature)));
         };
         let declarer = method.class();
         if let Some(user) = user {
