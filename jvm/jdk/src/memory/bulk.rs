@@ -71,7 +71,7 @@ pub fn copy_swapped(
         return raw::write(thread, object, to as usize, &buffer);
     }
     with_addresses(thread, [(source, from), (target, to)], move |[from, to]| {
-        // SAFETY: the caller names _this many bytes at each place.
+        // SAFETY: the caller names this many bytes at each place.
         let copied = unsafe {
             (to as *mut u8).copy_from(from as *const u8, bytes as usize);
             std::slice::from_raw_parts_mut(to as *mut u8, bytes as usize)
