@@ -46,7 +46,7 @@ pub fn extra_usage() -> String {
   -Xcount                  have an interpreting engine count its instructions, for -Xstats
   -Xshare:off              neither use nor make a boot image
   -Xstress:gc=N            collect and verify the heap every N allocations
-  -XmsSIZE, -XmnSIZE       the initial size of the heap, and the size of the nursery
+  -XmsSIZE                 the initial size of the heap
   -Xbootclasspath/a:PATH   append to the boot loader's path
   -Xverify:all|remote|none verify all classes, all but the JDK's, or none
   -Xrs                     leave termination signals alone

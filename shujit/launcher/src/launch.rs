@@ -12,13 +12,16 @@ use shujit_stitch::Stitcher;
 
 use crate::engine::{ENGINES, Engine};
 use crate::options::{Action, Options, Program, Stream, Verification};
-use crate::{api_jar, launcher_helper, stats};
+use crate::{api_jar, launcher_helper, main_jar, stats};
 
 /// The share of the machine's memory that the heap may take, as for `java`.
 const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
 
 /// Boots a VM on `jdk`, does what `options.action` asks, and ends the process.
 pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
+    if let Action::Run(Program::Jar(jar)) = &options.action {
+        main_jar::check(jar.as_ref())?;
+    }
     let config = runtime_config(&jdk, &options);
     let stitcher = stitcher(&options);
     let settings = library_settings(jdk, &mut options, stitcher);

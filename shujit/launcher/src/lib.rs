@@ -6,6 +6,7 @@ pub mod engine;
 mod help;
 mod launch;
 mod launcher_helper;
+mod main_jar;
 pub mod options;
 mod stats;
 

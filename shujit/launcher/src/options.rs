@@ -107,7 +107,6 @@ pub enum Stream {
 pub struct Memory {
     pub max_heap: Option<u64>,
     pub initial_heap: Option<u64>,
-    pub nursery: Option<u64>,
     pub thread_stack: Option<u64>,
     /// `-XX:MaxRAMPercentage`: the share of the machine's memory that is the heap's limit without `max_heap`.
     pub max_ram_percentage: Option<f64>,

@@ -88,6 +88,16 @@ fn runs_a_class_a_jar_and_a_source_file() {
 }
 
 #[test]
+fn runs_on_a_linked_image_through_a_symbolic_link() {
+    let hello = Hello::compile();
+    let mut jlink = jdk().tool("jlink");
+    run_tool(isolate(&mut jlink, &jdk()).current_dir(&hello.0).args(["--add-modules=java.base", "--output=image"]))
+        .unwrap();
+    std::os::unix::fs::symlink("image", hello.path("link")).unwrap();
+    assert_eq!(succeeds(hello.run(&[]).env("JAVA_HOME", hello.path("link"))).stdout, "shujit \n");
+}
+
+#[test]
 fn the_version_goes_to_the_stream_that_its_flag_names() {
     let (old, new) = (succeeds(&mut shujit(&["-version"])), succeeds(&mut shujit(&["--version"])));
     for (text, other) in [(old.stderr, old.stdout), (new.stdout, new.stderr)] {
@@ -154,9 +164,9 @@ fn a_truncated_class_is_named() {
 
 #[test]
 fn a_missing_or_broken_jar_is_named() {
-    fails_naming(&mut shujit(&["-jar", "absent.jar"]), &["absent.jar"]);
+    fails_naming(&mut shujit(&["-jar", "absent.jar"]), &["absent.jar", "No such file"]);
     let hello = Hello::compile();
     let jar = hello.jar();
     hello.damage("hello.jar", |bytes| bytes.truncate(bytes.len() / 2));
-    fails_naming(shujit(&["-jar"]).arg(jar), &["hello.jar"]);
+    fails_naming(shujit(&["-jar"]).arg(jar), &["hello.jar", "cut short"]);
 }

@@ -74,7 +74,7 @@ public class Launching {
 
     private static void describe(List<String> options, String... classes) throws Exception {
         List<String> arguments = new ArrayList<>(options);
-        arguments.add("Origins");
+        arguments.addAll(List.of("--add-opens=java.base/java.lang=ALL-UNNAMED", "Origins"));
         arguments.addAll(List.of(classes));
         run(arguments);
     }

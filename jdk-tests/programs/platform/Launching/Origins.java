@@ -1,3 +1,4 @@
+import java.lang.reflect.Method;
 import java.security.CodeSource;
 import java.util.NoSuchElementException;
 import java.util.Optional;
@@ -5,7 +6,10 @@ import java.util.Optional;
 /** Loads the classes that it is given, and prints where each came from. */
 public class Origins {
     public static void main(String[] names) throws Exception {
+        Method findLoaded = ClassLoader.class.getDeclaredMethod("findLoadedClass", String.class);
+        findLoaded.setAccessible(true);
         for (String name : names) {
+            System.out.print("before: " + findLoaded.invoke(ClassLoader.getSystemClassLoader(), name) + ", after: ");
             try {
                 describe(Class.forName(name));
             } catch (ClassNotFoundException | SecurityException e) {

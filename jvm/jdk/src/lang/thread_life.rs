@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, OnceLock};
 
 use jvm_runtime::exceptions::OUT_OF_MEMORY;
-use jvm_runtime::known::THREAD;
+use jvm_runtime::known::{THREAD, THREAD_NAME};
 use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, spawn};
 
 use super::java_thread::JavaThread;
+use super::thread_natives::set_native_name;
 use crate::boot::image;
 use crate::jni;
 use crate::release::Release;
@@ -149,6 +150,7 @@ fn run_started(thread: &mut Thread, root: Global) {
     jni::prepare_thread(thread);
     thread.context.java_thread.store(root.slot().load(Relaxed), Relaxed);
     let object = Local::in_root(root.slot()).expect("the root holds the thread");
+    object.obj(thread).get_ref(&THREAD_NAME).into_iter().for_each(set_native_name);
     if !JavaThread(object.obj(thread)).is_stillborn() {
         let _dispatched_below = thread.scope(|thread| RUN.call(thread, &[object.into()]));
     }

@@ -52,6 +52,15 @@ pub fn with_stopped<R>(thread: &mut Thread, java_thread: Local, work: impl FnOnc
     thread.stop_one(peer, |stopped| is_same(stopped).then(|| work(stopped)))?
 }
 
+/// Gives the current system thread the name that `top` and `perf` show.
+pub fn set_native_name(name: Obj<'_>) {
+    let mut name = name.to_mutf8();
+    name.truncate(LONGEST_NATIVE_NAME);
+    let name = CString::new(name).expect("modified UTF-8 has no NUL");
+    // SAFETY: the name is short enough.
+    unsafe { libc::pthread_setname_np(libc::pthread_self(), name.as_ptr()) };
+}
+
 exports! {
     /// JDK 17 gives milliseconds, and JDK 21 nanoseconds.
     fn JVM_Sleep(thread, _class: JObject, time: i64) {
@@ -81,11 +90,7 @@ exports! {
 
     /// The library calls this only for the current thread.
     fn JVM_SetNativeThreadName(thread, _java_thread: JObject, name: Local) {
-        let mut name = name.obj(thread).to_mutf8();
-        name.truncate(LONGEST_NATIVE_NAME);
-        let name = CString::new(name).expect("modified UTF-8 has no NUL");
-        // SAFETY: the name is short enough.
-        unsafe { libc::pthread_setname_np(libc::pthread_self(), name.as_ptr()) };
+        set_native_name(name.obj(thread));
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, Mutex};
 
 use jvm_classfile::legal;
+use jvm_runtime::known::CLASS_LOADER;
 use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Loader, LoaderRole, Local, Module, Result, Thread};
 
 use super::boot_loader::{self, IMAGE_SCHEME, resource_of};
@@ -36,10 +37,17 @@ pub fn applies_to(thread: &Thread, loader: &Loader) -> bool {
         && SECURITY_MANAGER.if_present().is_none_or(|field| thread.get_static(field).reference().is_none())
 }
 
+/// Whether the loader itself is asking. A program that asks by reflection may mean to define the class its own way.
+fn is_about_to_search(thread: &Thread) -> bool {
+    let mut methods = thread.activations().map(|at| at.method);
+    let asker = methods.find(|method| !method.name().starts_with(b"findLoadedClass"));
+    asker.is_some_and(|asker| [BUILTIN_LOADER.loaded(), CLASS_LOADER.loaded()].contains(&asker.class()))
+}
+
 /// Defines the class `name` if `loader` is sure to. `None` leaves everything to the library.
 pub fn load(thread: &mut Thread, loader: &'static Loader, name: &[u8]) -> Result<Option<&'static Class>> {
-    let object = Local::in_root(loader.object).filter(|_| applies_to(thread, loader) && legal::is_class_name(name));
-    let Some(object) = object else { return Ok(None) };
+    let may_load = applies_to(thread, loader) && is_about_to_search(thread) && legal::is_class_name(name);
+    let Some(object) = Local::in_root(loader.object).filter(|_| may_load) else { return Ok(None) };
     if let Some(module) = loader.module_of(name) {
         let Some(source) = image_source(thread, object, module, name)? else { return Ok(None) };
         let bytes = boot_loader::read_from_image(module, &resource_of(name)).and_then(std::io::Result::ok);

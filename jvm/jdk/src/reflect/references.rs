@@ -1,7 +1,7 @@
 //! The natives of `java.lang.ref`. The collector stops the world, so a referent needs no barrier.
 
 use jvm_runtime::known::REFERENT;
-use jvm_runtime::{Local, Result, Thread, has_pending_references, take_pending_references};
+use jvm_runtime::{Local, Result, Thread, has_pending_references, take_pending_references, vm};
 
 pub fn refers_to(thread: &mut Thread, reference: Local, object: Option<Local>) -> Result<bool> {
     Ok(reference.obj(thread).get_ref(&REFERENT) == object.map(|object| object.obj(thread)))
@@ -26,7 +26,7 @@ pub fn take_pending(thread: &mut Thread) -> Result<Option<Local>> {
 }
 
 pub fn is_finalization_enabled(_: &mut Thread) -> Result<bool> {
-    Ok(true)
+    Ok(vm().config.finalizes)
 }
 
 /// Only a flight recorder would want to know.

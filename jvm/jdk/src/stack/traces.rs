@@ -5,6 +5,7 @@ use jvm_runtime::known::{CLASS_LOADER, MODULE, THROWABLE_BACKTRACE};
 use jvm_runtime::{Backtrace, KnownClass, KnownField, Local, Method, Module, Obj, Result, Thread};
 
 use crate::reflect::class_name;
+use crate::settings::settings;
 
 static ELEMENT: KnownClass = KnownClass::new("java/lang/StackTraceElement");
 static LINE: KnownField = KnownField::new(&ELEMENT, "lineNumber");
@@ -91,7 +92,8 @@ pub fn describe_backtrace(thread: &mut Thread, elements: Local, backtrace: Optio
 
 /// Says what was null where the exception was thrown (JEP 358).
 pub fn null_message(thread: &mut Thread, exception: Local) -> Result<Option<Local>> {
-    let backtrace = Backtrace::of(exception.obj(thread)).filter(|backtrace| !backtrace.top_is_hidden());
+    let backtrace = Backtrace::of(exception.obj(thread))
+        .filter(|backtrace| !backtrace.top_is_hidden() && !settings().plain_null_messages);
     let message = backtrace.and_then(|backtrace| backtrace.frames().next()).and_then(|(method, bci)| {
         null_pointer_message(method.pool(), method.declared_code()?, method.descriptor(), method.is_static(), bci)
     });

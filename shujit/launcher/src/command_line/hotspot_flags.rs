@@ -26,7 +26,6 @@ pub fn apply(setting: &str, options: &mut Options, notes: &mut Vec<String>) -> R
     match name {
         "MaxHeapSize" => options.memory.max_heap = Some(size()?),
         "InitialHeapSize" => options.memory.initial_heap = Some(size()?),
-        "MaxNewSize" => options.memory.nursery = Some(size()?),
         "ThreadStackSize" => options.memory.thread_stack = Some(size()?.saturating_mul(1 << 10)),
         "MaxRAMPercentage" => {
             let percentage = value.parse().ok().filter(|percentage| (0.0..=100.0).contains(percentage));

@@ -139,10 +139,10 @@ fn assertions_keep_their_order() {
 #[test]
 fn sizes_take_units() {
     let options =
-        parsed("-Xmx1g -XX:MaxHeapSize=2G -Xms0 -Xmn0x100k -XX:ThreadStackSize=512 -XX:MaxDirectMemorySize=1m");
+        parsed("-Xmx1g -XX:MaxHeapSize=2G -Xms0x100k -Xmn1m -XX:ThreadStackSize=512 -XX:MaxDirectMemorySize=1m");
     let expected = Memory {
         max_heap: Some(2 << 30),
-        nursery: Some(256 << 10),
+        initial_heap: Some(256 << 10),
         thread_stack: Some(512 << 10),
         ..Memory::default()
     };
