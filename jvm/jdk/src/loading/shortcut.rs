@@ -27,8 +27,11 @@ static FIND_MODULE: KnownMethod = KnownMethod::new(
 );
 static MODULE_URL: KnownMethod = KnownMethod::new(&LOADED_MODULE, "codeSourceURL", "()Ljava/net/URL;");
 
-/// The modules that classes have been asked of, each with its source if that is the run-time image.
-static MODULE_SOURCES: Mutex<Vec<(&'static Module, Option<Arc<CodeSource>>)>> = Mutex::new(Vec::new());
+/// A module, with its source if that is the run-time image.
+type ModuleSource = (&'static Module, Option<Arc<CodeSource>>);
+
+/// The modules that classes have been asked of.
+static MODULE_SOURCES: Mutex<Vec<ModuleSource>> = Mutex::new(Vec::new());
 
 /// Whether the VM may do the work of `loader`, because it is the library's and no security manager has a say.
 pub fn applies_to(thread: &Thread, loader: &Loader) -> bool {
