@@ -5,7 +5,7 @@ use jvm_classfile::{BasicType, BinaryOp, Kind};
 use crate::op::{Function, Op, Source};
 use crate::operands::is_floating;
 use crate::snippet::{RCX, Snippet};
-use crate::{arithmetic, control, hooked, moves, objects};
+use crate::{arithmetic, control, hooked, moves, objects, shortcuts};
 
 /// Assembles `op`, unless it is a combination that means nothing.
 pub fn describe(snippet: &mut Snippet, op: Op) -> bool {
@@ -69,6 +69,7 @@ pub fn describe(snippet: &mut Snippet, op: Op) -> bool {
         Op::CheckReceiver => control::check_receiver(snippet),
         Op::CallMethod(has_result) => control::call_method(snippet, has_result),
         Op::CallCached(has_result) => control::call_cached(snippet, has_result),
+        Op::Shortcut(shortcut) => shortcuts::shortcut(snippet, shortcut),
         Op::Return(result, source) => control::leave(snippet, result, source),
         Op::CallAddress => control::call_address(snippet),
         Op::JumpAddress => control::jump_address(snippet),

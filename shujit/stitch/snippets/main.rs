@@ -22,6 +22,7 @@ mod describe;
 mod hooked;
 mod moves;
 mod objects;
+mod shortcuts;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

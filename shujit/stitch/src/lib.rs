@@ -17,6 +17,8 @@ mod link;
 mod stitched;
 mod stitcher;
 mod table;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 pub use stitched::Stitched;

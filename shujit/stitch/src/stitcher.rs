@@ -97,7 +97,7 @@ impl Stitcher {
                 let stitched = blob.code_as::<Stitched>()?;
                 method.attachment.store(stitched.start, Release);
                 statistics.methods += 1;
-                statistics.bytecode_bytes += method.code().bytecode.len();
+                statistics.bytecode_bytes += method.bytecode().len();
                 statistics.code_bytes += blob.space.range().len();
                 statistics.sites += stitched.sites.len();
                 statistics.time += started.elapsed();
@@ -143,7 +143,7 @@ impl Stitcher {
     /// Does what a site's guard stands for, and retires the guard once that is done for good.
     fn pass_guard(&self, thread: &mut Thread, blob: &Blob, stitched: &Stitched, site: &Site) -> Result<()> {
         let (method, bci) = (stitched.method, site.bci.into());
-        let (instruction, _) = Instruction::decode(method.code().bytecode, bci);
+        let (instruction, _) = Instruction::decode(method.bytecode(), bci);
         let link = Link::known(method, bci, instruction)
             .map_or_else(|| Link::resolve(thread, method, bci, instruction), Ok)?;
         link.awaited_class(method, instruction).map_or(Ok(()), |class| thread.initialize(class))?;

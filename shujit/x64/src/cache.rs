@@ -40,6 +40,10 @@ pub struct Space {
 }
 
 impl Space {
+    fn rounded(bytes: usize) -> usize {
+        bytes.next_multiple_of(GRANULE)
+    }
+
     /// Where code in it runs.
     #[inline]
     pub fn range(&self) -> Range<usize> {
@@ -87,12 +91,6 @@ impl Drop for Space {
     }
 }
 
-impl Space {
-    fn rounded(bytes: usize) -> usize {
-        bytes.next_multiple_of(GRANULE)
-    }
-}
-
 /// Published code.
 pub struct Blob {
     /// Where it is.
@@ -126,6 +124,8 @@ pub struct CodeCache {
     memory: Memory,
     room: Mutex<Ranges>,
     used: AtomicUsize,
+    /// The highest end of any space so far.
+    high_water: AtomicUsize,
     blobs: Mutex<Vec<Data<Blob>>>,
     perf_map: Option<PerfMap>,
 }
@@ -143,12 +143,20 @@ impl CodeCache {
             memory.write(service.address(), &thunk_code(service.address(), service.function()));
         }
         let room = Mutex::new(Ranges::new(CODE.start + Space::rounded(Service::ALL.len() * THUNK_BYTES)..CODE.end));
-        Ok(Self { memory, room, used: AtomicUsize::new(0), blobs: Mutex::default(), perf_map: PerfMap::if_asked_for() })
+        Ok(Self {
+            memory,
+            room,
+            used: AtomicUsize::new(0),
+            high_water: AtomicUsize::new(CODE.start),
+            blobs: Mutex::default(),
+            perf_map: PerfMap::if_asked_for(),
+        })
     }
 
     /// Room for `bytes` of code, aligned to 32; `None` when the cache is full.
     pub fn allocate(&'static self, bytes: usize) -> Option<Space> {
         let start = self.room.lock().unwrap().take(Space::rounded(bytes))?;
+        self.memory.grow(self.high_water.fetch_max(start + bytes, Relaxed), start + bytes);
         self.used.fetch_add(Space::rounded(bytes), Relaxed);
         Some(Space { cache: self, range: start..start + bytes })
     }

@@ -47,6 +47,22 @@ impl Memory {
         (self.writable + (address - CODE.start)) as *mut u8
     }
 
+    /// Hears that the cache has grown from `old_end` to `new_end`. One call for a batch of pages is quicker than
+    /// their faults, and pages that are mapped twice count twice as resident.
+    pub fn grow(&self, old_end: usize, new_end: usize) {
+        const BATCH: usize = 32 << 10;
+        const KEPT_WRITABLE: usize = 8 * BATCH;
+        for start in (old_end.next_multiple_of(BATCH)..new_end).step_by(BATCH) {
+            // SAFETY: both are hints about the second view, and neither changes what shared memory holds.
+            unsafe {
+                libc::madvise(self.writable(start, BATCH).cast(), BATCH, libc::MADV_POPULATE_WRITE);
+                if start >= CODE.start + KEPT_WRITABLE {
+                    libc::madvise(self.writable(start - KEPT_WRITABLE, BATCH).cast(), BATCH, libc::MADV_DONTNEED);
+                }
+            }
+        }
+    }
+
     /// Writes code that no thread can be running.
     pub fn write(&self, address: usize, bytes: &[u8]) {
         // SAFETY: the range is mapped, and Rust keeps no reference into the writable view.

@@ -220,6 +220,15 @@ impl Method {
         self.code_body().wrapping_add(BYTECODE_OFFSET)
     }
 
+    /// The bytecode, quicker than through [`Method::code`].
+    #[inline]
+    pub fn bytecode(&self) -> &'static [u8] {
+        assert!(!self.code_body().is_null(), "{self} has no code");
+        let start = self.bytecode_start();
+        // SAFETY: its length precedes it.
+        unsafe { std::slice::from_raw_parts(start, u32::from_be_bytes(*start.sub(4).cast()) as usize) }
+    }
+
     /// `max_stack` and `max_locals`, quicker than through [`Method::code`].
     #[inline(always)]
     pub fn frame_limits(&self) -> (usize, usize) {

@@ -11,7 +11,7 @@ use jvm_abi::{REGISTER_ARGUMENTS, Stub};
 use shujit_x64::Service;
 
 pub use finite::Finite;
-pub use op::{Flags, Function, HookedAccess, Op, Passing, Source, Width};
+pub use op::{Flags, Function, HookedAccess, Op, Passing, Shortcut, Source, Width};
 use row::Filling::*;
 pub use row::{Arguments, Filling, Hole, Row};
 pub use state::State;

@@ -42,6 +42,9 @@ finite_enums! {
 
     /// A function of the class library that is a few instructions.
     Function { Identity, SquareRoot, Absolute, Minimum, Maximum, RotateLeft, RotateRight, ClassOf, CurrentThread }
+
+    /// A method of the class library whose usual case is a few instructions.
+    Shortcut { StringLength, Coder, IsLatin1, CharAt, GetWideChar, PutWideChar, CheckIndex, RequireNonNull }
 }
 
 numbered_enum! {
@@ -137,6 +140,8 @@ numbered_enum! {
         CallMethod(has_result: bool),
         /// [the inline cache, the offsets of its first class and method]
         CallCached(has_result: bool),
+        /// Stands for a call. [the method, the offsets of a string's value and coder]
+        Shortcut(shortcut: Shortcut),
         /// `Object.<init>`.
         FinishConstruction(source: Source),
         Return(result: BasicType, source: Source),

@@ -1,11 +1,12 @@
 //! Direct calls that become a snippet, or nothing.
 
-use jvm_classfile::{Instruction, Kind, instructions};
+use jvm_classfile::{BasicType, Instruction, Kind, instructions};
+use jvm_runtime::known::{STRING_CODER, STRING_VALUE};
 use jvm_runtime::resolve::FieldAccess;
 use jvm_runtime::{Body, Field, LoaderRole, Method};
 
 use super::Translator;
-use crate::table::{Function, Op};
+use crate::table::{Function, Op, Shortcut};
 
 /// `aload_0`, `getfield` and a return.
 const GETTER_BYTES: usize = 5;
@@ -31,6 +32,25 @@ fn library_snippet(method: &Method) -> Option<Op> {
     (class.loader.role == LoaderRole::Boot).then_some(Op::Apply(function, kind))
 }
 
+/// The snippet that does the usual case of a method of the class library.
+fn library_shortcut(method: &Method) -> Option<Shortcut> {
+    let (class, is) = (method.class(), |name: &str| method.name() == name.as_bytes());
+    let shortcut = match class.name {
+        b"java/lang/String" if is("length") => Shortcut::StringLength,
+        b"java/lang/String" if is("coder") => Shortcut::Coder,
+        b"java/lang/String" if is("isLatin1") => Shortcut::IsLatin1,
+        b"java/lang/String" if is("charAt") => Shortcut::CharAt,
+        b"java/lang/StringUTF16" if is("getChar") => Shortcut::GetWideChar,
+        b"java/lang/StringUTF16" if is("putChar") => Shortcut::PutWideChar,
+        b"java/util/Objects" if is("requireNonNull") => Shortcut::RequireNonNull,
+        b"java/util/Objects" | b"jdk/internal/util/Preconditions" if is("checkIndex") => {
+            (method.result == BasicType::Int).then_some(Shortcut::CheckIndex)?
+        }
+        _ => return None,
+    };
+    (class.loader.role == LoaderRole::Boot).then_some(shortcut)
+}
+
 /// The field that `method` does nothing but return, if that is resolved.
 fn returned_field(method: &Method, bytecode: &[u8]) -> Option<&'static Field> {
     let mut body = instructions(bytecode).map(|(_, instruction)| instruction);
@@ -54,10 +74,15 @@ impl Translator<'_> {
         } else if let Some(op) = library_snippet(callee) {
             self.apply(op);
             return true;
+        } else if let Some(shortcut) = library_shortcut(callee) {
+            self.pass(callee.argument_types());
+            let arguments = [callee.address(), STRING_VALUE.field().offset, STRING_CODER.field().offset];
+            self.draft.code.add_with(Op::Shortcut(shortcut), arguments.map(i64::from));
+            return true;
         } else if callee.body != Body::Bytecode {
             return false;
         }
-        let bytecode = callee.code().bytecode;
+        let bytecode = callee.bytecode();
         if let Instruction::Return(None) = Instruction::decode(bytecode, 0).0 {
             if callee.is_static() {
                 self.pass(callee.argument_types());

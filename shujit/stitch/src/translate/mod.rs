@@ -89,7 +89,7 @@ impl<'a> Translator<'a> {
             tools,
             draft,
             method,
-            bytecode: method.code().bytecode,
+            bytecode: method.bytecode(),
             frame: Frame::of(method),
             bci: 0,
             next: 0,
