@@ -1,5 +1,7 @@
 //! The build script: assembles every snippet for every entry state, and writes the table.
 
+#![allow(clippy::useless_conversion, reason = "dynasm converts every register that is a variable")]
+
 #[macro_use]
 #[path = "../src/table/finite.rs"]
 mod finite;
