@@ -48,7 +48,7 @@ pub trait Compiler: Sync {
     /// `Stub::CallRuntime` that takes over, as if the instruction had called it. Runs in a signal handler.
     fn null_trap(&self, address: usize) -> Option<usize>;
 
-    /// Hears of a class before it has instances. This alone may stop the world.
+    /// Hears of a class before it has instances, or as a snapshot brings it back. This alone may stop the world.
     fn class_linked(&self, _thread: &mut Thread, _class: &'static Class) {}
 
     /// Gives up the code that assumed no hook where there may now be one, running frames included.

@@ -5,7 +5,7 @@ use jvm_heap::ReferenceFields;
 
 use super::known;
 use crate::exceptions::{CLASS_NOT_FOUND, NO_CLASS_DEFINITION};
-use crate::meta::{Class, Loader};
+use crate::meta::{Class, ClassState, Loader, globals};
 use crate::object::Result;
 use crate::threads::Thread;
 use crate::vm::vm;
@@ -86,6 +86,11 @@ impl Thread {
     /// What the first thread does instead, in a VM that was read from a snapshot.
     pub fn resume_core_classes(&mut self) -> Result<()> {
         describe_references();
+        if let Some(compiler) = vm().compiler {
+            let classes = globals().owners().flat_map(|owner| owner.classes());
+            let linked = classes.filter(|class| class.is_instance() && class.state() >= ClassState::Linked);
+            linked.for_each(|class| compiler.class_linked(self, class));
+        }
         if known::MEMBER_NAME.if_loaded().is_some() { self.prepare_linkers() } else { Ok(()) }
     }
 }
