@@ -65,10 +65,11 @@ c_functions! {
     }
 
     fn GetDirectBufferAddress(thread, buffer: Option<Local>) -> i64 {
-        Ok(direct_buffer(thread, buffer).map_or(0, |buffer| buffer.obj(thread).get(&BUFFER_ADDRESS)))
+        direct_buffer(thread, buffer).map_or(Ok(0), |buffer| thread.get_field(buffer, BUFFER_ADDRESS.field()).map(Value::long))
     }
 
     fn GetDirectBufferCapacity(thread, buffer: Option<Local>) -> i64 {
-        Ok(direct_buffer(thread, buffer).map_or(-1, |buffer| buffer.obj(thread).get::<i32>(&BUFFER_CAPACITY).into()))
+        let Some(buffer) = direct_buffer(thread, buffer) else { return Ok(-1) };
+        Ok(thread.get_field(buffer, BUFFER_CAPACITY.field())?.int().into())
     }
 }

@@ -153,6 +153,7 @@ fn owned_synchronizers(world: &World<'_>) -> FxHashMap<i64, Vec<Local>> {
 /// A `ThreadInfo[]` for the threads with these IDs, with null for one that is not alive, or for all threads.
 fn thread_infos(thread: &mut Thread, ids: Option<Local>, detail: Detail) -> Result<Local> {
     let class = THREAD_INFO.get(thread)?;
+    let ids = ids.map(|ids| thread.plain_array(ids)).transpose()?;
     let ids = ids.map(|ids| ids.obj(thread).elements::<i64>().to_vec());
     let snapshots: Vec<Option<Snapshot>> = thread.stop_world(|world| {
         let owned = if detail.has_synchronizers { owned_synchronizers(world) } else { FxHashMap::default() };

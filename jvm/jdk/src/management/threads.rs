@@ -58,7 +58,7 @@ fn measure(thread: &mut Thread, ids: &[i64], gauge: impl Fn(&Thread) -> i64) -> 
 }
 
 fn measure_into(thread: &mut Thread, ids: Local, results: Local, gauge: impl Fn(&Thread) -> i64) -> Result<()> {
-    let ids = ids.obj(thread).elements::<i64>().to_vec();
+    let ids = thread.plain_array(ids)?.obj(thread).elements::<i64>().to_vec();
     let measures = measure(thread, &ids, gauge);
     results.obj(thread).write_elements(0, &measures);
     Ok(())

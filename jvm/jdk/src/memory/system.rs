@@ -34,6 +34,7 @@ pub fn define_class(
     loader: Option<Local>,
     protection_domain: Option<Local>,
 ) -> Result<&'static Class> {
+    let bytes = thread.plain_array(bytes)?;
     let part = bytes.obj(thread).elements::<u8>().get(start as usize..).and_then(|rest| rest.get(..length as usize));
     let bytes = &part.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_bare(&ARRAY_INDEX))?;
     let with_slashes = |name: Local| {

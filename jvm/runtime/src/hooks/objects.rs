@@ -132,7 +132,7 @@ impl Thread {
     pub(crate) fn unlock_hooked(&mut self, object: Local) -> bool {
         let Some(hooks) = object.obj(self).hooks() else { return false };
         let in_flight = self.pending_exception().is_some().then(|| self.catch());
-        let was_held = hooks.unlock(self, object);
+        let was_held = self.with_spare_stack(|thread| hooks.unlock(thread, object));
         in_flight.inspect(|exception| _ = self.throw_object(exception.obj(self)));
         was_held
     }

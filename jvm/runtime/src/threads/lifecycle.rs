@@ -63,6 +63,7 @@ impl Thread {
         let end = stack_end();
         let reserve = STACK_RESERVE.min((jvm_abi::stack_pointer() - end) / 4 * 3);
         thread.true_stack_limit.set(end + reserve);
+        thread.spare_stack.set(reserve / 4);
         thread.context.stack_limit.store(end + reserve, Relaxed);
         thread.hash_state.set(HASH_SEED.fetch_add(HASH_SEED_STEP, Relaxed) | 1);
         // SAFETY: always succeeds.

@@ -115,6 +115,21 @@ impl Thread {
         self.check_stack_at(stack_pointer())
     }
 
+    /// Lends `body` some of the stack's reserve: for cleaning up, which may follow an overflow.
+    pub(crate) fn with_spare_stack<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
+        let (limit, spare) = (self.true_stack_limit.get(), self.spare_stack.take());
+        self.move_stack_limit(limit - spare);
+        let result = body(self);
+        self.move_stack_limit(limit);
+        self.spare_stack.set(spare);
+        result
+    }
+
+    fn move_stack_limit(&self, limit: usize) {
+        let old = self.true_stack_limit.replace(limit);
+        let _stop_is_asked_for = self.context.stack_limit.compare_exchange(old, limit, SeqCst, SeqCst);
+    }
+
     /// Runs `work` while all other threads are stopped.
     pub fn stop_world<R>(&mut self, work: impl FnOnce(&World<'_>) -> R) -> R {
         self.stop(|_| true, work)

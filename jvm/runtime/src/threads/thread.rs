@@ -76,6 +76,8 @@ pub struct Thread {
     pub(super) lock_room: LockRoom,
     /// What `stack_limit` is when no safepoint is asked for.
     pub(crate) true_stack_limit: Cell<usize>,
+    /// How far [`Thread::with_spare_stack`] can lower that.
+    pub(super) spare_stack: Cell<usize>,
     /// The bits of `safepoint`.
     pub(super) state: AtomicU32,
     /// A `monitor::Queued`.
@@ -116,6 +118,7 @@ impl Thread {
             handles: Handles::default(),
             lock_room: LockRoom::default(),
             true_stack_limit: Cell::new(0),
+            spare_stack: Cell::new(0),
             state: AtomicU32::new(0),
             queued: AtomicU8::new(0),
             wakeup: Event::default(),

@@ -9,6 +9,7 @@ import java.io.Serializable;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.math.BigInteger;
@@ -230,6 +231,10 @@ public class Leaks {
             deflater.end();
             inflater.end();
             return show(crc.getValue(), castagnoli.getValue(), new String(unpacked), MessageDigest.getInstance("SHA-256").digest(text()));
+        });
+        PATHS.put("management", () -> {
+            long[] ids = {Thread.currentThread().getId()};
+            return ManagementFactory.getThreadMXBean().getThreadInfo(ids)[0].getThreadName();
         });
         PATHS.put("serialisation", () -> {
             ByteArrayOutputStream bytes = new ByteArrayOutputStream();

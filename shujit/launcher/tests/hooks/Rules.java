@@ -74,6 +74,18 @@ public class Rules {
         refused("IllegalMonitorState", monitor::notifyAll);
     }
 
+    static void lockForEver(Object monitor) {
+        synchronized (monitor) { lockForEver(monitor); }
+    }
+
+    static void overflowing(Object monitor) {
+        try {
+            lockForEver(monitor);
+        } catch (StackOverflowError expected) {
+            Check.equal("held after an overflow", false, Thread.holdsLock(monitor));
+        }
+    }
+
     static WeakReference<ClassLoader> hookInOwnLoader() throws Exception {
         URL[] path = {Rules.class.getProtectionDomain().getCodeSource().getLocation()};
         try (URLClassLoader loader = new URLClassLoader(path, null)) {
@@ -89,6 +101,7 @@ public class Rules {
         creations();
         wrongValues();
         waiting(new Hook() {}.newInstance(Object.class));
+        overflowing(new Hook() {}.newInstance(Object.class));
         waiting(new Elsewhere().newInstance(Pair.class));
         WeakReference<ClassLoader> loader = hookInOwnLoader();
         // Reflection's caches are soft, so only a lack of memory clears them.
