@@ -20,10 +20,10 @@ use crate::settings::Settings;
 use crate::{jni, lang};
 
 /// Natives that only set up `libjava`. Restoring calls them again.
-const INITIALIZERS: [&[u8]; 2] = [b"initIDs", b"registerNatives"];
+const INITIALIZERS: [&[u8]; 3] = [b"initIDs", b"initialize", b"registerNatives"];
 
 /// How the names start of the natives that touch only the VM, or whose answers the key or restoring covers.
-const SAVABLE: [&str; 25] = [
+const SAVABLE: [&str; 24] = [
     "java/io/FileDescriptor.get",
     "java/io/UnixFileSystem.canonicalize0",
     "java/io/UnixFileSystem.getBooleanAttributes0",
@@ -45,7 +45,6 @@ const SAVABLE: [&str; 25] = [
     "jdk/internal/misc/CDS.",
     "jdk/internal/misc/PreviewFeatures.",
     "jdk/internal/misc/Signal.",
-    "jdk/internal/misc/VM.initialize",
     "jdk/internal/reflect/",
     "jdk/internal/util/SystemProps$Raw.",
     "jdk/internal/vm/Continuation",
