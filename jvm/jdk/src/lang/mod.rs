@@ -58,7 +58,7 @@ pub const BUILTINS: Builtins = builtins! {
         "holdsLock" => Thread::holds_lock,
         "scopedValueCache" => thread_natives::scoped_value_cache,
         "setScopedValueCache" => thread_natives::set_scoped_value_cache,
-        // It keeps an argument where `findScopedValueBindings` could see it, which the library never calls here.
+        // It keeps an argument where `findScopedValueBindings` can see it.
         "ensureMaterializedForStackWalk" => |_: &mut Thread, _: Option<Local>| Ok(()),
         // Only Windows has such an event.
         "clearInterruptEvent" => |_: &mut Thread| Ok(()),

@@ -37,6 +37,11 @@ macro_rules! forms {
     )*};
 }
 
+// Positions among the fields of the forms for members.
+const DECLARER: usize = 0;
+const SLOT: usize = 1;
+const PARAMETER_TYPES: usize = 2;
+
 forms! {
     FIELD "Field" ["clazz", "slot", "name", "type", "modifiers", "trustedFinal", "signature", "annotations"]
     METHOD "Method" [
@@ -64,8 +69,8 @@ impl<const FIELDS: usize> Form<FIELDS> {
 
     /// A member's class, and its position there.
     fn place_of(&self, member: Obj<'_>) -> (&'static Class, usize) {
-        let class = member.get_ref(&self.fields[0]).expect("a member has a class").as_class();
-        (class, member.get::<i32>(&self.fields[1]) as usize)
+        let class = member.get_ref(&self.fields[DECLARER]).expect("a member has a class").as_class();
+        (class, member.get::<i32>(&self.fields[SLOT]) as usize)
     }
 
     /// A new array of what `make` gives for each item.
@@ -195,8 +200,9 @@ pub fn method_of(executable: Obj<'_>) -> &'static Method {
 
 /// The types of the parameters of a `Method` or `Constructor`, as a `Class[]`.
 pub fn parameter_types(executable: Obj<'_>) -> Obj<'_> {
-    let field = if METHOD.class.has_instance(executable) { &METHOD.fields[2] } else { &CONSTRUCTOR.fields[2] };
-    executable.get_ref(field).expect("an executable has parameter types")
+    let fields: &[KnownField] =
+        if METHOD.class.has_instance(executable) { &METHOD.fields } else { &CONSTRUCTOR.fields };
+    executable.get_ref(&fields[PARAMETER_TYPES]).expect("an executable has parameter types")
 }
 
 pub fn declared_fields(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Local> {

@@ -39,8 +39,8 @@ pub fn describe_mirror(thread: &Thread, class: &'static Class, mirror: Obj<'_>) 
     }
     mirror.set_ref(&MODULE, thread.load(module.object));
     mirror.set_ref(&COMPONENT, class.component().map(|component| component.mirror().obj(thread)));
+    mirror.set(&MODIFIERS, declared_modifiers(class));
     if Release::current() >= Release::Jdk25 {
-        mirror.set(&MODIFIERS, modifiers(class));
         mirror.set(&IS_PRIMITIVE, class.is_primitive());
     }
 }
@@ -55,10 +55,15 @@ pub fn own_row(class: &Class) -> Option<InnerClass> {
     inner_classes(class).find(|row| class.pool().class_name(row.inner) == class.name)
 }
 
-/// `Class.getModifiers`: a nested class's are those of its source.
-pub fn modifiers(class: &'static Class) -> u16 {
+/// `Class.getModifiers`.
+pub fn modifiers(thread: &mut Thread, mirror: Local) -> Result<i32> {
+    Ok(mirror.obj(thread).get::<u16>(&MODIFIERS).into())
+}
+
+/// A nested class's modifiers are those of its source.
+fn declared_modifiers(class: &'static Class) -> u16 {
     if class.is_array() {
-        return modifiers(class.element()) & VISIBILITY | access::ABSTRACT | access::FINAL;
+        return declared_modifiers(class.element()) & VISIBILITY | access::ABSTRACT | access::FINAL;
     }
     let flags = own_row(class).map_or(class.access, |row| row.access) & CLASS_MODIFIERS;
     // Old compilers left this flag off interfaces.

@@ -10,6 +10,7 @@ mod mirror;
 mod nesting;
 mod references;
 
+pub use classes::protection_domain;
 pub use members::{
     FIELD_MODIFIERS, METHOD_MODIFIERS, field_object, field_of, is_trusted_final, method_object, method_of,
 };
@@ -33,7 +34,7 @@ pub const BUILTINS: Builtins = builtins! {
         "getEnclosingMethod0" => nesting::enclosing_method,
         "getGenericSignature0" => classes::generic_signature,
         "getInterfaces0" => classes::interfaces,
-        "getModifiers" => |_: &mut _, class| Ok(i32::from(mirror::modifiers(class))),
+        "getModifiers" => mirror::modifiers,
         "getNestHost0" => nesting::nest_host,
         "getNestMembers0" => nesting::nest_members,
         "getPermittedSubclasses0" => nesting::permitted_subclasses,

@@ -64,10 +64,6 @@ pub fn keep_alive(_: &mut Thread, _object: Option<Local>) -> Result<()> {
     Ok(())
 }
 
-pub fn protection_domain(thread: &mut Thread, class: &'static Class) -> Result<Option<Local>> {
-    Ok(class.protection_domain(thread).map(|domain| thread.root(domain)))
-}
-
 pub fn inherited_context(thread: &mut Thread) -> Result<Option<Local>> {
     let current = CURRENT_THREAD.call(thread, &[])?.reference();
     Ok(current.and_then(|current| current.obj(thread).get_ref(&INHERITED_CONTEXT)).map(|found| thread.root(found)))

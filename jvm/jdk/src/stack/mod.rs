@@ -31,7 +31,7 @@ pub const BUILTINS: Builtins = builtins! {
     "java/security/AccessController" {
         "ensureMaterializedForStackWalk" => callers::keep_alive,
         "getInheritedAccessControlContext" => callers::inherited_context,
-        "getProtectionDomain" => callers::protection_domain,
+        "getProtectionDomain" => crate::reflect::protection_domain,
         "getStackAccessControlContext" => callers::stack_context,
     }
     "jdk/internal/misc/VM" { "latestUserDefinedLoader0" => callers::latest_user_loader }

@@ -163,10 +163,11 @@ known! {
 }
 
 /// The fields that the VM adds to classes of the boot loader: class, name and descriptor.
-pub(super) const INJECTED: [(&str, &str, &str); 9] = [
+pub(super) const INJECTED: [(&str, &str, &str); 10] = [
     ("java/lang/Class", "vmClass", "I"),
     ("java/lang/Class", "vmOwner", "I"),
-    // JDK 25 declares these two itself.
+    // JDK 25 declares these three itself.
+    ("java/lang/Class", "modifiers", "C"),
     ("java/lang/Class", "protectionDomain", "Ljava/security/ProtectionDomain;"),
     ("java/lang/Class", "signers", "[Ljava/lang/Object;"),
     ("java/lang/ClassLoader", "vmLoader", "I"),
