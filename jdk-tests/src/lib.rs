@@ -34,6 +34,8 @@ pub struct Mode {
     pub flags: Vec<String>,
     /// Whether this mode adds `-Xstress:gc`, and so is only for programs that ask for that.
     pub stresses_gc: bool,
+    /// The start of the names of the programs that it is for.
+    pub area: &'static str,
 }
 
 /// The `main` of a test target with `harness = false`.
@@ -46,7 +48,8 @@ fn trials(programs: &Path, subject: Subject) -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
     for case in cases(programs, &subject)? {
         let header = &case.program.header;
-        for mode in subject.modes.iter().filter(|mode| !mode.stresses_gc || header.gc_stress.is_some()) {
+        let in_area = subject.modes.iter().filter(|mode| case.program.name.starts_with(mode.area));
+        for mode in in_area.filter(|mode| !mode.stresses_gc || header.gc_stress.is_some()) {
             let name = format!("{}::{}", case.program.name, mode.name);
             let too_new = header.min_jdk > case.jdk.feature();
             let (case, mode, vm) = (Arc::clone(&case), mode.clone(), subject.executable.clone());

@@ -27,7 +27,10 @@ fn each_difference_is_noticed() {
     let subject = Subject { executable: java, modes: Vec::new(), cache: root.path().join("cache") };
     let case = cases(&programs, &subject).unwrap().remove(0);
     let check = |flag: &str| {
-        case.check(&subject.executable, &Mode { name: flag.into(), flags: vec![flag.into()], stresses_gc: false })
+        case.check(
+            &subject.executable,
+            &Mode { name: flag.into(), flags: vec![flag.into()], stresses_gc: false, area: "" },
+        )
     };
     check("-Xint").unwrap();
     for (flag, complaint) in [

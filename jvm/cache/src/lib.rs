@@ -35,6 +35,13 @@ pub struct Draft {
     final_path: PathBuf,
 }
 
+impl Draft {
+    /// Removes it.
+    pub fn abandon(self) -> io::Result<()> {
+        fs::remove_file(self.path)
+    }
+}
+
 fn require_private(metadata: &Metadata) -> io::Result<()> {
     // SAFETY: only reads a number.
     let is_private = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & WRITABLE_BY_OTHERS == 0;

@@ -23,6 +23,7 @@ mod release;
 mod settings;
 mod stack;
 
+pub use boot::image::is_restored;
 pub use boot::run;
 pub use lang::platform_string;
 pub use reflect::boxing::wrapper_of;

@@ -3,6 +3,7 @@
 //! Started under the name `shujit`, it is the VM. That is how it runs the engines, so one `cargo run` builds all
 //! that it needs, and it never measures a stale or missing `shujit`.
 
+mod cache;
 mod compare;
 mod process;
 mod runner;
@@ -20,6 +21,8 @@ use clap::Parser;
 enum Command {
     /// Run a program on each engine and on the stock java, check that they agree, and compare their speed
     Compare(compare::Arguments),
+    /// List or clear the boot images and other cached files
+    Cache(cache::Arguments),
     /// Save the benchmarks as a jar, to run by hand
     Jar { file: PathBuf },
 }
@@ -30,6 +33,7 @@ fn main() -> ExitCode {
     }
     let outcome = match Command::parse() {
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
         Command::Jar { file } => {
             fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))
         }

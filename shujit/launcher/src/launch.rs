@@ -11,7 +11,7 @@ use jvm_runtime::{Compiler, Config, Interpreter};
 use shujit_stitch::Stitcher;
 
 use crate::engine::{ENGINES, Engine};
-use crate::options::{Action, Options, Program, Stream, Verification};
+use crate::options::{Action, Options, Program, Verification};
 use crate::{api_jar, launcher_helper, main_jar, stats};
 
 /// The share of the machine's memory that the heap may take, as for `java`.
@@ -24,6 +24,9 @@ pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
     }
     let config = runtime_config(&jdk, &options);
     let stitcher = stitcher(&options);
+    if stitcher.is_none() && ENGINES[options.engine as usize].compiles {
+        options.engine = Engine::Direct;
+    }
     let settings = library_settings(jdk, &mut options, stitcher);
     let interpreter = interpreter(&options);
     let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
@@ -35,10 +38,7 @@ pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
 fn stitcher(options: &Options) -> Option<&'static Stitcher> {
     let threshold = if options.compile_eagerly { 0 } else { shujit_stitch::Settings::default().threshold };
     let settings = shujit_stitch::Settings { threshold, uses_intrinsics: !options.disable_intrinsics };
-    let warn = |error: &_| {
-        Stream::Stderr.print(&format!("shujit warning: interpreting, as code cannot be generated: {error}\n"))
-    };
-    ENGINES[options.engine as usize].compiles.then(|| Stitcher::create(settings).inspect_err(warn).ok()).flatten()
+    ENGINES[options.engine as usize].compiles.then(|| Stitcher::create(settings).ok()).flatten()
 }
 
 /// What runs the methods that have no compiled code.

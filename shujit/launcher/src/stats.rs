@@ -40,7 +40,7 @@ fn sections(stitcher: Option<&Stitcher>) -> Vec<Section> {
     ];
     let dispatched = Some(shujit_register::dispatched()).filter(|&count| count > 0);
     let counted = dispatched.map(|count| ("interpreter", vec![("dispatched", count as f64)]));
-    [("classes", classes), ("collections", collections)]
+    [("boot", vec![("restored", jvm_jdk::is_restored().into())]), ("classes", classes), ("collections", collections)]
         .into_iter()
         .chain(counted)
         .chain(stitcher.map(stitching))

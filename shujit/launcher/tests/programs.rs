@@ -4,17 +4,22 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use jdk_tests::{Mode, Subject};
-use shujit::engine::ENGINES;
+use shujit::engine::{ENGINES, Engine};
 
 fn main() -> anyhow::Result<ExitCode> {
     let mut modes = Vec::new();
     for engine in ENGINES {
+        // These differ from `Direct` only in how they dispatch.
+        let is_variant = matches!(engine.engine, Engine::Switch | Engine::Token);
+        let area = if is_variant { "core/" } else { "" };
         let mut add = |suffix: &str, flag: Option<&str>, stresses_gc| {
             let flags = [engine.flag()].into_iter().chain(flag.map(String::from)).collect();
-            modes.push(Mode { name: format!("{}{suffix}", engine.name), flags, stresses_gc });
+            modes.push(Mode { name: format!("{}{suffix}", engine.name), flags, stresses_gc, area });
         };
         add("", None, false);
-        add("+stress", None, true);
+        if !is_variant {
+            add("+stress", None, true);
+        }
         if engine.compiles {
             add("+comp", Some("-Xcomp"), false);
         }

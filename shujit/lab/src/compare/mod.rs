@@ -30,7 +30,7 @@ pub struct Arguments {
     )]
     suite: Vec<String>,
     /// The time that each benchmark gets on each JVM
-    #[arg(long, default_value_t = 1.0, conflicts_with = "java")]
+    #[arg(long, default_value_t = 0.5, conflicts_with = "java")]
     seconds: f64,
     /// Run the program this often on each JVM [default: up to 5 times, while under 10 seconds]
     #[arg(long, requires = "java", value_parser = clap::value_parser!(u32).range(1..))]

@@ -91,6 +91,10 @@ fn keep(object: Obj<'_>) -> &'static Slot {
 /// Forks the recorder, unless another is at work. It is no child of this process, which is the program's.
 pub fn in_background(cache: &Cache, key: &Key, settings: &mut Settings, config: &Config) -> io::Result<()> {
     let mut draft = cache.draft(&key.file_name(), false)?;
+    if cache.open(&key.file_name()).is_ok() {
+        // Another recorder has just finished.
+        return draft.abandon();
+    }
     draft.file.write_all(key.bytes())?;
     // SAFETY: the process has one thread, so the child may do anything. It never returns from here.
     unsafe {
@@ -163,7 +167,7 @@ fn finish(write: impl FnOnce(&mut Recording) -> io::Result<()>) -> ! {
     let _nobody_listens = match written {
         Ok(()) => recording.cache.publish(draft),
         // A full disk may have room next time.
-        Err(error) if error.raw_os_error().is_some() => draft.file.set_len(0),
+        Err(error) if error.raw_os_error().is_some() => draft.abandon(),
         Err(_) => draft.file.set_len(recording.key_length).and_then(|()| recording.cache.publish(draft)),
     };
     // SAFETY: ends the process, without the exit handlers that belong to the program's.
