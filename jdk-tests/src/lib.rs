@@ -7,6 +7,7 @@ mod classes;
 mod header;
 mod outcome;
 mod program;
+pub mod random;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};

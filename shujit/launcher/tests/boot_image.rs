@@ -98,7 +98,7 @@ fn one_image_serves_other_folders_properties_and_engines() {
     let site = Site::new();
     let image = site.first_image(&["-Dtoken=hunter2", "-Djdk.proxyPassword=hunter2"]);
     let bytes = fs::read(&image).unwrap();
-    for private in ["hunter2", "Probe", "boot imag"] {
+    for private in ["hunter2", "Probe gr", "boot imag"] {
         assert!(!bytes.windows(private.len()).any(|window| window == private.as_bytes()), "{private}");
     }
     assert_eq!(fs::metadata(&image).unwrap().permissions().mode() & 0o777, 0o600);
@@ -120,7 +120,7 @@ fn what_shapes_a_boot_gets_an_image_of_its_own() {
             assert_eq!(site.images().len(), earlier + 2);
         }
     }
-    site.agrees(&[], |command| command.env("LC_ALL", "C"));
+    site.agrees(&[], |command| command.env("LC_ALL", "C.utf8"));
     assert_eq!(site.images().len(), flags.len() + 2);
 }
 

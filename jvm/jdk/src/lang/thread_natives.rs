@@ -46,10 +46,17 @@ pub fn wait(thread: &mut Thread, object: Local, millis: i64) -> Result<()> {
 
 /// Runs `work` on a `Thread`'s own thread, while that is stopped. `None` if it is not running.
 pub fn with_stopped<R>(thread: &mut Thread, java_thread: Local, work: impl FnOnce(&Thread) -> R) -> Option<R> {
-    let peer = JavaThread(java_thread.obj(thread)).peer()?;
     // The peer may have gone on to serve another thread meanwhile.
     let is_same = |stopped: &Thread| stopped.load(&stopped.context.java_thread) == Some(java_thread.obj(stopped));
-    thread.stop_one(peer, |stopped| is_same(stopped).then(|| work(stopped)))?
+    let mut work = Some(work);
+    loop {
+        let peer = JavaThread(java_thread.obj(thread)).peer()?;
+        match thread.stop_one(peer, |stopped| work.take_if(|_| is_same(stopped)).map(|work| work(stopped))) {
+            Some(Some(result)) => return Some(result),
+            // It has ended just now, or has been started and has yet to run.
+            _ => std::thread::yield_now(),
+        }
+    }
 }
 
 /// Gives the current system thread the name that `top` and `perf` show.

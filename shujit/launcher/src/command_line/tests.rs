@@ -5,7 +5,8 @@ use std::os::unix::ffi::OsStringExt;
 
 use super::*;
 use crate::engine::Engine;
-use crate::options::{Action, Assertions, Memory, Program, Stats, Stream};
+use crate::options::{Action, Memory, Program, Stats, Stream};
+use jvm_jdk::Assertions;
 
 fn parse_with(variables: &[(&str, &str)], line: &str) -> (Result<Options>, Vec<String>) {
     let environment = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());

@@ -61,8 +61,8 @@ pub struct Outcome {
     pub is_done: bool,
 }
 
-/// The argument registers, as the entry has saved them.
-pub type Saved = [u64; REGISTER_ARGUMENTS];
+/// The argument registers and the argument after them, as the entry has saved them.
+pub type Saved = [u64; REGISTER_ARGUMENTS + 1];
 
 /// Makes an entry of a closure, which gives `Some` primitive, or `None` having changed nothing that matters.
 /// `native` comes first if the method is that.
@@ -85,7 +85,9 @@ macro_rules! leaf {
         #[unsafe(naked)]
         unsafe extern "C" fn entry() {
             std::arch::naked_asm!(
-                ".irp register, rax, r9, r8, rcx, rdx, rsi, rdi",
+                "push rax",
+                "push qword ptr [r15 + {seventh}]",
+                ".irp register, r9, r8, rcx, rdx, rsi, rdi",
                 "push \\register",
                 ".endr",
                 "mov rdi, rsp",
@@ -97,11 +99,12 @@ macro_rules! leaf {
                 "lea rsp, [rbx + {saved}]",
                 "ret",
                 "2: mov rsp, rbx",
-                ".irp register, rdi, rsi, rdx, rcx, r8, r9, rax",
+                ".irp register, rdi, rsi, rdx, rcx, r8, r9, r11, rax",
                 "pop \\register",
                 ".endr",
                 "jmp {fall_back}",
                 saved = const size_of::<Saved>() + size_of::<usize>(),
+                seventh = const jvm_abi::ThreadContext::argument(jvm_abi::REGISTER_ARGUMENTS),
                 run = sym run,
                 fall_back = sym $fall_back,
             )

@@ -5,6 +5,9 @@
 
 #[macro_use]
 mod leaf;
+mod big_integer;
+mod ciphers;
+mod digests;
 mod objects;
 mod raw_memory;
 mod text;
@@ -28,6 +31,16 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"java/lang/StringCoding" => text::CODING,
         b"jdk/internal/util/ArraysSupport" => text::ARRAYS_SUPPORT,
         b"jdk/internal/misc/Unsafe" => raw_memory::prepare(),
+        b"java/math/BigInteger" => big_integer::BIG_INTEGER,
+        b"java/util/Base64$Encoder" => digests::BASE64_ENCODER,
+        b"java/util/Base64$Decoder" => digests::BASE64_DECODER,
+        b"java/util/zip/CRC32" => digests::CRC32,
+        b"java/util/zip/CRC32C" => digests::CRC32C,
+        b"sun/security/provider/SHA" => digests::SHA_1,
+        b"sun/security/provider/SHA2" => digests::SHA_256,
+        b"sun/security/provider/SHA5" => digests::SHA_512,
+        b"com/sun/crypto/provider/AESCrypt" => ciphers::AES,
+        b"com/sun/crypto/provider/GHASH" => ciphers::GHASH,
         _ => &[],
     }
 }

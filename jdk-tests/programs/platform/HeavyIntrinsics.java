@@ -1,0 +1,84 @@
+import java.math.BigInteger;
+import java.security.MessageDigest;
+import java.util.*;
+import java.util.zip.*;
+import javax.crypto.Cipher;
+import javax.crypto.spec.*;
+
+/** The library methods that the VM replaces, on sizes and offsets round every edge. */
+public class HeavyIntrinsics {
+    static final Random RANDOM = new Random(7);
+
+    static byte[] bytes(int count) {
+        byte[] bytes = new byte[count];
+        RANDOM.nextBytes(bytes);
+        return bytes;
+    }
+
+    static void numbers() {
+        long hash = 0;
+        for (int bits : new int[] {1, 31, 32, 33, 64, 65, 96, 127, 128, 500, 1024, 2500, 4100}) {
+            BigInteger ones = BigInteger.ONE.shiftLeft(bits).subtract(BigInteger.ONE);
+            for (BigInteger a : List.of(ones, new BigInteger(bits, RANDOM), new BigInteger(2 * bits + 17, RANDOM))) {
+                BigInteger modulus = new BigInteger(bits, RANDOM).setBit(0), exponent = new BigInteger(70, RANDOM);
+                for (BigInteger result : List.of(a.multiply(ones), a.pow(2), a.pow(5), a.modPow(exponent, modulus), a.modPow(exponent, ones))) {
+                    hash = hash * 31 + result.hashCode();
+                }
+            }
+        }
+        System.out.println("numbers " + hash);
+    }
+
+    static void digests() throws Exception {
+        for (String name : List.of("SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512")) {
+            MessageDigest digest = MessageDigest.getInstance(name);
+            for (int count = 0; count < 300; count += 7) digest.update(bytes(count + 3), 3, count);
+            System.out.println(name + " " + HexFormat.of().formatHex(digest.digest()));
+        }
+        for (Checksum checksum : List.of(new CRC32(), new CRC32C())) {
+            for (int count = 0; count < 300; count += 7) checksum.update(bytes(count + 3), 3, count);
+            System.out.println(checksum.getValue());
+        }
+    }
+
+    static void base64() {
+        Base64.Encoder[] encoders = {Base64.getEncoder(), Base64.getUrlEncoder().withoutPadding(), Base64.getMimeEncoder()};
+        Base64.Decoder[] decoders = {Base64.getDecoder(), Base64.getUrlDecoder(), Base64.getMimeDecoder()};
+        long hash = 0;
+        for (int count = 0; count < 200; count++) {
+            byte[] text = encoders[count % 3].encode(bytes(count));
+            if (count % 5 == 4) text[RANDOM.nextInt(text.length)] = (byte) "=*\n\u00e9".charAt(count % 4);
+            hash = hash * 31 + Arrays.hashCode(text);
+            for (Base64.Decoder decoder : decoders) {
+                try {
+                    hash = hash * 31 + Arrays.hashCode(decoder.decode(text));
+                } catch (IllegalArgumentException e) {
+                    hash = hash * 31 + e.getMessage().hashCode();
+                }
+            }
+        }
+        System.out.println("base64 " + hash);
+    }
+
+    static void ciphers() throws Exception {
+        for (String mode : List.of("CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding")) {
+            for (int keyBytes : new int[] {16, 24, 32}) {
+                var key = new SecretKeySpec(bytes(keyBytes), "AES");
+                var start = mode.startsWith("GCM") ? new GCMParameterSpec(128, bytes(12)) : new IvParameterSpec(bytes(16));
+                Cipher cipher = Cipher.getInstance("AES/" + mode);
+                byte[] plain = bytes(37 * keyBytes + 5);
+                cipher.init(Cipher.ENCRYPT_MODE, key, start);
+                byte[] secret = cipher.doFinal(plain);
+                cipher.init(Cipher.DECRYPT_MODE, key, start);
+                System.out.println(mode + " " + Arrays.hashCode(secret) + " " + Arrays.equals(plain, cipher.doFinal(secret)));
+            }
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        numbers();
+        digests();
+        base64();
+        ciphers();
+    }
+}

@@ -1,0 +1,120 @@
+import java.util.Arrays;
+
+interface Shape {
+    int apply(int value);
+}
+
+class Square implements Shape {
+    final int side;
+
+    Square(int side) { this.side = side; }
+
+    public int apply(int value) { return value * side + 1; }
+}
+
+class Cube extends Square {
+    Cube() { super(3); }
+
+    @Override public int apply(int value) { return super.apply(value) / (value & 3); }
+}
+
+class Line implements Shape {
+    public int apply(int value) { return ++Harness.intStatic ^ value; }
+}
+
+class Node {
+    int i;
+    long l;
+    float f;
+    double d = 0.25;
+    Node next = this;
+
+    Node(int i, long l) { this.i = i; this.l = l; }
+
+    synchronized int bump(int amount) { return i += amount; }
+
+    static long sum(Node node) {
+        return node == null ? 1 : Harness.mix(node.i + node.l * 7, node.f, node.d, node.next == null ? 0 : node.next.i);
+    }
+}
+
+class Harness {
+    interface Method {
+        long run(int i0, int i1, long l0, float f0, double d0, Node n0, Shape s0);
+    }
+
+    static final int CALLS = Integer.getInteger("calls", 6000), LENGTH = 48;
+    static final Shape[] SHAPES = {new Square(2), new Cube(), new Line(), null};
+    static final long[] EDGES = {0, -1, 1, 47, 48, 64, Integer.MIN_VALUE, Integer.MAX_VALUE, Long.MIN_VALUE, Long.MAX_VALUE};
+    static final double[] REALS = {0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, 3e9, -1e19, Double.MIN_VALUE, 2.5};
+
+    static int[] ints, aliasInts;
+    static long[] longs;
+    static float[] floats;
+    static double[] doubles, aliasDoubles;
+    static byte[] bytes;
+    static char[] chars;
+    static Node shared;
+    static int intStatic, first, count;
+    static long longStatic, state;
+    static float floatStatic;
+    static double doubleStatic;
+    static boolean rare;
+
+    static long mix(long hash, long value) { return (hash ^ hash >>> 29) * 0x9e3779b97f4a7c15L + value; }
+
+    /** Which NaN an operation gives is not specified, so all count as one. */
+    static long mix(long hash, double a, double b, double c) {
+        return mix(mix(mix(hash, Double.doubleToLongBits(a)), Double.doubleToLongBits(b)), Double.doubleToLongBits(c));
+    }
+
+    static int random(int bound) { return (int) ((state = mix(state, 1)) >>> 33) % bound; }
+
+    static void reset(boolean wild) {
+        int length = wild && random(3) == 0 ? random(LENGTH) : LENGTH;
+        ints = new int[length];
+        longs = new long[LENGTH];
+        floats = new float[LENGTH];
+        doubles = new double[LENGTH];
+        bytes = new byte[LENGTH];
+        chars = new char[LENGTH];
+        for (int i = 0; i < length; i++) doubles[i] = floats[i] = longs[i] = ints[i] = chars[i] = (char) (bytes[i] = (byte) random(256));
+        aliasInts = wild && random(2) == 0 ? ints : wild && random(8) == 0 ? null : ints.clone();
+        aliasDoubles = wild && random(2) == 0 ? doubles : doubles.clone();
+        shared = new Node(1, 2);
+        doubleStatic = floatStatic = longStatic = intStatic = 1;
+        first = wild ? random(6) - 2 : 0;
+        count = wild ? random(LENGTH + 4) : 36;
+    }
+
+    static long summary() {
+        int arrays = Arrays.deepHashCode(new Object[] {ints, aliasInts, longs, floats, doubles, aliasDoubles, bytes, chars});
+        return mix(mix(arrays + Node.sum(shared), longStatic), intStatic, floatStatic, doubleStatic);
+    }
+
+    static long call(Method method, boolean wild) {
+        rare = wild && random(2) == 0;
+        try {
+            if (!wild) return method.run(random(100), 1 + random(3), random(1000), random(9), random(99) / 8.0, new Node(2, 3), SHAPES[0]);
+            long[] edges = {EDGES[random(EDGES.length)], EDGES[random(EDGES.length)], EDGES[random(EDGES.length)]};
+            Node node = random(8) == 0 ? null : random(2) == 0 ? shared : new Node(4, 5);
+            return method.run((int) edges[0], (int) edges[1], edges[2], (float) REALS[random(8)], REALS[random(8)], node, SHAPES[random(4)]);
+        } catch (RuntimeException e) {
+            return e.getClass().getName().hashCode();
+        }
+    }
+
+    /** Calls tamely, then now and then wildly, so that the method is compiled, deoptimised and compiled again. */
+    static void run(int number, Method method) {
+        long hash = state = number;
+        for (int call = 0; call < CALLS; call++) {
+            boolean wild = call > CALLS / 2 && call % 512 < 16;
+            if (wild || call % 128 == 16 || call == 0) {
+                hash = call == 0 ? hash : mix(hash, summary());
+                reset(wild);
+            }
+            hash = mix(hash, call(method, wild));
+        }
+        System.out.println("m" + number + " " + mix(hash, summary()));
+    }
+}

@@ -1,0 +1,89 @@
+//! Random statements. Every loop ends, and none is unreachable.
+
+use super::{Generator, Type};
+
+const MAX_LOOPS: usize = 2;
+
+impl Generator {
+    pub(super) fn block(&mut self, depth: usize) -> String {
+        (0..self.rng.usize(1..=3 + depth)).map(|_| self.statement(depth) + "\n").collect()
+    }
+
+    fn assignment(&mut self) -> String {
+        let kind = self.any_type();
+        let (place, depth) = (self.place(kind, 1), self.rng.usize(1..=3));
+        let operator = if place.starts_with(['b', 'c']) || self.rng.bool() { self.operator(kind) } else { "" };
+        format!("{place} {operator}= {};", self.expression(kind, depth))
+    }
+
+    fn statement(&mut self, depth: usize) -> String {
+        let may_loop = !self.is_leaf && self.loops < MAX_LOOPS;
+        self.names += 1;
+        let (name, below) = (self.names, depth.saturating_sub(1));
+        match self.rng.usize(..if depth == 0 { 14 } else { 26 }) {
+            0 => format!("n{} = {};", self.rng.usize(1..3), self.node(2)),
+            1 => format!("{} = {};", self.pick(&["n1.next", "n2.next", "shared"]), self.node(1)),
+            2 => format!("s1 = {} ? s0 : new Square({});", self.condition(0), self.expression(Type::Int, 1)),
+            3 if self.loops > 0 => format!("if ({}) {};", self.condition(1), self.pick(&["break", "continue"])),
+            4 => format!(
+                "if (rare && {}) {};",
+                self.condition(0),
+                self.pick(&["throw new IllegalStateException()", "return l1"])
+            ),
+            14..17 => format!("if ({}) {{\n{}}} else {{\n{}}}", self.condition(2), self.block(below), self.block(0)),
+            17 => {
+                let (key, step) = (self.expression(Type::Int, 1), self.pick(&[1, 1, 100]));
+                let case = |number: i32| {
+                    format!("case {}: {} {}\n", number * step, self.assignment(), self.pick(&["break;", ""]))
+                };
+                format!(
+                    "switch ({key} % 4 * {step}) {{\n{}default: {}\n}}",
+                    (-1..3).map(case).collect::<String>(),
+                    self.assignment()
+                )
+            }
+            18 | 19 => {
+                let caught = self.pick(&[
+                    "RuntimeException",
+                    "ArithmeticException",
+                    "IndexOutOfBoundsException",
+                    "NullPointerException",
+                ]);
+                let (body, handler) = (self.block(below), self.assignment());
+                let ending =
+                    if self.rng.bool() { format!("finally {{ {} }}", self.assignment()) } else { String::new() };
+                format!("try {{\n{body}}} catch ({caught} e{name}) {{ {handler} }} {ending}")
+            }
+            20 => format!("synchronized ({}) {{\n{}}}", self.node(1), self.block(below)),
+            21..24 if may_loop => self.counted_loop(|generator| generator.block(below)),
+            24.. if may_loop => self.counted_loop(Self::elementwise),
+            _ => self.assignment(),
+        }
+    }
+
+    fn counted_loop(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
+        let counter = format!("k{}", self.loops);
+        let end =
+            if self.loops > 0 { "3" } else { self.pick(&["20", "31", "ia.length", "count", "count", "ba.length - 8"]) };
+        let (start, step) = (self.pick(&["0", "0", "1", "first"]), self.pick(&[1, 1, 1, 2, 3]));
+        let header = match self.rng.usize(..5) {
+            0 => format!("int {counter} = {end} - 1; {counter} >= {start}; {counter} -= {step}"),
+            1 => format!("int {counter} = {start}; {counter} <= {end} - 2; {counter} += {step}"),
+            _ => format!("int {counter} = {start}; {counter} < {end}; {counter} += {step}"),
+        };
+        self.loops += 1;
+        let body = body(self);
+        self.loops -= 1;
+        format!("for ({header}) {{\n{body}}}")
+    }
+
+    /// The body of a loop that could be vectorised, if its arrays do not overlap.
+    fn elementwise(&mut self) -> String {
+        let kind = self.any_type();
+        let mut element = || format!("{}{}[{}]", kind.letter(), self.pick(&["a", "b"]), self.index(0));
+        let (target, left, right) = (element(), element(), element());
+        let target = if self.rng.usize(..4) == 0 { self.variable(kind) } else { target };
+        let [outer, inner, last] = [(); 3].map(|()| self.operator(kind));
+        format!("{target} {outer}= ({left} {inner} {}) {last} {right};\n", self.variable(kind))
+    }
+}

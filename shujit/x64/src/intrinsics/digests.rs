@@ -1,0 +1,87 @@
+//! Entries for checksums, message digests and Base64.
+
+use base64::Engine;
+use base64::engine::GeneralPurpose;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use jvm_runtime::{Element, KnownClass, KnownField, Obj};
+
+use super::Intrinsic;
+
+pub const CRC32: &[Intrinsic] = &[(
+    "updateBytes0",
+    "(I[BII)",
+    leaf!(native |crc: i32, bytes: &[u8], from: usize, count: usize| {
+        let mut hasher = crc32fast::Hasher::new_with_initial(crc as u32);
+        hasher.update(bytes.get(from..from + count)?);
+        Some(hasher.finalize())
+    }),
+)];
+
+/// The library keeps this checksum inverted until it is asked for.
+pub const CRC32C: &[Intrinsic] = &[(
+    "updateBytes",
+    "(I[BII)",
+    leaf!(|crc: i32, bytes: &[u8], from: usize, end: usize| Some(!crc32c::crc32c_append(
+        !crc as u32,
+        bytes.get(from..end)?
+    ))),
+)];
+
+/// The entry that compresses one block into the `state` of the provider's class `$name`.
+macro_rules! digest {
+    ($name:literal, $word:ty => $unsigned:ty, $compress:path) => {
+        &[(
+            "implCompress0",
+            "([BI)",
+            leaf!(|digest: Obj, bytes: &[u8], from: usize| {
+                static CLASS: KnownClass = KnownClass::new(concat!("sun/security/provider/", $name));
+                static STATE: KnownField = KnownField::new(&CLASS, "state");
+                let (state, block) = (digest.get_ref(STATE.if_present()?)?, bytes.get(from..)?.first_chunk()?);
+                let mut words = state.elements::<$word>().first_chunk()?.map(|word| word as $unsigned);
+                $compress(&mut words, std::slice::from_ref(block));
+                state.write_elements(0, &words.map(|word| word as $word));
+                Some(0)
+            }),
+        )]
+    };
+}
+
+pub const SHA_1: &[Intrinsic] = digest!("SHA", i32 => u32, sha1::block_api::compress);
+pub const SHA_256: &[Intrinsic] = digest!("SHA2", i32 => u32, sha2::block_api::compress256);
+pub const SHA_512: &[Intrinsic] = digest!("SHA5", i64 => u64, sha2::block_api::compress512);
+
+pub const BASE64_ENCODER: &[Intrinsic] = &[(
+    "encodeBlock",
+    "([BII[BIZ)",
+    leaf!(|_encoder: Obj, source: Obj, from: usize, end: usize, target: Obj, to: usize, is_url: i32| {
+        let bytes = source.elements().get(from..end).filter(|bytes| bytes.len().is_multiple_of(3))?;
+        with_output(source, target, |text| alphabet(is_url).encode_slice(bytes, text.get_mut(to..)?).ok())
+    }),
+)];
+
+/// It may stop early, and says how many bytes it made. The last group, which may be padded, is the library's.
+pub const BASE64_DECODER: &[Intrinsic] = &[(
+    "decodeBlock",
+    "([BII[BIZZ)",
+    leaf!(|_decoder: Obj, source: Obj, from: usize, end: usize, target: Obj, to: usize, is_url: i32| {
+        let groups = end.checked_sub(from + 1)? / 4;
+        let text = source.elements::<u8>().get(from..from + 4 * groups)?;
+        with_output(source, target, |bytes| {
+            alphabet(is_url).decode_slice(text, bytes.get_mut(to..to + 3 * groups)?).ok()
+        })
+    }),
+)];
+
+fn alphabet(is_url: i32) -> &'static GeneralPurpose {
+    if is_url != 0 { &URL_SAFE_NO_PAD } else { &STANDARD_NO_PAD }
+}
+
+/// Lets `write` fill `target`, unless that is the `source` that it reads. Returns how much it wrote.
+fn with_output<T: Element>(
+    source: Obj<'_>,
+    target: Obj<'_>,
+    write: impl FnOnce(&mut [T]) -> Option<usize>,
+) -> Option<i32> {
+    // SAFETY: the only other array in use is another object.
+    (source != target).then(|| write(unsafe { &mut *target.elements_ptr() }))?.map(|count| count as i32)
+}
