@@ -7,7 +7,7 @@ use std::sync::{Condvar, Mutex};
 use jvm_heap::{Outcome, OwnerId, Request, Roots, Slot};
 
 use crate::classes::forget_constraints;
-use crate::frames::forget_reference_maps;
+use crate::frames::{code_of, forget_reference_maps};
 use crate::meta::{Class, Owner, globals};
 use crate::object::Obj;
 use crate::statistics::{Footprint, record_collection};
@@ -40,6 +40,7 @@ impl Roots for VmRoots<'_> {
     fn active_owners(&mut self, visit: &mut dyn FnMut(OwnerId)) {
         for thread in self.world.threads() {
             thread.activations().for_each(|activation| visit(activation.method.class().owner.id));
+            thread.compiled_frames().flat_map(|frame| code_of(frame).classes()).for_each(|class| visit(class.owner.id));
         }
     }
 

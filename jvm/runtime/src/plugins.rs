@@ -56,6 +56,11 @@ pub trait Compiler: Sync {
     /// See `Class::has_twins`, `has_hooked_arrays` and `has_creation_hooks`.
     fn hooks_changed(&self, _world: &World<'_>) {}
 
+    /// Whether every frame of the stopped threads could be given up; see [`Thread::stop_world_to_invalidate`].
+    fn can_invalidate(&self, _world: &World<'_>) -> bool {
+        true
+    }
+
     /// Forgets the classes that are being unloaded, whose metadata is still readable.
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool);
 }
@@ -67,6 +72,11 @@ pub trait CompiledCode {
 
     /// Visits the frame's references, each once.
     fn references(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&[Slot]));
+
+    /// Further classes that must stay loaded while it runs.
+    fn classes(&self) -> &[&'static Class] {
+        &[]
+    }
 
     /// Offers the frame the exception in flight; see [`Thread::find_handler`]. Returns the code to continue
     /// at, which takes the exception in `rax`, or releases a synchronized method's monitor.

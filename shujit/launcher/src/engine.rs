@@ -9,6 +9,7 @@ pub enum Engine {
     Direct,
     #[default]
     Stitch,
+    Adaptive,
 }
 
 /// One row of [`ENGINES`].
@@ -30,6 +31,7 @@ pub const ENGINES: &[EngineInfo] = &[
     EngineInfo { engine: Engine::Token, name: "token", compiles: false, summary: "register code, token threaded" },
     EngineInfo { engine: Engine::Direct, name: "direct", compiles: false, summary: "register code, direct threaded" },
     EngineInfo { engine: Engine::Stitch, name: "stitch", compiles: true, summary: "the JIT that joins snippets" },
+    EngineInfo { engine: Engine::Adaptive, name: "adaptive", compiles: true, summary: "stitches, then optimises" },
 ];
 
 impl Engine {

@@ -46,6 +46,8 @@ pub fn extra_usage() -> String {
   -Xcount                  have an interpreting engine count its instructions, for -Xstats
   -Xshare:off              neither use nor make a boot image
   -Xstress:gc=N            collect and verify the heap every N allocations
+  -Xstress:deopt           have optimised code deoptimise at random
+  -verbose:optimize        report each optimised method, and each deoptimisation
   -XmsSIZE                 the initial size of the heap
   -Xbootclasspath/a:PATH   append to the boot loader's path
   -Xverify:all|remote|none verify all classes, all but the JDK's, or none

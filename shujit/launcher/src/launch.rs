@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use jvm_cache::Cache;
 use jvm_home::JdkHome;
 use jvm_jdk::{Settings, machine};
-use jvm_runtime::{Compiler, Config, Interpreter};
-use shujit_stitch::Stitcher;
+use jvm_runtime::{Config, Interpreter};
 
+use crate::compilers::Compilers;
 use crate::engine::{ENGINES, Engine};
 use crate::options::{Action, Options, Program, Verification};
 use crate::{api_jar, launcher_helper, main_jar, stats};
@@ -23,22 +23,14 @@ pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
         main_jar::check(jar.as_ref())?;
     }
     let config = runtime_config(&jdk, &options);
-    let stitcher = stitcher(&options);
-    if stitcher.is_none() && ENGINES[options.engine as usize].compiles {
+    let compilers = Compilers::create(&options);
+    if compilers.plug_in().is_none() && ENGINES[options.engine as usize].compiles {
         options.engine = Engine::Direct;
     }
-    let settings = library_settings(jdk, &mut options, stitcher);
+    let settings = library_settings(jdk, &mut options, compilers);
     let interpreter = interpreter(&options);
     let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
-    let compiler = stitcher.map(|stitcher| stitcher as &dyn Compiler);
-    match jvm_jdk::run(settings, config, interpreter, compiler, program).context("cannot start the VM")? {}
-}
-
-/// `None` if the options ask for an interpreter, or if memory cannot be executable.
-fn stitcher(options: &Options) -> Option<&'static Stitcher> {
-    let threshold = if options.compile_eagerly { 0 } else { shujit_stitch::Settings::default().threshold };
-    let settings = shujit_stitch::Settings { threshold, uses_intrinsics: !options.disable_intrinsics };
-    ENGINES[options.engine as usize].compiles.then(|| Stitcher::create(settings).ok()).flatten()
+    match jvm_jdk::run(settings, config, interpreter, compilers.plug_in(), program).context("cannot start the VM")? {}
 }
 
 /// What runs the methods that have no compiled code.
@@ -76,7 +68,7 @@ fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {
 }
 
 /// Moves what the class library needs out of `options`.
-fn library_settings(home: JdkHome, options: &mut Options, stitcher: Option<&'static Stitcher>) -> Settings {
+fn library_settings(home: JdkHome, options: &mut Options, compilers: Compilers) -> Settings {
     if let Some(command) = options.java_command(home.feature()) {
         options.set_property("sun.java.command", command);
     }
@@ -100,6 +92,6 @@ fn library_settings(home: JdkHome, options: &mut Options, stitcher: Option<&'sta
         disables_intrinsics: options.disable_intrinsics,
         added_builtins: shujit_jitdo::BUILTINS,
         cache: Cache::of_user().ok().filter(|_| !options.disable_sharing),
-        at_exit: Box::new(move || stats.iter().for_each(|destination| stats::report(destination, stitcher))),
+        at_exit: Box::new(move || stats.iter().for_each(|destination| stats::report(destination, compilers))),
     }
 }

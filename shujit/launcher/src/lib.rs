@@ -2,6 +2,7 @@
 
 mod api_jar;
 pub mod command_line;
+mod compilers;
 pub mod engine;
 mod help;
 mod launch;

@@ -45,6 +45,10 @@ pub struct Options {
     pub disable_intrinsics: bool,
     /// `-Xstress:gc=N`: collect and verify the heap every N allocations.
     pub stress_gc: Option<NonZeroU64>,
+    /// `-Xstress:deopt`.
+    pub stress_deoptimization: bool,
+    /// `-verbose:optimize`.
+    pub verbose_optimize: bool,
     pub stats: Option<Stats>,
     pub verbose_class: bool,
     pub verbose_gc: bool,

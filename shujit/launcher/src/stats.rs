@@ -5,8 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_runtime::meta::globals;
 use jvm_runtime::vm;
+use shujit_optimize::Adaptive;
 use shujit_stitch::Stitcher;
 
+use crate::compilers::Compilers;
 use crate::options::{Stats, Stream};
 
 /// A subject, and its figures by name.
@@ -25,7 +27,22 @@ fn stitching(stitcher: &Stitcher) -> Section {
     ("stitch", figures)
 }
 
-fn sections(stitcher: Option<&Stitcher>) -> Vec<Section> {
+fn optimizing(adaptive: &Adaptive) -> [Section; 2] {
+    let done = adaptive.statistics();
+    let figures = vec![
+        ("methods", done.methods as f64),
+        ("loop_entries", done.loop_entries as f64),
+        ("bytecode_bytes", done.bytecode_bytes as f64),
+        ("code_bytes", done.code_bytes as f64),
+        ("seconds", done.time.as_secs_f64()),
+    ];
+    [
+        ("optimize", figures),
+        ("deoptimize", done.deoptimizations().map(|(reason, count)| (reason, count as f64)).collect()),
+    ]
+}
+
+fn sections(compilers: Compilers) -> Vec<Section> {
     let counts = vm().heap.counts();
     let classes = vec![
         ("loaded", globals().classes_loaded.load(Relaxed).into()),
@@ -43,7 +60,8 @@ fn sections(stitcher: Option<&Stitcher>) -> Vec<Section> {
     [("boot", vec![("restored", jvm_jdk::is_restored().into())]), ("classes", classes), ("collections", collections)]
         .into_iter()
         .chain(counted)
-        .chain(stitcher.map(stitching))
+        .chain(compilers.stitcher.map(stitching))
+        .chain(compilers.adaptive.into_iter().flat_map(optimizing))
         .collect()
 }
 
@@ -57,11 +75,11 @@ fn as_json((subject, figures): &Section) -> String {
 }
 
 /// Reports the figures where the flag asked for them.
-pub fn report(destination: &Stats, stitcher: Option<&Stitcher>) {
+pub fn report(destination: &Stats, compilers: Compilers) {
     match destination {
-        Stats::Stderr => Stream::Stderr.print(&sections(stitcher).iter().map(as_text).collect::<String>()),
+        Stats::Stderr => Stream::Stderr.print(&sections(compilers).iter().map(as_text).collect::<String>()),
         Stats::Json(path) => {
-            let members: Vec<String> = sections(stitcher).iter().map(as_json).collect();
+            let members: Vec<String> = sections(compilers).iter().map(as_json).collect();
             if let Err(error) = fs::write(path, format!("{{\n{}\n}}\n", members.join(",\n"))) {
                 Stream::Stderr.print(&format!("shujit warning: cannot write {}: {error}\n", path.display()));
             }

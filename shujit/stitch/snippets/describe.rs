@@ -5,7 +5,7 @@ use jvm_classfile::{BasicType, BinaryOp, Kind};
 use crate::op::{Function, Op, Source};
 use crate::operands::is_floating;
 use crate::snippet::{RCX, Snippet};
-use crate::{arithmetic, control, hooked, moves, objects, shortcuts};
+use crate::{arithmetic, control, counting, hooked, moves, objects, shortcuts};
 
 /// Assembles `op`, unless it is a combination that means nothing.
 pub fn describe(snippet: &mut Snippet, op: Op) -> bool {
@@ -80,6 +80,11 @@ pub fn describe(snippet: &mut Snippet, op: Op) -> bool {
         Op::JumpByKey => control::jump_by_key(snippet),
         Op::SpillUnderReturn => control::spill_under_return(snippet),
         Op::Resume => control::resume(snippet),
+
+        Op::Count => counting::count(snippet),
+        Op::Tick => counting::tick(snippet),
+        Op::NoteClass(is_third) => counting::note_class(snippet, is_third),
+        Op::DropFrame => counting::drop_frame(snippet),
     }
     true
 }

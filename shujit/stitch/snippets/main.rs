@@ -20,6 +20,7 @@ mod cache;
 
 mod arithmetic;
 mod control;
+mod counting;
 mod describe;
 mod hooked;
 mod moves;

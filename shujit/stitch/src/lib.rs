@@ -9,17 +9,23 @@
 //! | `stitched` | describes finished code to the runtime |
 //! | `detours` | sends the instructions that can meet a hooked object round by a test |
 //! | `stitcher` | plugs in, installs code, and patches sites on their first run |
+//! | `profile`, `watch` | count what runs, and tell an optimiser |
 
 mod assembly;
 mod detours;
 mod frame;
 mod link;
+mod profile;
 mod stitched;
 mod stitcher;
 mod table;
 #[cfg(test)]
 mod tests;
 mod translate;
+mod watch;
 
+pub use link::Link;
+pub use profile::{CALLS_PER_TICK, Profile, Seen, TURNS_PER_TICK};
 pub use stitched::Stitched;
 pub use stitcher::{Settings, Statistics, Stitcher};
+pub use watch::Watcher;

@@ -7,8 +7,11 @@ use jvm_runtime::{Class, Field, Method, Result, Thread};
 /// The resolved constant of an instruction.
 #[derive(Clone, Copy)]
 pub enum Link {
+    /// What `ldc` pushes.
     Constant(Loadable),
+    /// The field that is read or written.
     Field(&'static Field),
+    /// What is called.
     Call(Callee),
     /// For `anewarray`, the class of the array.
     Class(&'static Class),

@@ -11,6 +11,7 @@ use jvm_runtime::{CompiledCode, Method, Thread, Thrown};
 use shujit_x64::{CallOutFunction, Code, Data, InlineCache, Service, Space};
 
 use crate::frame::Frame;
+use crate::profile::{Profile, Seen};
 use crate::table::State;
 
 /// Stands for the code before bci 0, which no handler covers and which holds no lock. No instruction has it.
@@ -74,6 +75,7 @@ pub struct Stitched {
     pub(crate) sites: Box<[Site]>,
     /// Only the code reads them.
     pub(crate) _jump_tables: Box<[Data<AtomicU32>]>,
+    pub(crate) profile: Option<Profile>,
     pub(crate) additions: Mutex<Additions>,
 }
 
@@ -83,10 +85,28 @@ impl Stitched {
         self.start as usize
     }
 
-    /// Runs `read` on the inline cache of the call at `bci`, if that has one.
-    pub fn with_inline_cache<R>(&self, bci: usize, read: impl FnOnce(&InlineCache) -> R) -> Option<R> {
+    /// What it has counted, if the stitcher has a watcher.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_ref()
+    }
+
+    /// The classes that the call, cast or array store at `bci` has met. No class may be unloaded meanwhile.
+    pub fn classes_at(&self, bci: usize) -> Seen {
+        let Some(profile) = &self.profile else { return Seen::default() };
         let additions = self.additions.lock().unwrap();
-        additions.inline_caches.iter().map(|cache| &cache[0]).find(|cache| usize::from(cache.bci) == bci).map(read)
+        let Some(cache) = additions.inline_caches.iter().find(|cache| usize::from(cache[0].bci) == bci) else {
+            return profile.classes(bci);
+        };
+        let missed = (cache[0].misses() as f32 / profile.calls(bci).max(1) as f32).min(1.0);
+        let (mut classes, others) = (cache[0].receivers().map(|(class, _)| class), cache[0].is_megamorphic());
+        let first = classes.next().map(|class| (class, 1.0 - missed));
+        // The cache does not count the further classes apart.
+        let further: Vec<_> = classes.filter(|_| !others).collect();
+        let shares = further.iter().map(|&class| (class, missed / further.len() as f32));
+        Seen {
+            classes: first.into_iter().chain(shares).collect(),
+            others: if others { missed.max(f32::EPSILON) } else { 0.0 },
+        }
     }
 
     /// The address that `entries` have for `bci`.
@@ -102,7 +122,7 @@ impl Stitched {
     }
 
     /// The instruction that `frame` is in; `None` in the prologue.
-    fn bci(&self, frame: CompiledFrame) -> Option<usize> {
+    pub(crate) fn bci(&self, frame: CompiledFrame) -> Option<usize> {
         let offset = frame.return_address().wrapping_sub(self.entry()) as u32;
         if !(1..=self.length).contains(&offset) {
             let detours = &self.additions.lock().unwrap().detours;
@@ -137,7 +157,9 @@ impl CompiledCode for Stitched {
     }
 
     fn catch(&self, thread: &mut Thread, frame: CompiledFrame) -> Option<usize> {
-        if let Some(handler) = thread.find_handler(self.method, self.bci(frame)?) {
+        let bci = self.bci(frame)?;
+        self.profile().inspect(|profile| profile.note_thrown(bci));
+        if let Some(handler) = thread.find_handler(self.method, bci) {
             // A handler can catch its own throw, and so loop without a jump.
             thread.yield_to_stop();
             return self.address_in(&self.handlers, handler);

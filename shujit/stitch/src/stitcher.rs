@@ -16,6 +16,7 @@ use crate::frame::Frame;
 use crate::link::Link;
 use crate::stitched::{Additions, PlainAccess, Position, Site, Stitched};
 use crate::translate::{Draft, Guards, Tools, Translator, loop_entry};
+use crate::watch::{Watch, Watcher};
 
 /// What the command line can change.
 #[derive(Clone, Copy, Debug)]
@@ -24,11 +25,13 @@ pub struct Settings {
     pub threshold: u32,
     /// Whether calls to the class library may be replaced.
     pub uses_intrinsics: bool,
+    /// With one, the code keeps a profile.
+    pub watcher: Option<&'static dyn Watcher>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { threshold: 200, uses_intrinsics: true }
+        Self { threshold: 200, uses_intrinsics: true, watcher: None }
     }
 }
 
@@ -71,7 +74,8 @@ impl Stitcher {
         let cache = CodeCache::get()?;
         Ok(STITCHER.get_or_init(|| {
             let guards = Guards::new(cache, run_guard).expect("a new cache has room");
-            let tools = Tools { cache, guards, uses_intrinsics: settings.uses_intrinsics };
+            let watch = settings.watcher.map(|watcher| Watch::create(cache, watcher).expect("a new cache has room"));
+            let tools = Tools { cache, guards, watch, uses_intrinsics: settings.uses_intrinsics };
             Stitcher { tools, threshold: settings.threshold, workbench: Mutex::default() }
         }))
     }
@@ -109,7 +113,7 @@ impl Stitcher {
     fn install(&self, draft: &mut Draft, method: &'static Method) -> Option<&'static Blob> {
         let mut translator = Translator::new(&self.tools, draft, method);
         translator.translate_method().ok()?;
-        let keeps_receiver = translator.keeps_receiver;
+        let (keeps_receiver, profile) = (translator.keeps_receiver, translator.profile);
         let space = draft.code.install(self.tools.cache)?;
         let (start, [hot_length, cold_length]) =
             (space.range().start as u32, draft.code.lengths().map(|length| length as u32));
@@ -127,6 +131,7 @@ impl Stitcher {
             start,
             length: hot_length + cold_length,
             keeps_receiver,
+            profile,
             positions: hot[..].into(),
             handlers: draft.handlers[..].into(),
             loops: draft.loops[..].into(),
@@ -250,5 +255,8 @@ impl Compiler for Stitcher {
 
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {
         self.tools.cache.unload(world, is_dead);
+        let profiles =
+            self.tools.cache.blobs(world).into_iter().filter_map(|blob| blob.code_as::<Stitched>()?.profile());
+        profiles.for_each(|profile| profile.forget(is_dead));
     }
 }

@@ -79,7 +79,7 @@ impl InlineCache {
         self.on_miss.load(Relaxed) != search_types as *const () as usize
     }
 
-    /// Roughly how many calls had another receiver than the first, until it became megamorphic.
+    /// Roughly how many calls had another receiver than the first.
     pub fn misses(&self) -> u32 {
         self.misses.load(Relaxed)
     }
@@ -158,10 +158,12 @@ unsafe extern "C" fn search_types() {
 #[unsafe(naked)]
 unsafe extern "C" fn search_virtual_table() {
     naked_asm!(
+        "inc dword ptr [rax + {misses}]",
         "mov eax, [rax + {method}]",
         "mov eax, [rax + {table_offset}]",
         "mov eax, [rbx + rax]",
         "jmp qword ptr [rax]",
+        misses = const offset_of!(InlineCache, misses),
         method = const offset_of!(InlineCache, method),
         table_offset = const MethodHeader::TABLE_OFFSET,
     )
@@ -170,6 +172,7 @@ unsafe extern "C" fn search_virtual_table() {
 #[unsafe(naked)]
 unsafe extern "C" fn search_interface_table() {
     naked_asm!(
+        "inc dword ptr [rax + {misses}]",
         "mov r11d, [rax + {interface}]",
         "test r11d, r11d",
         "jz 2f",
@@ -196,6 +199,7 @@ unsafe extern "C" fn search_interface_table() {
         "3: mov rax, r12",
         "mov ebx, r10d",
         "jmp {slowly}",
+        misses = const offset_of!(InlineCache, misses),
         interface = const offset_of!(InlineCache, interface),
         method = const offset_of!(InlineCache, method),
         is_fixed = const offset_of!(InlineCache, is_fixed),

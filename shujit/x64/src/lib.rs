@@ -16,5 +16,5 @@ mod services;
 pub use cache::{Blob, Code, CodeCache, Space};
 pub use data::Data;
 pub use inline_cache::InlineCache;
-pub use intrinsics::install_intrinsics;
+pub use intrinsics::{has_intrinsic_entry, install_intrinsics};
 pub use services::{CallOutFunction, Service, float_remainder};

@@ -57,7 +57,7 @@ impl InterpretedFrame {
 }
 
 /// How an interpreter goes on with the innermost of the frames that it is given.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Resume {
     /// Runs the instruction at `bci`.
     At,

@@ -59,7 +59,7 @@ impl<'t> Iterator for Frames<'t> {
     }
 }
 
-pub(super) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
+pub(crate) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
     let code = vm().compiler.and_then(|compiler| compiler.code_at(frame.return_address()));
     code.unwrap_or_else(|| panic!("no code returns to {:#x}", frame.return_address()))
 }

@@ -56,7 +56,7 @@ impl Thread {
     pub fn set_creation_hook(&mut self, hook: Option<Rc<dyn CreationHook>>) -> Option<Rc<dyn CreationHook>> {
         if hook.is_some() {
             if !has_creation_hooks() {
-                self.stop_world(|world| {
+                self.stop_world_to_invalidate(|world| {
                     WAS_EVER_SET.store(true, SeqCst);
                     vm().compiler.inspect(|compiler| compiler.hooks_changed(world));
                 });

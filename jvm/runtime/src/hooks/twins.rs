@@ -134,7 +134,7 @@ impl Thread {
                 .find(|twin| twin.superclass == Some(class) && twin.interfaces == added)
         };
         existing().unwrap_or_else(|| {
-            self.stop_world(|world| {
+            self.stop_world_to_invalidate(|world| {
                 existing().unwrap_or_else(|| {
                     let twin = class.build_twin(added, keeper);
                     twin.announce_twin(world);

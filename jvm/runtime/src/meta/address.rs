@@ -57,6 +57,20 @@ impl<T> Clone for Addr<T> {
 
 impl<T> Copy for Addr<T> {}
 
+impl<T> PartialEq for Addr<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Addr<T> {}
+
+impl<T> std::hash::Hash for Addr<T> {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.0.hash(hasher);
+    }
+}
+
 /// An `Option<&'static T>` in 32 bits, which threads can share.
 #[repr(transparent)]
 pub struct Link<T: 'static>(AtomicU32, PhantomData<&'static T>);

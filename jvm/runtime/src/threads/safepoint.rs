@@ -13,6 +13,7 @@ use super::event::{futex_wait, futex_wake};
 use super::thread::{Peer, Thread};
 use crate::object::{Obj, Result};
 use crate::statistics::THREAD_COUNTS;
+use crate::vm::vm;
 
 /// The thread touches no object.
 pub(super) const SAFE: u32 = 1;
@@ -133,6 +134,17 @@ impl Thread {
     /// Runs `work` while all other threads are stopped.
     pub fn stop_world<R>(&mut self, work: impl FnOnce(&World<'_>) -> R) -> R {
         self.stop(|_| true, work)
+    }
+
+    /// [`Thread::stop_world`], at a moment when the compiler can give up any running frame.
+    pub fn stop_world_to_invalidate<R>(&mut self, mut work: impl FnMut(&World<'_>) -> R) -> R {
+        let is_ready = |world: &World<'_>| vm().compiler.is_none_or(|compiler| compiler.can_invalidate(world));
+        loop {
+            match self.stop_world(|world| is_ready(world).then(|| work(world))) {
+                Some(result) => return result,
+                None => self.blocking(std::thread::yield_now),
+            }
+        }
     }
 
     /// Runs `work` on `peer` while that alone is stopped. `None` if it has ended.

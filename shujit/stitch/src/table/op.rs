@@ -163,5 +163,14 @@ numbered_enum! {
         SpillUnderReturn,
         /// Jumps to `r10`.
         Resume,
+
+        /// Adds 1 to a cell. [its address]
+        Count,
+        /// Adds to a cell, and calls out if that carries. [its address, the amount, what to call]
+        Tick,
+        /// Records the class of the top operand, or of the third. [the address of three cells]
+        NoteClass(is_third: bool),
+        /// Ends a frame without returning.
+        DropFrame,
     }
 }

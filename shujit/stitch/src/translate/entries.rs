@@ -36,6 +36,7 @@ impl Translator<'_> {
         if is_small && !is_leaf {
             self.add(Op::Poll);
         }
+        self.count_call();
         if let Some(slot) = self.frame.lock {
             let mirror = Operand::root(self.method.class().mirror_slot());
             let lock = if self.method.is_static() { mirror } else { Operand::local(Kind::Ref, 0) };

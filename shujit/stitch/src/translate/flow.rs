@@ -68,6 +68,7 @@ impl Translator<'_> {
         let state = self.state_of(target);
         self.draft.code.change_state(state);
         if self.is_passed(target) {
+            self.count_turn(target);
             self.add(Op::TestLimit);
             self.draft.code.branch(Flags::AboveOrEqual, Self::label(target));
             self.note_position(target);

@@ -1,6 +1,7 @@
 //! From bytecodes to snippets, in one pass over the method.
 
 mod calls;
+mod counting;
 mod entries;
 mod flow;
 mod hooked;
@@ -25,14 +26,17 @@ pub use sites::Guards;
 
 use crate::assembly::{Assembly, Label, Part};
 use crate::frame::Frame;
+use crate::profile::Profile;
 use crate::stitched::{PlainAccess, Position, Site};
 use crate::table::{Op, State, Width};
+use crate::watch::Watch;
 
 /// What stays the same for all methods.
 pub struct Tools {
     pub cache: &'static CodeCache,
     pub guards: Guards,
     pub uses_intrinsics: bool,
+    pub watch: Option<&'static Watch>,
 }
 
 /// The buffers of a translation, which are kept for the next.
@@ -75,6 +79,9 @@ pub struct Translator<'a> {
     /// Whether an instruction may get other code than its general form, which a site has room for.
     may_specialize: bool,
     categories: Categories,
+    pub profile: Option<Profile>,
+    /// A branch whose run is counted already.
+    counted_ahead: Option<usize>,
 }
 
 impl<'a> Translator<'a> {
@@ -98,6 +105,8 @@ impl<'a> Translator<'a> {
             keeps_receiver: false,
             may_specialize: true,
             categories: Categories::default(),
+            profile: None,
+            counted_ahead: None,
         }
     }
 
@@ -106,13 +115,18 @@ impl<'a> Translator<'a> {
         let outline = scan::scan(self.method, &mut self.draft.targets);
         self.keeps_receiver = outline.keeps_receiver;
         self.draft.code.restart(State::EMPTY, self.bytecode.len());
+        if self.tools.watch.is_some() {
+            self.profile = Some(Profile::new(self.tools.cache, self.method).ok_or(CacheFull)?);
+        }
         self.prologue(outline.is_leaf);
         while self.next < self.bytecode.len() {
             let instruction = self.advance();
             if self.draft.targets[self.bci].is_entered() {
                 self.enter_block();
             }
-            if self.is_reachable {
+            if self.is_reachable && self.profile.is_some() {
+                self.translate_counting(instruction)?;
+            } else if self.is_reachable {
                 self.translate(instruction)?;
             }
         }

@@ -1,4 +1,4 @@
-//! `tableswitch` and `lookupswitch`. A case whose target needs a transition or a poll goes through a trampoline.
+//! `tableswitch` and `lookupswitch`. A case whose target needs a transition, a poll or a count has through a trampoline.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,6 +8,7 @@ use jvm_classfile::Switch;
 
 use super::{CacheFull, Translator};
 use crate::assembly::Label;
+use crate::profile::Record;
 use crate::table::{Flags, Op, Width};
 
 /// Up to this many cases are tried one by one.
@@ -26,8 +27,9 @@ impl Translator<'_> {
             self.search(switch, 0..count, &mut trampolines);
         }
         let state = self.draft.code.state;
-        for (target, trampoline) in trampolines {
+        for (position, (target, trampoline)) in trampolines.into_iter().enumerate() {
             self.draft.code.bind(trampoline);
+            self.count(self.bci, Record::Cases, position);
             self.draft.code.state = state;
             self.jump(target);
         }
@@ -36,7 +38,7 @@ impl Translator<'_> {
     }
 
     fn way_to(&mut self, target: usize, trampolines: &mut Trampolines) -> Label {
-        if self.is_direct(target) {
+        if self.is_direct(target) && self.profile.is_none() {
             return Self::label(target);
         }
         *trampolines.entry(target).or_insert_with(|| self.draft.code.new_label())

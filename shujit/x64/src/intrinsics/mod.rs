@@ -12,7 +12,7 @@ mod objects;
 mod raw_memory;
 mod text;
 
-use jvm_runtime::{Class, LoaderRole};
+use jvm_runtime::{Class, LoaderRole, Method};
 
 /// Code in the calling convention.
 type Entry = unsafe extern "C" fn();
@@ -43,6 +43,11 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"com/sun/crypto/provider/GHASH" => ciphers::GHASH,
         _ => &[],
     }
+}
+
+/// Whether calls to `method` go to one of these entries, which are part of the program and so beyond the code cache.
+pub fn has_intrinsic_entry(method: &Method) -> bool {
+    method.entry() >= jvm_abi::memory_map::COMPILER.end
 }
 
 /// Gives the methods of `class` the entries that they have. A compiler calls this from `class_linked`.

@@ -1,0 +1,39 @@
+//! The compilers that an engine needs.
+
+use jvm_runtime::Compiler;
+use shujit_optimize::Adaptive;
+use shujit_stitch::Stitcher;
+
+use crate::engine::Engine;
+use crate::options::Options;
+
+/// Neither, if the options ask for an interpreter or if memory cannot be executable.
+#[derive(Clone, Copy, Default)]
+pub struct Compilers {
+    pub stitcher: Option<&'static Stitcher>,
+    pub adaptive: Option<&'static Adaptive>,
+}
+
+impl Compilers {
+    /// Makes those that `options` ask for.
+    pub fn create(options: &Options) -> Self {
+        let defaults = shujit_stitch::Settings::default();
+        let threshold = if options.compile_eagerly { 0 } else { defaults.threshold };
+        let stitcher = shujit_stitch::Settings { threshold, uses_intrinsics: !options.disable_intrinsics, ..defaults };
+        match options.engine {
+            Engine::Stitch => Self { stitcher: Stitcher::create(stitcher).ok(), adaptive: None },
+            Engine::Adaptive => {
+                let (stresses_deoptimization, logs) = (options.stress_deoptimization, options.verbose_optimize);
+                let adaptive =
+                    Adaptive::create(shujit_optimize::Settings { stitcher, stresses_deoptimization, logs }).ok();
+                Self { stitcher: adaptive.map(Adaptive::stitcher), adaptive }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    /// What the runtime talks to.
+    pub fn plug_in(self) -> Option<&'static dyn Compiler> {
+        self.adaptive.map(|adaptive| adaptive as _).or(self.stitcher.map(|stitcher| stitcher as _))
+    }
+}

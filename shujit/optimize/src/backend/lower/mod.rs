@@ -1,0 +1,255 @@
+//! Choosing instructions for the graph's nodes.
+//!
+//! A load whose one user follows it becomes that user's memory operand, and a null check before an access is left
+//! to the processor.
+
+mod allocation;
+mod arithmetic;
+mod calls;
+mod comparisons;
+mod floating;
+mod memory;
+mod operands;
+mod states;
+
+use jvm_abi::memory_map::NULL_ZONE;
+use jvm_classfile::{BinaryOp, Kind};
+use regalloc2::{Operand, VReg};
+
+use self::operands::Draft;
+use self::states::States;
+use super::Options;
+use super::assembler::{Address, Label, Rm};
+use super::lir::{Ending, Lir, LirBlock, Step};
+use super::opcodes::*;
+use super::points::Role;
+use crate::call_outs::Thunks;
+use crate::ir::{Block, Cond, Graph, Op, Order, Reason, Target, Value};
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    order: &'a Order,
+    thunks: &'a Thunks,
+    options: Options,
+    lir: Lir,
+    /// The instruction that is being put together, and a spare for one that must go before it.
+    draft: Draft,
+    spare: Vec<Draft>,
+    /// By value.
+    registers: Vec<Option<VReg>>,
+    use_counts: Vec<u8>,
+    /// A node that is left to the next one, its only user.
+    deferred: Option<Value>,
+    /// A null check that is left to the next access.
+    null_check: Option<Value>,
+    /// An object that was allocated since the last safepoint, so that stores into it need no barrier.
+    fresh: Option<Value>,
+    states: States,
+}
+
+/// `None` if its states are too many to describe.
+pub fn lower(graph: &Graph, order: &Order, thunks: &Thunks, options: Options) -> Option<Lir> {
+    let mut lowering = Lowering {
+        graph,
+        order,
+        thunks,
+        options,
+        lir: Lir { label_count: order.blocks.len() as u32, ..Lir::default() },
+        draft: Draft::default(),
+        spare: Vec::new(),
+        registers: vec![None; graph.node_count()],
+        use_counts: count_uses(graph, order),
+        deferred: None,
+        null_check: None,
+        fresh: None,
+        states: States::new(graph),
+    };
+    for (&block, is_cold) in order.blocks.iter().zip(super::layout::find_cold(graph, order)) {
+        lowering.lower_block(block, is_cold);
+    }
+    lowering.states.fits(&lowering.lir.points).then_some(lowering.lir)
+}
+
+/// A use by a state counts as several.
+fn count_uses(graph: &Graph, order: &Order) -> Vec<u8> {
+    let mut counts = vec![0u8; graph.node_count()];
+    let mut work: Vec<Value> = order.blocks.iter().flat_map(|&block| graph.all_nodes(block)).collect();
+    while let Some(user) = work.pop() {
+        for used in graph.uses(user) {
+            if counts[used.index()] == 0 && graph[used].op.floats() {
+                work.push(used);
+            }
+            counts[used.index()] = counts[used.index()].saturating_add(1 + u8::from(graph[user].op.floats()));
+        }
+    }
+    counts
+}
+
+impl Lowering<'_> {
+    fn label_of(&self, block: Block) -> Label {
+        Label(self.order.position(block) as u32)
+    }
+
+    fn lower_block(&mut self, block: Block, is_cold: bool) {
+        let (graph, first) = (self.graph, self.lir.insts.len());
+        let data = &graph[block];
+        let parameters = data.phis.iter().map(|&phi| self.register_of(phi)).collect();
+        self.fresh = None;
+        if block == Block::ENTRY {
+            self.receive_parameters();
+        }
+        for (position, &node) in data.nodes.iter().enumerate() {
+            self.stress(node);
+            let later = &data.nodes[position + 1..];
+            if self.is_implicit_null_check(node, later) {
+                self.null_check = Some(node);
+            } else if self.suits_deferring(node, later.first().copied().unwrap_or(data.end)) {
+                self.deferred = Some(node);
+            } else if later.is_empty() && graph[data.end].op == Op::Catch {
+                self.lower_call(node, Some([0, 1].map(|side| self.label_of(data.successors[side]))));
+            } else {
+                self.lower_node(node);
+            }
+        }
+        let arguments = self.lower_end(block);
+        let numbered =
+            |blocks: &[Block]| blocks.iter().map(|&block| regalloc2::Block::new(self.order.position(block))).collect();
+        let is_innermost = self.order.loop_of(block).is_some_and(|index| self.order.loops[index].is_innermost);
+        let (predecessors, successors) = (numbered(&data.predecessors), numbered(&data.successors));
+        let (insts, is_aligned) = (first..self.lir.insts.len(), data.is_loop_header && is_innermost && !is_cold);
+        self.lir.blocks.push(LirBlock { insts, predecessors, successors, parameters, arguments, is_cold, is_aligned });
+    }
+
+    fn is_implicit_null_check(&self, guard: Value, later: &[Value]) -> bool {
+        let graph = self.graph;
+        let (Op::Guard(Cond::Ne, _), &[object, null]) = (graph[guard].op, graph.inputs(guard)) else { return false };
+        let next = later.iter().find(|&&node| !graph[node].op.is_pure() || graph[node].op.can_fault());
+        let faults = |&node: &Value| match graph[node].op {
+            Op::Load(access) | Op::Store(access) => {
+                !graph.inputs(node)[1].exists() && (0..NULL_ZONE as i32).contains(&access.offset)
+            }
+            op => matches!(op, Op::ClassOf | Op::ArrayLength),
+        };
+        let is_null = graph[null].kind == Kind::Ref && graph.bits(null).is_some();
+        is_null
+            && self.deferred.is_none()
+            && next.filter(|node| faults(node)).is_some_and(|&node| graph.inputs(node)[0] == object)
+    }
+
+    fn suits_deferring(&self, value: Value, user: Value) -> bool {
+        let (node, next) = (&self.graph[value], &self.graph[user]);
+        let is_test = matches!(next.op, Op::Guard(..) | Op::Branch(_) | Op::Select(_));
+        let can_merge = match node.op {
+            Op::Load(_) | Op::ClassOf | Op::ArrayLength => is_test || matches!(next.op, Op::Binary(_) | Op::Convert(_)),
+            op => is_test && matches!(op, Op::IsSubtype | Op::Binary(BinaryOp::And)),
+        };
+        // An instruction has one state, and one that ends a block has none.
+        let shares_state = |check: Value| next.op.is_pure() || self.graph[check].state == next.state;
+        can_merge
+            && self.deferred.is_none()
+            && self.use_counts[value.index()] == 1
+            && self.graph.inputs(user).iter().take(2).any(|&input| input == value)
+            && self.null_check.is_none_or(|check| node.op.can_fault() && shares_state(check))
+    }
+
+    fn lower_node(&mut self, value: Value) {
+        let (node, inputs) = (&self.graph[value], self.graph.inputs(value));
+        let is_floating = |value: Value| matches!(self.graph[value].kind, Kind::Float | Kind::Double);
+        match node.op {
+            Op::Parameter(_) | Op::LoopEntry { .. } => return,
+            Op::Compare(if_nan) => self.lower_compare(value, if_nan),
+            Op::Binary(_) | Op::Math(_) | Op::Convert(_) if is_floating(value) || is_floating(inputs[0]) => {
+                self.lower_floating(value)
+            }
+            Op::Binary(op) => self.lower_binary(value, op),
+            Op::Math(op) => self.lower_math(value, op),
+            Op::Convert(to) => self.lower_conversion(value, to),
+            Op::Select(cond) => self.lower_select(value, cond),
+            Op::IsSubtype => self.lower_subtype(value),
+            Op::Guard(cond, reason) => self.lower_guard(value, cond, reason),
+            Op::Load(_)
+            | Op::ClassOf
+            | Op::ArrayLength
+            | Op::Component
+            | Op::Mirror
+            | Op::Mirrored
+            | Op::CurrentThread => self.lower_load(value),
+            Op::Address => self.lower_address(value),
+            Op::Store(access) => self.lower_store(value, access),
+            Op::Atomic(atomic, access) => self.lower_atomic(value, atomic, access),
+            Op::Fence { is_full } => self.lower_fence(is_full),
+            Op::New(_) | Op::NewArray(_) | Op::Box(_) => return self.lower_allocation(value),
+            Op::Lock | Op::Unlock => self.lower_monitor(value),
+            Op::Poll => self.lower_poll(value),
+            Op::Call { .. } => return self.lower_call(value, None),
+            Op::Caught => self.lower_caught(value),
+            Op::KeepAlive => _ = self.use_with(inputs[0], Operand::any_use),
+            op => unreachable!("{op} is in a block"),
+        }
+        self.finish(None);
+    }
+
+    /// Returns the arguments for the successor.
+    fn lower_end(&mut self, block: Block) -> Vec<VReg> {
+        let (graph, data) = (self.graph, &self.graph[block]);
+        let (node, inputs, mut arguments) = (&graph[data.end], graph.inputs(data.end), Vec::new());
+        match node.op {
+            Op::Catch => return arguments,
+            Op::Jump => {
+                let (successor, position) = (data.successors[0], graph.edge_position(block));
+                arguments
+                    .extend(graph[successor].phis.iter().map(|&phi| self.register_for(graph.inputs(phi)[position])));
+                self.step(Step::Continue(self.label_of(successor)));
+            }
+            Op::Branch(cond) => {
+                self.lower_branch(data.end, cond, [0, 1].map(|side| self.label_of(data.successors[side])))
+            }
+            Op::Switch(table) => {
+                let (index, entries) = (self.read(inputs[0]), self.new_label());
+                self.op(LEA.wide(true), SCRATCH, Rm::At(entries));
+                self.unary(
+                    JUMP_INDIRECT,
+                    Rm::Memory(Address { index: Some(index), shift: 3, ..Address::at(SCRATCH, 0) }),
+                );
+                self.out_of_line(entries, |this| {
+                    for &entry in &graph.tables[table as usize] {
+                        this.step(Step::Address(this.label_of(data.successors[usize::from(entry)])));
+                    }
+                });
+            }
+            Op::Return => {
+                inputs.iter().for_each(|&result| _ = self.read_in(result, RAX));
+                self.step(Step::Return);
+            }
+            Op::Deoptimize(reason) => self.exit(data.end, reason),
+            Op::Unreachable => self.step(Step::Trap),
+            op => unreachable!("{op} ends a block"),
+        }
+        self.finish(Some(if data.successors.is_empty() { Ending::Exit } else { Ending::Branch }));
+        arguments
+    }
+
+    /// Deoptimises to a node's state.
+    fn exit(&mut self, node: Value, reason: Reason) {
+        self.step(Step::Call(self.thunks.deoptimize));
+        self.point(node, Role::Exit(reason), None);
+    }
+
+    /// Under `-Xstress:deopt`, makes a guard or a poll deoptimise now and then.
+    fn stress(&mut self, node: Value) {
+        let can_leave = matches!(self.graph[node].op, Op::Guard(..) | Op::Poll) && self.null_check.is_none();
+        if let Some(countdown) = self.options.stress_countdown.filter(|_| can_leave) {
+            let due = self.new_label();
+            self.alu_with(Alu::Sub, false, Rm::Memory(Address::absolute(countdown as i32)), 1);
+            self.step(Step::Jump(Some(Flag::BELOW), due));
+            self.out_of_line(due, |this| this.exit(node, Reason::Stress));
+            self.finish(None);
+        }
+    }
+
+    /// Whether the code calls Java, so that its stack must be checked.
+    fn makes_calls(&self) -> bool {
+        let mut nodes = self.order.blocks.iter().flat_map(|&block| &self.graph[block].nodes);
+        nodes.any(|&node| matches!(self.graph[node].op, Op::Call { target, .. } if !matches!(target, Target::Leaf(..))))
+    }
+}

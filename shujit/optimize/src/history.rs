@@ -1,0 +1,225 @@
+//! What is remembered of each hot method, and the policy that says when it is compiled.
+//!
+//! Stitched code *ticks* after every few hundred calls or few thousand turns of its loops. Each tick adds to the
+//! method's heat, which decays with time. A method that is hot enough waits for the compiler, the hottest first.
+
+use std::sync::{Condvar, Mutex, MutexGuard};
+use std::time::Duration;
+
+use jvm_runtime::{Class, Method, vm};
+use rustc_hash::FxHashMap;
+
+use crate::ir::Reason;
+
+/// The heat at which a method is compiled.
+const THRESHOLD: f32 = 8.0;
+const HALF_LIFE_SECONDS: f32 = 1.0;
+/// A loop is entered in mid-run after this many ticks without a new call of its method.
+const TICKS_BEFORE_LOOP_ENTRY: u32 = 8;
+/// A method of at most this size is likely to be inlined, so it passes some of its heat to its caller.
+const INLINED_BYTES: usize = 40;
+const CALLERS_SHARE: f32 = 0.5;
+/// A method that has deoptimised this often stays stitched.
+const MOST_DEOPTIMIZATIONS: u32 = 40;
+
+/// Code that is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Request {
+    pub method: &'static Method,
+    /// The loop header that it starts at, if not at the method's entry.
+    pub loop_bci: Option<u16>,
+}
+
+#[derive(Default)]
+struct Record {
+    heat: f32,
+    /// When the heat was last brought up to date, in seconds since the VM started.
+    heated_at: f32,
+    /// The ticks of its loops since its count of calls was last different.
+    streak: u32,
+    invocations: u32,
+    /// Whether a request waits or is being compiled.
+    is_requested: bool,
+    is_abandoned: bool,
+    /// The address of its code, by where that starts.
+    entries: Vec<(Option<u16>, usize)>,
+    traps: Vec<(u16, Reason)>,
+    deoptimizations: u32,
+    node_count: u32,
+}
+
+impl Record {
+    fn heat_at(&self, now: f32) -> f32 {
+        self.heat * ((self.heated_at - now) / HALF_LIFE_SECONDS).exp2()
+    }
+
+    fn warm(&mut self, amount: f32, now: f32) {
+        (self.heat, self.heated_at) = (self.heat_at(now) + amount, now);
+    }
+
+    fn entry(&self, loop_bci: Option<u16>) -> Option<usize> {
+        self.entries.iter().find(|&&(start, _)| start == loop_bci).map(|&(_, address)| address)
+    }
+
+    /// After each deoptimisation, the profile gets longer to fill.
+    fn is_due(&self, loop_bci: Option<u16>) -> bool {
+        let is_hot = self.heat >= THRESHOLD * (1 + self.deoptimizations) as f32;
+        is_hot && !self.is_requested && !self.is_abandoned && self.entry(loop_bci).is_none()
+    }
+}
+
+#[derive(Default)]
+struct Records {
+    methods: FxHashMap<&'static Method, Record>,
+    queue: Vec<Request>,
+}
+
+/// Any thread may use it. None collects or stops while it holds the lock.
+#[derive(Default)]
+pub struct History {
+    records: Mutex<Records>,
+    has_work: Condvar,
+}
+
+fn now() -> f32 {
+    vm().started.elapsed().as_secs_f32()
+}
+
+impl History {
+    fn lock(&self) -> MutexGuard<'_, Records> {
+        self.records.lock().unwrap()
+    }
+
+    fn with<R>(&self, method: &'static Method, work: impl FnOnce(&mut Record) -> R) -> R {
+        work(self.lock().methods.entry(method).or_default())
+    }
+
+    fn read<R: Default>(&self, method: &'static Method, read: impl FnOnce(&Record) -> R) -> R {
+        self.lock().methods.get(method).map(read).unwrap_or_default()
+    }
+
+    /// Warms a method, and asks for the code that `choose` names. Returns whether it has asked.
+    fn warm(
+        &self,
+        method: &'static Method,
+        amount: f32,
+        choose: impl FnOnce(&mut Record) -> Option<Option<u16>>,
+    ) -> bool {
+        let Records { methods, queue } = &mut *self.lock();
+        let record = methods.entry(method).or_default();
+        record.warm(amount, now());
+        let Some(loop_bci) = choose(record) else { return false };
+        record.is_requested = true;
+        queue.push(Request { method, loop_bci });
+        self.has_work.notify_one();
+        true
+    }
+
+    /// Hears of a tick for calls. Returns whether there is a new request.
+    pub fn called(&self, method: &'static Method, caller: Option<&'static Method>) -> bool {
+        let at_entry = |record: &mut Record| record.is_due(None).then_some(None);
+        let caller = caller.filter(|&caller| caller != method && method.code().bytecode.len() <= INLINED_BYTES);
+        let passed = caller.map_or(0.0, |_| CALLERS_SHARE);
+        // A caller that is called often enough to have a record may be due now.
+        let if_called = |record: &mut Record| at_entry(record).filter(|_| record.invocations > 1);
+        let own = |record: &mut Record| {
+            record.invocations = record.invocations.saturating_add(shujit_stitch::CALLS_PER_TICK);
+            at_entry(record)
+        };
+        caller.is_some_and(|caller| self.warm(caller, passed, if_called)) | self.warm(method, 1.0 - passed, own)
+    }
+
+    /// Hears of a tick for loops. Gives the code for that loop, or else whether there is a new request.
+    pub fn looped(&self, method: &'static Method, bci: u16, invocations: u32) -> Result<usize, bool> {
+        let mut entry = None;
+        let has_asked = self.warm(method, 1.0, |record| {
+            record.streak = if std::mem::replace(&mut record.invocations, invocations) == invocations {
+                record.streak + 1
+            } else {
+                0
+            };
+            entry = record.entry(Some(bci));
+            let is_stuck = record.streak >= TICKS_BEFORE_LOOP_ENTRY;
+            [(invocations > 1).then_some(None), is_stuck.then_some(Some(bci))]
+                .into_iter()
+                .flatten()
+                .find(|&start| record.is_due(start))
+        });
+        entry.ok_or(has_asked)
+    }
+
+    /// Waits until a request may be there, but no longer than `timeout`. Returns whether one may.
+    pub fn await_request(&self, timeout: Duration) -> bool {
+        !self
+            .has_work
+            .wait_timeout_while(self.lock(), timeout, |records| records.queue.is_empty())
+            .unwrap()
+            .1
+            .timed_out()
+    }
+
+    /// Takes the hottest request.
+    pub fn take_request(&self) -> Option<Request> {
+        let (Records { methods, queue }, now) = (&mut *self.lock(), now());
+        let heats = queue.iter().map(|request| methods[request.method].heat_at(now)).enumerate();
+        let (hottest, _) = heats.max_by(|left, right| left.1.total_cmp(&right.1))?;
+        Some(queue.swap_remove(hottest))
+    }
+
+    /// Ends a request that has given code at this address, from this many nodes.
+    pub fn installed(&self, request: Request, address: usize, node_count: usize) {
+        self.with(request.method, |record| {
+            record.entries.push((request.loop_bci, address));
+            (record.is_requested, record.streak) = (false, 0);
+            if request.loop_bci.is_none() {
+                record.node_count = node_count as u32;
+            }
+        });
+    }
+
+    /// Ends a request that has given no code. The method may ask again unless it `is_hopeless`.
+    pub fn failed(&self, request: Request, is_hopeless: bool) {
+        self.with(request.method, |record| (record.is_requested, record.is_abandoned) = (false, is_hopeless));
+    }
+
+    /// Forgets the code at `address`.
+    pub fn retired(&self, method: &'static Method, address: usize) {
+        self.with(method, |record| {
+            record.entries.retain(|&(_, own)| own != address);
+            record.deoptimizations += 1;
+            record.is_abandoned |= record.deoptimizations >= MOST_DEOPTIMIZATIONS;
+            record.heat = 0.0;
+        });
+    }
+
+    /// Notes that a guess at this place was wrong.
+    pub fn add_trap(&self, method: &'static Method, bci: u16, reason: Reason) {
+        self.with(method, |record| {
+            if !record.traps.contains(&(bci, reason)) {
+                record.traps.push((bci, reason));
+            }
+        });
+    }
+
+    /// Where guesses were wrong in a method.
+    pub fn traps(&self, method: &'static Method) -> Vec<(u16, Reason)> {
+        self.read(method, |record| record.traps.clone())
+    }
+
+    /// How much of a method's code has been given up.
+    pub fn deoptimizations(&self, method: &'static Method) -> u32 {
+        self.read(method, |record| record.deoptimizations)
+    }
+
+    /// How large a method was when it was last compiled; 0 if never.
+    pub fn node_count(&self, method: &'static Method) -> u32 {
+        self.read(method, |record| record.node_count)
+    }
+
+    /// Forgets the classes that are being unloaded.
+    pub fn unload(&self, is_dead: &dyn Fn(&Class) -> bool) {
+        let Records { methods, queue } = &mut *self.lock();
+        methods.retain(|method, _| !is_dead(method.class()));
+        queue.retain(|request| !is_dead(request.method.class()));
+    }
+}

@@ -1,0 +1,23 @@
+//! The second tier: compiles what stays hot on a background thread, speculating on the stitcher's profile.
+//!
+//! | module | job |
+//! | --- | --- |
+//! | `ir` | the graph |
+//! | `build` | adds nodes, folding and value-numbering them |
+//! | `parse` | from bytecode to a graph, inlining on the way |
+//! | `passes` | escape analysis and loops |
+//! | `backend` | from a graph to machine code |
+//! | `call_outs` | what that code calls in Rust |
+//! | `history` | what is remembered of each method, and when it is due |
+//! | `running` | the plug-in, the compiler's thread, and deoptimisation |
+
+mod backend;
+mod build;
+mod call_outs;
+mod history;
+mod ir;
+mod parse;
+mod passes;
+mod running;
+
+pub use running::{Adaptive, Settings, Statistics};

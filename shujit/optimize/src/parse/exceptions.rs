@@ -1,0 +1,137 @@
+//! Checks, and the ways that exceptions take.
+//!
+//! Where none has been seen, an exception deoptimises on its way to a handler. Where one has, it stays in the code.
+
+use std::mem::{replace, take};
+
+use jvm_classfile::Kind;
+use jvm_runtime::Resume;
+use shujit_x64::Service;
+
+use super::parser::Parser;
+use crate::build::{Builder, Test};
+use crate::call_outs::runtime;
+use crate::ir::{Cond, Op, Reason, Target, Value};
+
+/// How often something is taken to throw, if it has done so before.
+const THROWING_SHARE: f32 = 0.05;
+
+impl Parser<'_, '_> {
+    /// Whether the current instruction's checks have never failed.
+    pub fn has_passed_checks(&self) -> bool {
+        !self.frame.has_trapped(Reason::Check) && !self.frame.has_thrown()
+    }
+
+    /// Goes on if `test` holds, and otherwise has `thrower` throw.
+    pub fn check(&mut self, test: Test, thrower: Service, arguments: &[Value]) {
+        if self.has_passed_checks() {
+            return self.guard(test, Reason::Check);
+        }
+        let [passing, failing] = self.build.branch(test, 1.0 - THROWING_SHARE);
+        if self.build.resume(failing) {
+            self.call(runtime(thrower.function()), arguments, None);
+            self.build.end(Op::Unreachable, &[], Value::NONE);
+        }
+        self.build.resume(passing);
+    }
+
+    pub fn check_not_null(&mut self, object: Value) {
+        if !self.build.type_of(object).is_non_null {
+            let test = self.build.test_with(Cond::Ne, object, 0);
+            self.check(test, Service::NullPointer, &[]);
+        }
+    }
+
+    /// Takes an operand that must not be null.
+    pub fn pop_object(&mut self) -> Value {
+        let object = self.frame.pop();
+        self.check_not_null(object);
+        object
+    }
+
+    /// Ends the current instruction's work with a call, and gives its result, if it has one of this kind.
+    pub fn call(&mut self, target: Target, arguments: &[Value], result: Option<Kind>) -> Value {
+        let state = self.state(Resume::After);
+        self.call_with_state(target, arguments, result, state)
+    }
+
+    pub fn call_with_state(
+        &mut self,
+        target: Target,
+        arguments: &[Value],
+        result: Option<Kind>,
+        state: Value,
+    ) -> Value {
+        let arguments: Vec<Value> = arguments.iter().map(|&argument| self.build.passed(argument)).collect();
+        let op = Op::Call { target, returns: result.is_some() };
+        let bits = self.build.append(op, Builder::passed_as(result.unwrap_or(Kind::Int)), &arguments, state);
+        if self.expects_exception()
+            && let Some(ended) = self.build.end(Op::Catch, &[], Value::NONE)
+        {
+            let [returning, throwing] =
+                [1.0 - THROWING_SHARE, THROWING_SHARE].map(|share| self.build.fork(&ended, share));
+            self.build.resume(throwing);
+            let exception = self.build.add(Op::Caught, Kind::Ref, &[], Value::NONE);
+            self.throw(exception);
+            self.build.resume(returning);
+        }
+        result.map_or(Value::NONE, |kind| self.build.reinterpret(kind, bits))
+    }
+
+    /// Whether exceptions have come this way as far as a frame that has a handler or a lock.
+    fn expects_exception(&self) -> bool {
+        let frames = std::iter::once(&self.frame).chain(self.callers.iter().rev());
+        let has_thrown = |frame: &&super::frame::Frame| frame.has_thrown() || frame.has_trapped(Reason::Check);
+        frames.take_while(has_thrown).any(|frame| frame.minds_exceptions())
+    }
+
+    /// Ends the path by throwing an object from the current instruction.
+    pub fn throw(&mut self, exception: Value) {
+        let (class, bci) = (self.frame.method.class(), self.frame.bci);
+        for handler in self.frame.code.handlers().filter(|handler| handler.covers(bci)) {
+            let [caught, passing] = match handler.catch_type {
+                0 => [self.build.take(), None],
+                index => {
+                    let Some(wanted) = class.resolved_class(index) else {
+                        return self.end_throwing(Op::Deoptimize(Reason::Unresolved), exception);
+                    };
+                    let test = self.subtype_test(exception, wanted);
+                    self.build.branch(test, 0.5)
+                }
+            };
+            self.send(caught, handler.target.into(), vec![exception]);
+            self.build.resume(passing);
+        }
+        if !self.build.is_reachable() {
+            return;
+        } else if self.frame.lock.exists() {
+            let state = self.throwing_state(exception);
+            self.build.append(Op::Unlock, Kind::Int, &[self.frame.lock], state);
+        }
+        if let Some(caller) = self.callers.pop() {
+            let callee = replace(&mut self.frame, caller);
+            self.build.site = self.frame.site();
+            self.throw(exception);
+            self.callers.push(replace(&mut self.frame, callee));
+            self.build.site = self.frame.site();
+        } else {
+            let op = Op::Call { target: runtime(Service::Throw.function()), returns: false };
+            self.build.append(op, Kind::Int, &[exception], Value::NONE);
+            self.build.end(Op::Unreachable, &[], Value::NONE);
+        }
+    }
+
+    fn end_throwing(&mut self, op: Op, exception: Value) {
+        let state = self.throwing_state(exception);
+        self.build.end(op, &[], state);
+    }
+
+    /// Such a state has the exception as its one operand.
+    fn throwing_state(&mut self, exception: Value) -> Value {
+        let operands = take(&mut self.frame.stack);
+        self.push(exception);
+        let state = self.state(Resume::Throwing);
+        self.frame.stack = operands;
+        state
+    }
+}

@@ -1,0 +1,116 @@
+//! Field accesses, and which fields can be trusted not to change.
+
+use jvm_classfile::{BasicType, Instruction, Kind, access, descriptor, instructions};
+use jvm_runtime::{Class, Field, LoaderRole, known};
+
+use super::parser::Parser;
+use crate::build::Test;
+use crate::ir::{Access, Cond, Op, Reason, Type, Value};
+
+const STABLE: &[u8] = b"Ljdk/internal/vm/annotation/Stable;";
+/// The library never changes the final fields of classes whose names start so, and lets nobody else.
+const TRUSTED_PREFIXES: [&[u8]; 14] = [
+    b"java/lang/invoke/",
+    b"sun/invoke/",
+    b"jdk/internal/reflect/",
+    b"jdk/internal/foreign/",
+    b"java/lang/String",
+    b"java/lang/Boolean",
+    b"java/lang/Byte",
+    b"java/lang/Character",
+    b"java/lang/Short",
+    b"java/lang/Integer",
+    b"java/lang/Long",
+    b"java/lang/Float",
+    b"java/lang/Double",
+    b"java/lang/Enum",
+];
+
+fn is_in_library(field: &Field, class: &[u8]) -> bool {
+    field.class().name == class && field.class().loader.role == LoaderRole::Boot
+}
+
+/// It is declared final, and yet natives set it.
+fn is_call_site_target(field: &Field) -> bool {
+    is_in_library(field, b"java/lang/invoke/CallSite") && field.name() == b"target"
+}
+
+/// Whether the field keeps the value that it was initialised with. Reflection can change most final fields.
+fn is_truly_final(field: &Field) -> bool {
+    let class = field.class();
+    let is_updater = || {
+        class.name.starts_with(b"java/util/concurrent/atomic/") && class.name.ends_with(b"Updater")
+            || class.name.ends_with(b"UpdaterImpl")
+    };
+    let is_trusted = || TRUSTED_PREFIXES.iter().any(|prefix| class.name.starts_with(prefix)) || is_updater();
+    match field.is_static() {
+        _ if !field.is_final() => false,
+        true => {
+            class.is_initialized()
+                && !(is_in_library(field, b"java/lang/System") && matches!(field.name(), b"in" | b"out" | b"err"))
+        }
+        false if class.loader.role == LoaderRole::Boot => {
+            (class.is_hidden || field.access & access::SYNTHETIC != 0 || is_trusted()) && !is_call_site_target(field)
+        }
+        false => class.is_hidden || class.superclass.is_some_and(|parent| parent.name == b"java/lang/Record"),
+    }
+}
+
+/// Whether a method other than its initialiser writes one of a class's static final fields.
+pub fn reassigns_constants(class: &'static Class) -> bool {
+    let is_constant =
+        |name: &[u8]| class.fields.iter().any(|field| field.is_static() && field.is_final() && field.name() == name);
+    let methods = class.methods.iter().filter(|method| method.name() != b"<clinit>");
+    let mut all = methods.filter_map(|method| method.declared_code()).flat_map(|code| instructions(code.bytecode));
+    all.any(|(_, instruction)| matches!(instruction, Instruction::PutStatic(index) if is_constant(class.pool().member(index).name)))
+}
+
+/// How code reaches a field.
+pub fn access_to(field: &'static Field) -> Access {
+    let is_stable = field.class().has_annotation(field.attributes(), STABLE);
+    Access {
+        // The collector clears a referent at any time.
+        is_ordered: field.is_volatile() || known::REFERENT.if_present() == Some(field),
+        is_final: is_truly_final(field),
+        stable_levels: if is_stable { 1 + descriptor::dimensions(field.descriptor()).min(1 << 4) as u8 } else { 0 },
+        ..Access::field(field)
+    }
+}
+
+impl Parser<'_, '_> {
+    pub fn get_field(&mut self, field: &'static Field) -> Value {
+        let object = if field.is_static() { Value::NONE } else { self.pop_object() };
+        let (mut access, kind) = (access_to(field), field.basic_type.kind().expect("a field is not void"));
+        access.is_final &= !(field.is_static() && self.sources.reassigns_constants(field.class()));
+        let is_settled = field.is_static() && (access.is_final || access.stable_levels > 0);
+        if let Some(found) = is_settled.then(|| self.build.objects.read_static(field, access)).flatten() {
+            return self.build.found(kind, found);
+        }
+        let value = self.build.load(access, object, Value::NONE);
+        if kind == Kind::Ref {
+            self.build.declare_result(value, Type::declared(field.class(), field.descriptor()));
+        }
+        if is_call_site_target(field) { self.assume_unchanged(object, access, value) } else { value }
+    }
+
+    /// What a field of a constant holds now, behind a guard that `value`, read from it, is still that.
+    fn assume_unchanged(&mut self, object: Value, access: Access, value: Value) -> Value {
+        if !self.build.graph[object].op.is_constant() || self.frame.has_trapped(Reason::Intrinsic) {
+            return value;
+        }
+        let current = self.build.load(Access { is_final: true, ..access }, object, Value::NONE);
+        self.guard(Test::new(Cond::Eq, value, current), Reason::Intrinsic);
+        current
+    }
+
+    pub fn put_field(&mut self, field: &'static Field) {
+        let value = self.frame.pop();
+        let object = if field.is_static() { Value::NONE } else { self.pop_object() };
+        let value =
+            if field.basic_type == BasicType::Boolean { self.build.narrow(field.basic_type, value) } else { value };
+        self.build.store(access_to(field), object, Value::NONE, value);
+        if field.is_volatile() {
+            self.build.append(Op::Fence { is_full: true }, Kind::Int, &[], Value::NONE);
+        }
+    }
+}

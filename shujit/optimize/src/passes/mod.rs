@@ -1,0 +1,48 @@
+//! What happens to a graph between the parser and the back end.
+
+mod clean;
+mod counted;
+mod escape;
+mod hoist;
+mod merge;
+mod predicate;
+mod rebuild;
+mod unroll;
+mod uses;
+
+use crate::build::Objects;
+use crate::ir::{Graph, Order, verify};
+
+fn check(graph: &Graph, pass: &str) {
+    if cfg!(debug_assertions) {
+        verify(graph, pass);
+    }
+}
+
+/// Runs all passes.
+pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> Graph {
+    let order = Order::of(&parsed);
+    clean::clean(&mut parsed, &order);
+    check(&parsed, "parsing");
+
+    let mut build = rebuild::rebuild(&parsed, &order, objects);
+    let order = Order::of(&build.graph);
+    clean::clean(&mut build.graph, &order);
+    check(&build.graph, "rebuilding");
+    if order.loops.is_empty() {
+        return build.graph;
+    }
+
+    order.loops.iter().rev().for_each(|cycle| hoist::hoist(&mut build, &order, cycle));
+    clean::clean(&mut build.graph, &order);
+    check(&build.graph, "hoisting");
+
+    for cycle in order.loops.iter().filter(|cycle| cycle.is_innermost) {
+        hoist::hoist_addresses(&mut build, &order, cycle);
+        unroll::unroll(&mut build, &order, cycle);
+    }
+    let order = Order::of(&build.graph);
+    clean::clean(&mut build.graph, &order);
+    check(&build.graph, "unrolling");
+    build.graph
+}

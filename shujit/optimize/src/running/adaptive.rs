@@ -1,0 +1,135 @@
+//! The plug-in: the stitcher, with the optimiser watching it.
+
+use std::io;
+use std::sync::{Once, OnceLock};
+
+use jvm_runtime::{Class, CompiledCode, Compiler, Method, Thread, World, spawn};
+use shujit_stitch::{Stitched, Stitcher, Watcher};
+use shujit_x64::{Code, CodeCache, has_intrinsic_entry};
+
+use super::registry::{Registry, Statistics};
+use super::worker;
+use crate::backend::Backend;
+
+/// Inlining recurses, as deep as calls are inlined.
+const WORKER_STACK_BYTES: usize = 4 << 20;
+
+/// What the command line can change.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Those of the first tier.
+    pub stitcher: shujit_stitch::Settings,
+    /// `-Xstress:deopt`: guards fail now and then for no reason.
+    pub stresses_deoptimization: bool,
+    /// Whether to tell of each compilation and each deoptimisation, on standard error.
+    pub logs: bool,
+}
+
+/// Both tiers. A process has one.
+pub struct Adaptive {
+    registry: &'static Registry,
+    settings: Settings,
+    worker: Once,
+}
+
+static ADAPTIVE: OnceLock<Adaptive> = OnceLock::new();
+
+impl Adaptive {
+    /// Makes both compilers. It fails where memory cannot be executable.
+    ///
+    /// On a processor that lacks the optimiser's instructions, methods stay stitched.
+    pub fn create(settings: Settings) -> Result<&'static Adaptive, &'static io::Error> {
+        let watcher = Backend::is_supported().then_some(&Policy as &dyn Watcher);
+        let stitcher = Stitcher::create(shujit_stitch::Settings { watcher, ..settings.stitcher })?;
+        let registry = Registry::create(stitcher, CodeCache::get()?, settings.logs);
+        Ok(ADAPTIVE.get_or_init(|| Adaptive { registry, settings, worker: Once::new() }))
+    }
+
+    /// The first tier.
+    pub fn stitcher(&self) -> &'static Stitcher {
+        self.registry.stitcher
+    }
+
+    /// What the second tier has done so far.
+    pub fn statistics(&self) -> Statistics {
+        self.registry.statistics.lock().unwrap().clone()
+    }
+
+    /// The compiler's thread starts with the first request.
+    fn start_worker(&'static self) {
+        self.worker.call_once(|| {
+            let _methods_stay_stitched = spawn(WORKER_STACK_BYTES, |_| {
+                |thread: &mut Thread| worker::serve(thread, self.registry, self.settings)
+            });
+        });
+    }
+}
+
+/// Passes the stitcher's ticks on to the history.
+#[derive(Debug)]
+struct Policy;
+
+/// A method whose calls go to a hand-written entry keeps that.
+fn replaceable(code: &Stitched) -> Option<&'static Method> {
+    Some(code.method()).filter(|method| !has_intrinsic_entry(method))
+}
+
+impl Watcher for Policy {
+    fn called(&self, code: &'static Stitched, caller: Option<&'static Stitched>) {
+        let Some((adaptive, method)) = ADAPTIVE.get().zip(replaceable(code)) else { return };
+        if adaptive.registry.history.called(method, caller.and_then(replaceable)) {
+            adaptive.start_worker();
+        }
+    }
+
+    fn looped(&self, code: &'static Stitched, bci: usize) -> Option<usize> {
+        let (adaptive, invocations) =
+            (ADAPTIVE.get()?, replaceable(code).map_or(Some(0), |_| Some(code.profile()?.invocations()))?);
+        let entry = adaptive.registry.history.looped(code.method(), bci as u16, invocations);
+        if entry == Err(true) {
+            adaptive.start_worker();
+        }
+        entry.ok()
+    }
+}
+
+impl Compiler for Adaptive {
+    fn threshold(&self) -> u32 {
+        self.stitcher().threshold()
+    }
+
+    fn compile(&self, thread: &Thread, method: &'static Method) {
+        self.stitcher().compile(thread, method);
+    }
+
+    fn loop_entry(&self, thread: &Thread, method: &'static Method, bci: usize) -> Option<usize> {
+        self.stitcher().loop_entry(thread, method, bci)
+    }
+
+    fn code_at(&self, return_address: usize) -> Option<&dyn CompiledCode> {
+        self.registry.cache.code_at(return_address)
+    }
+
+    fn null_trap(&self, address: usize) -> Option<usize> {
+        self.registry.cache.null_trap(address)
+    }
+
+    fn class_linked(&self, thread: &mut Thread, class: &'static Class) {
+        self.stitcher().class_linked(thread, class);
+        self.registry.class_linked(thread, class);
+    }
+
+    fn hooks_changed(&self, world: &World<'_>) {
+        self.stitcher().hooks_changed(world);
+        self.registry.hooks_changed(world);
+    }
+
+    fn can_invalidate(&self, world: &World<'_>) -> bool {
+        self.registry.can_invalidate(world)
+    }
+
+    fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {
+        self.registry.unload(world, is_dead);
+        self.stitcher().unload(world, is_dead);
+    }
+}

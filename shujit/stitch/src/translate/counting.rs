@@ -1,0 +1,69 @@
+//! The code that fills a method's profile. Without a watcher there is none.
+
+use jvm_classfile::Instruction;
+
+use super::Translator;
+use crate::profile::{CALLS, CALLS_PER_TICK, Record, TURNS, TURNS_PER_TICK};
+use crate::table::Op;
+
+impl Translator<'_> {
+    fn cell(&self, bci: usize, record: Record, position: usize) -> Option<i64> {
+        let profile = self.profile.as_ref()?;
+        Some(profile.address(profile.cell_of(bci, record)? + position))
+    }
+
+    /// Counts in one of the cells of the instruction at `bci`. It changes only the flags.
+    pub(super) fn count(&mut self, bci: usize, record: Record, position: usize) {
+        if let Some(cell) = self.cell(bci, record, position) {
+            self.draft.code.add_with(Op::Count, [cell, 0, 0]);
+        }
+    }
+
+    /// Translates an instruction, and what records it.
+    pub(super) fn translate_counting(&mut self, instruction: Instruction<'static>) -> Result<(), super::CacheFull> {
+        let (bci, record) = (self.bci, Record::of(instruction));
+        match record {
+            Some(Record::Branch) if self.counted_ahead == Some(bci) => {}
+            Some(record @ (Record::Branch | Record::Call)) => self.count(bci, record, 0),
+            Some(Record::Classes) => {
+                let cell = self.cell(bci, Record::Classes, 0).expect("the profile has its cells");
+                self.settle();
+                self.draft
+                    .code
+                    .add_with(Op::NoteClass(matches!(instruction, Instruction::ArrayStore(_))), [cell, 0, 0]);
+            }
+            _ => {}
+        }
+        // A branch may be fused with this, and then needs the flags.
+        if matches!(instruction, Instruction::Compare(..) | Instruction::InstanceOf(_))
+            && !self.draft.targets[self.next].is_entered()
+        {
+            self.count(self.next, Record::Branch, 0);
+            self.counted_ahead = Some(self.next);
+        }
+        self.translate(instruction)?;
+        if self.is_reachable && (record == Some(Record::Branch) || self.bci != bci) {
+            self.count(self.bci, Record::Branch, 1);
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, cell: usize, period: u32) {
+        if let Some((profile, watch)) = self.profile.as_ref().zip(self.tools.watch) {
+            let arguments = [profile.address(cell), 1 << (u32::BITS - period.ilog2()), watch.tick_address()];
+            self.draft.code.add_with(Op::Tick, arguments);
+        }
+    }
+
+    pub(super) fn count_call(&mut self) {
+        self.tick(CALLS, CALLS_PER_TICK);
+    }
+
+    /// Counts a jump back to `target`.
+    pub(super) fn count_turn(&mut self, target: usize) {
+        if self.profile.is_some() {
+            self.note_position(target);
+            self.tick(TURNS, TURNS_PER_TICK);
+        }
+    }
+}
