@@ -14,7 +14,9 @@ fn main() -> Result<()> {
         fs::remove_dir_all(&classes)?;
     }
     let jdk = JdkHome::find()?;
-    run_tool(jdk.javac(&classes).args(java_sources(Path::new("java"))?))?;
+    // The VM has the package `jitdo` built in, so it stays out of the jar.
+    let api = ["-sourcepath", "../classes/src", "-implicit:none"];
+    run_tool(jdk.javac(&classes).args(api).args(java_sources(Path::new("java"))?))?;
     let jar_arguments = ["--create", "--file=benchmarks.jar", "--main-class=benchmarks.Main", "-C", "classes", "."];
     Ok(run_tool(jdk.tool("jar").current_dir(out).args(jar_arguments))?)
 }

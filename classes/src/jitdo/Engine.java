@@ -45,8 +45,9 @@ final class Engine {
         while (true) {
             try {
                 dispatchEvent();
-            } catch (OutOfMemoryError exhausted) {
-                // The caller that got no thread has lost its connection. The others still need this one.
+            } catch (OutOfMemoryError | RuntimeException failure) {
+                // It concerns one caller, and the others still need this thread.
+                failure.printStackTrace();
             }
         }
     }

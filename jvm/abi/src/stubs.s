@@ -243,9 +243,11 @@ jvm_stub_page:
 3:  ret
 
 .org jvm_stub_page + {guard_receiver}, 0xcc
+    test edi, edi
+    jz 2f
     test byte ptr [rdi * 8], {twin_bit}
     jnz .Lenter_rust
-    jmp qword ptr [rax + {own_entry}]
+2:  jmp qword ptr [rax + {own_entry}]
 
 .org jvm_stub_page + {page}, 0xcc
 .popsection

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use jvm_runtime::{Companion, Global, Local, Obj, Result, Thread};
 
-use crate::java::INTERRUPT;
 use crate::node::node;
 use crate::requests::{Engagement, Link, Strand};
 use crate::wire::{Envelope, SpaceId};
@@ -58,11 +57,15 @@ impl Actor {
         thread.load(self.java_thread.lock().unwrap().as_ref()?.slot()).map(|object| thread.root(object))
     }
 
-    /// `Thread.interrupt`, keeping any exception in flight.
+    /// `Thread.interrupt`, keeping any exception in flight. A program's override has run once already.
     pub fn interrupt(&self, thread: &mut Thread) -> Result<()> {
         thread.scope(|thread| {
             let in_flight = thread.pending_exception().is_some().then(|| thread.catch());
-            self.java_thread(thread).map(|target| INTERRUPT.call(thread, &[target.into()])).transpose()?;
+            if let Some(target) = self.java_thread(thread) {
+                let library_class = target.obj(thread).class().ancestry().find(|class| class.loader.is_privileged());
+                let interrupt = library_class.and_then(|class| class.inherited_method(b"interrupt", b"()V"));
+                thread.call(interrupt.expect("a Thread has it"), &[target.into()])?;
+            }
             in_flight.inspect(|exception| _ = thread.throw_object(exception.obj(thread)));
             Ok(())
         })
@@ -96,7 +99,10 @@ impl Actor {
 
     /// Leaves the monitors of callers that have died or ended.
     pub fn drop_abandoned_locks(&self, thread: &mut Thread) {
-        while self.unlock_newest(thread, |_, held| self.strand.is_abandoned_by(&held.link)) {}
+        while self.unlock_newest(thread, |_, held| self.strand.is_abandoned_by(&held.link)) {
+            // Leaving a proxy's monitor is a call, whose wait may have used up other news.
+            self.strand.nudge();
+        }
     }
 
     fn unlock_newest(&self, thread: &mut Thread, is_meant: impl Fn(&Thread, &HeldLock) -> bool) -> bool {

@@ -29,6 +29,8 @@ pub static NONE_SUPPRESSED: KnownField = KnownField::new(&THROWABLE, "SUPPRESSED
 pub static GET_SUPPRESSED: KnownMethod = KnownMethod::new(&THROWABLE, "getSuppressed", "()[Ljava/lang/Throwable;");
 pub static ADD_SUPPRESSED: KnownMethod = KnownMethod::new(&THROWABLE, "addSuppressed", "(Ljava/lang/Throwable;)V");
 
+pub static ARRAYS: KnownClass = KnownClass::new("java/util/Arrays");
+
 pub static ENUM: KnownClass = KnownClass::new("java/lang/Enum");
 pub static ENUM_NAME: KnownField = KnownField::new(&ENUM, "name");
 pub static ENUM_VALUE_OF: KnownMethod =
@@ -38,7 +40,6 @@ pub static PLATFORM_LOADER: KnownMethod =
     KnownMethod::new(&CLASS_LOADER, "getPlatformClassLoader", "()Ljava/lang/ClassLoader;");
 
 pub static START: KnownMethod = KnownMethod::new(&THREAD, "start", "()V");
-pub static INTERRUPT: KnownMethod = KnownMethod::new(&THREAD, "interrupt", "()V");
 pub static CONTEXT_LOADER: KnownField = KnownField::new(&THREAD, "contextClassLoader");
 
 /// Throws `JitdoException`.

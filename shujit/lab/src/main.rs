@@ -6,6 +6,7 @@
 mod cache;
 mod compare;
 mod process;
+mod remote;
 mod runner;
 
 use std::path::PathBuf;
@@ -23,6 +24,8 @@ enum Command {
     Compare(compare::Arguments),
     /// List or clear the boot images and other cached files
     Cache(cache::Arguments),
+    /// Measure remote objects on loopback, beside RMI on the stock java
+    Remote(remote::Arguments),
     /// Save the benchmarks as a jar, to run by hand
     Jar { file: PathBuf },
 }
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Cache(arguments) => cache::run(&arguments),
+        Command::Remote(arguments) => remote::run(&arguments),
         Command::Jar { file } => {
             fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))
         }

@@ -1,5 +1,6 @@
 //! Bulk copies in and out of hooked arrays. Each is one call of the hook.
 
+use super::meaning::ArrayCopy;
 use super::twins::has_hooked_arrays;
 use crate::object::{Local, Result};
 use crate::threads::Thread;
@@ -37,6 +38,11 @@ impl Thread {
             return Ok(());
         }
         let target_class = target.obj(self).class();
+        let copy = ArrayCopy { source, from: from as usize, target, to: to as usize, count: count as usize };
+        let hooked = if source.obj(self).is_hooked() { source } else { target };
+        if source.obj(self).class() == target_class && self.hooks_of(hooked)?.copy_elements(self, copy)? {
+            return Ok(());
+        }
         if source.obj(self).is_hooked() {
             let buffer = self.copy_of_range(source, from as usize, count as usize)?;
             if target.obj(self).is_hooked() && buffer.obj(self).class() == target_class {

@@ -16,6 +16,21 @@ pub enum Place {
     Element(usize),
 }
 
+/// The arguments of `System.arraycopy`.
+#[derive(Clone, Copy)]
+pub struct ArrayCopy {
+    /// The array that is read.
+    pub source: Local,
+    /// Where in that.
+    pub from: usize,
+    /// The array that is written.
+    pub target: Local,
+    /// Where in that.
+    pub to: usize,
+    /// How many elements.
+    pub count: usize,
+}
+
 /// What using a hooked object means. Each default is the plain meaning, which [`Plain`] also offers.
 ///
 /// The runtime has made the null, bounds and store checks. Any method may block, collect and run Java code.
@@ -66,6 +81,17 @@ pub trait Hooks: Any + Sync {
                 self.put(thread, array, Place::Element(start + index), value)
             })
         })
+    }
+
+    /// Does a whole copy between two arrays of one class with no buffer between them, or returns false. The
+    /// copy is in bounds, and these are the hooks of its source, or else of its target.
+    fn copy_elements(&self, _thread: &mut Thread, _copy: ArrayCopy) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Runs a static method whose first argument is the hooked object; see [`Thread::offer_to_hooks`].
+    fn call_static(&self, thread: &mut Thread, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+        thread.call_plainly(method, arguments)
     }
 
     /// Runs a constructor or an instance method; the receiver is the first argument.

@@ -15,7 +15,7 @@ mod twins;
 
 pub(crate) use creation::CreationHooks;
 pub use creation::{Creation, CreationHook, has_creation_hooks};
-pub use meaning::{Hooks, Place, Plain};
+pub use meaning::{ArrayCopy, Hooks, Place, Plain};
 pub use objects::Hooking;
 pub use state::HookState;
 pub use twins::{has_hooked_arrays, has_hooked_objects};

@@ -7,12 +7,12 @@ use jvm_runtime::{Result, Thread, Thrown, Value};
 
 use super::classes::{Context, program_loader};
 use super::pack::{Cargo, Packer};
-use super::serve::serve;
+use super::serve::{send_now, serve};
 use super::unpack::unpack;
 use crate::actor::Actor;
 use crate::java::{JOIN_TRACES, break_link, fail, refuse, throw_lost};
 use crate::node::node;
-use crate::requests::Link;
+use crate::requests::{Link, Outgoing};
 use crate::wire::{Address, CallId, Envelope, Frame, Operation, Outcome, Reply, Request, decode, encode};
 
 /// The link to the node at `address`.
@@ -38,6 +38,7 @@ pub fn exchange<R>(
     context: impl FnOnce(&Thread) -> Context,
     read: impl FnOnce(&mut Thread, &[Value], &[u8]) -> Result<R>,
 ) -> Result<R> {
+    thread.check_stack()?;
     let actor = Actor::of(thread);
     let packer = Packer::pack(thread, link, &cargo.values, true)?;
     let id = CallId { strand: actor.strand.id, serial: node().manager.next_serial() };
@@ -95,23 +96,26 @@ impl Call<'_> {
     fn run(&mut self, thread: &mut Thread, request: Vec<u8>) -> Result<Frame> {
         let (strand, link) = (&self.actor.strand, self.link.engage());
         self.actor.note_callee(&link);
-        thread.blocking(|| link.send(&request));
-        drop(request);
+        let mut unsent = Some(Outgoing { link: self.link.clone(), frame: request });
         loop {
+            strand.take_news();
             // Read first: a reply that came before the link closed still counts.
             let was_open = link.is_open();
             self.actor.drop_abandoned_locks(thread);
+            if was_open && !strand.has_mail(&link, self.id) && !thread.is_interrupted(false) {
+                thread.blocking(|| node().manager.await_news(strand, &link, unsent.take()));
+                continue;
+            }
+            send_now(thread, unsent.take());
             if let Some(reply) = strand.take_reply(&link, self.id) {
                 return Ok(reply);
             } else if !was_open {
                 return Err(throw_lost(thread, &link));
             } else if let Some(callback) = strand.take_request() {
-                serve(thread, self.actor, &callback);
+                unsent = Some(serve(thread, self.actor, &callback));
             } else if thread.is_interrupted(true) {
                 self.interrupts += 1;
                 thread.blocking(|| link.signal(Envelope::Interrupt(self.id)));
-            } else {
-                thread.blocking(|| node().manager.await_news(strand, &link));
             }
         }
     }

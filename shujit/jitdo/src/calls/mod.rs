@@ -3,6 +3,7 @@
 //! These files form one recursion, as the protocol does: a call unpacks its reply, unpacking may fetch a class or
 //! borrow an object, that is a call, and a call serves callbacks while it waits.
 
+mod bulk;
 mod classes;
 mod copies;
 mod exchange;

@@ -8,6 +8,7 @@ use jvm_runtime::hooks::Place;
 use jvm_runtime::known::CLASS;
 use jvm_runtime::{Class, Loader, Local, Method, Result, Thread, Value};
 
+use super::bulk::is_bulk_method;
 use super::classes::{Context, loader_of, note_source, program_loader, space_of};
 use super::copies::check_type;
 use super::fetch::fetch;
@@ -15,7 +16,7 @@ use super::pack::Cargo;
 use super::proxy::find_lent;
 use super::unpack::{store_elements, unpack};
 use crate::actor::Actor;
-use crate::java::{CONTEXT_LOADER, LOCAL_REGISTRY, REGISTRY, refuse};
+use crate::java::{ARRAYS, CONTEXT_LOADER, LOCAL_REGISTRY, REGISTRY, refuse};
 use crate::node::node;
 use crate::requests::Link;
 use crate::wire::{Action, Member, ObjectId, Operation, Parcel, Variable};
@@ -110,6 +111,10 @@ impl Service<'_> {
                 let (start, count) = self.run(thread, target, start, count)?;
                 self.write(thread, (target, start, count), values, bulk).map(void)
             }
+            (Action::CopyTo(from, to, count), &[Value::Ref(Some(other))]) => {
+                thread.copy_array(target, from as i32, other, to as i32, count as i32).map(void)
+            }
+            (Action::Bulk(member), _) => self.call_in_bulk(thread, member, &[&[target.into()], values].concat()),
             (Action::Lock, []) => self.actor.lock(thread, target, self.link).map(void),
             (Action::Unlock, []) => Ok(self.actor.unlock(thread, target, self.link).into()),
             (Action::HoldsLock, []) => thread.holds_lock(target).map(Value::from),
@@ -180,8 +185,15 @@ impl Service<'_> {
         Ok(result)
     }
 
+    fn call_in_bulk(&self, thread: &mut Thread, member: Member<'_>, arguments: &[Value]) -> Result<Value> {
+        let found = ARRAYS.get(thread)?.declared_method(member.name, member.descriptor);
+        let method = found.filter(|method| is_bulk_method(method));
+        let method = method.ok_or_else(|| refuse(thread, self.link, "an unknown bulk operation"))?;
+        self.check_arguments(thread, method, arguments).and_then(|()| thread.call(method, arguments))
+    }
+
     fn check_arguments(&self, thread: &mut Thread, method: &'static Method, values: &[Value]) -> Result<()> {
-        if values.len() + 1 != method.argument_types().len() {
+        if values.len() != descriptor::parameters(method.descriptor()).count() {
             return Err(refuse(thread, self.link, "a call with the wrong number of arguments"));
         }
         let mut parameters = descriptor::parameters(method.descriptor()).zip(values);

@@ -4,24 +4,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use jvm_classfile::{BasicType, descriptor};
-use jvm_runtime::hooks::{Creation, CreationHook, Hooking, Hooks, Place};
+use jvm_classfile::descriptor;
+use jvm_runtime::hooks::{ArrayCopy, Creation, CreationHook, Hooking, Hooks, Place, Plain};
 use jvm_runtime::{Class, Local, Method, Obj, Result, Thread, Value};
 
-use super::classes::{loader_of, program_loader};
+use super::bulk::{is_bulk_method, offer_bulk_methods, read_remotely, write_remotely};
+use super::classes::loader_of;
 use super::copies::{check_type, is_copied};
 use super::exchange::{ask, connect, exchange};
-use super::pack::Cargo;
-use super::unpack::store_elements;
 use crate::java::{FAILURE, break_link, fail};
 use crate::node::{give_back, node};
 use crate::requests::Link;
 use crate::tables::Route;
-use crate::wire::{Action, Address, Home, Loan, MAX_FRAME_BYTES, Member, ObjectId, Operation, Variable};
-
-/// A longer run of an array takes several messages.
-const RUN_BYTES: usize = MAX_FRAME_BYTES / 2;
-const RUN_REFERENCES: usize = 1 << 16;
+use crate::wire::{Action, Address, Home, Loan, Member, ObjectId, Operation, Variable};
 
 struct Proxy;
 
@@ -54,6 +49,9 @@ pub fn receive_loan(
     }
     if let Some(known) = node().imports.lock().unwrap().reuse(thread, id, lender) {
         return Ok(known);
+    }
+    if class.is_array() {
+        offer_bulk_methods(thread)?;
     }
     let fresh = thread.new_hooked(Hooking { hooks: &Proxy, class, length, interfaces })?;
     let direct = loan.home.as_ref().map(|home| borrow(thread, lender, id, home)).transpose()?.flatten();
@@ -126,13 +124,16 @@ fn describe(object: Obj<'_>, place: Place) -> (Variable<'static>, (&'static [u8]
     }
 }
 
-/// The runs, by offset and count, that one message each can carry of `count` elements of `array`.
-fn runs(array: Obj<'_>, count: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
-    let longest = match array.element_type().expect("it is an array") {
-        BasicType::Object => RUN_REFERENCES,
-        primitive => RUN_BYTES / primitive.size(),
-    };
-    (0..count).step_by(longest).map(move |offset| (offset, longest.min(count - offset)))
+/// Runs `method` where its first argument lives.
+fn call_remotely(
+    thread: &mut Thread,
+    action: fn(Member<'static>) -> Action<'static>,
+    method: &'static Method,
+    arguments: &[Value],
+) -> Result<Value> {
+    let proxy = arguments[0].reference().expect("the first argument is a proxy");
+    let member = Member { class: method.class().name, name: method.name(), descriptor: method.descriptor() };
+    act(thread, proxy, action(member), &arguments[1..], (descriptor::return_type(method.descriptor()), method.class()))
 }
 
 impl Hooks for Proxy {
@@ -158,34 +159,39 @@ impl Hooks for Proxy {
         act(thread, object, Action::CompareAndExchange(variable), &[expected, value], value_type)
     }
 
-    fn read_elements(&self, thread: &mut Thread, array: Local, start: usize, buffer: Local) -> Result<()> {
-        let Route { id, link, .. } = &*route(thread, array);
-        runs(buffer.obj(thread), buffer.obj(thread).length()).try_for_each(|(offset, count)| {
-            let operation = Operation::On(*id, Action::Read((start + offset) as u32, count as u32));
-            thread.scope(|thread| {
-                exchange(thread, link, operation, &Cargo::default(), program_loader, |thread, values, bulk| {
-                    store_elements(thread, link, (buffer, offset, count), values, bulk)
-                })
-            })
-        })
+    fn read_elements(&self, thread: &mut Thread, source: Local, from: usize, target: Local) -> Result<()> {
+        let copy = ArrayCopy { source, from, target, to: 0, count: target.obj(thread).length() };
+        read_remotely(thread, &route(thread, source), copy)
     }
 
-    fn write_elements(&self, thread: &mut Thread, array: Local, start: usize, buffer: Local) -> Result<()> {
-        let Route { id, link, .. } = &*route(thread, array);
-        runs(buffer.obj(thread), buffer.obj(thread).length()).try_for_each(|(offset, count)| {
-            let operation = Operation::On(*id, Action::Write((start + offset) as u32, count as u32));
-            thread.scope(|thread| {
-                let cargo = Cargo::of_elements(thread, buffer, offset..offset + count);
-                exchange(thread, link, operation, &cargo, program_loader, |_, _, _| Ok(()))
-            })
-        })
+    fn write_elements(&self, thread: &mut Thread, target: Local, to: usize, source: Local) -> Result<()> {
+        let copy = ArrayCopy { source, from: 0, target, to, count: source.obj(thread).length() };
+        write_remotely(thread, &route(thread, target), copy)
+    }
+
+    fn copy_elements(&self, thread: &mut Thread, copy: ArrayCopy) -> Result<bool> {
+        let [source, target] = [copy.source, copy.target].map(|array| array.obj(thread));
+        match (route_of(source), route_of(target)) {
+            (Some(from), None) if !target.is_hooked() => read_remotely(thread, &from, copy)?,
+            (None, Some(to)) if !source.is_hooked() => write_remotely(thread, &to, copy)?,
+            (Some(from), Some(to)) if from.link.id == to.link.id => {
+                let action = Action::CopyTo(copy.from as u32, copy.to as u32, copy.count as u32);
+                act_simply(thread, copy.source, action, &[copy.target.into()], b"V")?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 
     fn call(&self, thread: &mut Thread, method: &'static Method, arguments: &[Value]) -> Result<Value> {
-        let receiver = arguments[0].reference().expect("the receiver is a proxy");
-        let member = Member { class: method.class().name, name: method.name(), descriptor: method.descriptor() };
-        let result = (descriptor::return_type(method.descriptor()), method.class());
-        act(thread, receiver, Action::Call(member), &arguments[1..], result)
+        call_remotely(thread, Action::Call, method, arguments)
+    }
+
+    fn call_static(&self, thread: &mut Thread, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+        match is_bulk_method(method) {
+            true => call_remotely(thread, Action::Bulk, method, arguments),
+            false => Plain.call_static(thread, method, arguments),
+        }
     }
 
     fn lock(&self, thread: &mut Thread, object: Local) -> Result<()> {

@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use jvm_runtime::exceptions::STACK_OVERFLOW;
-use jvm_runtime::{Result, Thread, Value};
+use jvm_runtime::{Result, Thread, Thrown, Value};
 
 use super::pack::{Bulk, Cargo, Packer};
 use super::perform::Service;
 use crate::actor::Actor;
 use crate::java::{NEW_WORKER, OWN_FRAMES, START, break_link, fail};
 use crate::node::node;
-use crate::requests::{Event, Incoming, Link, Strand};
+use crate::requests::{Event, Incoming, Link, Outgoing, Strand};
 use crate::wire::{Envelope, Outcome, Release, Reply, Request, StrandId, decode, encode};
 
-/// Serves one request and replies. Whatever goes wrong goes to the caller.
-pub fn serve(thread: &mut Thread, actor: &Actor, request: &Incoming) {
+/// Beyond this many calls within each other, a stack overflow goes without its trace: a runaway recursion
+/// between nodes would else copy a full one at each of its thousands of steps back.
+const DEEP_NESTING: usize = 16;
+
+/// Serves one request, and gives the reply. Whatever goes wrong goes to the caller.
+pub fn serve(thread: &mut Thread, actor: &Actor, request: &Incoming) -> Outgoing {
     thread.scope(|thread| {
         let result = perform(thread, actor, request);
         let mut answer = Answer { actor, request, interruption: None };
@@ -29,15 +33,20 @@ pub fn serve(thread: &mut Thread, actor: &Actor, request: &Incoming) {
                 &Cargo::default(),
             )
         });
-        let frame = frame.expect("an empty reply needs no room");
-        thread.blocking(|| request.link.send(&frame));
-    });
+        Outgoing { link: Arc::clone(&request.link), frame: frame.expect("an empty reply needs no room") }
+    })
+}
+
+/// Sends what was held back, for the thread has something else to do than wait.
+pub fn send_now(thread: &mut Thread, unsent: Option<Outgoing>) {
+    if let Some(outgoing) = unsent {
+        thread.blocking(|| outgoing.send());
+    }
 }
 
 fn perform(thread: &mut Thread, actor: &Actor, incoming: &Incoming) -> Result<Cargo<'static>> {
     let link: &Arc<Link> = &incoming.link;
     let request: Request<'_> = decode(incoming.body.rest()).map_err(|malformed| break_link(thread, link, malformed))?;
-    thread.check_stack()?;
     if request.is_interrupted {
         actor.interrupt(thread)?;
     }
@@ -66,6 +75,9 @@ impl Answer<'_> {
     }
 
     fn frame_of_exception(&mut self, thread: &mut Thread) -> Result<Vec<u8>> {
+        if thread.is_throwing(&STACK_OVERFLOW) && self.actor.strand.depth() > DEEP_NESTING {
+            return Err(Thrown);
+        }
         let throwable = Value::from(thread.catch());
         let values = vec![throwable, OWN_FRAMES.call(thread, &[throwable])?];
         self.frame(thread, Outcome::Threw, &Cargo { values: values.into(), bulk: Bulk::None })
@@ -81,19 +93,23 @@ pub fn work(thread: &mut Thread, id: StrandId) {
     let strand = &actor.strand;
     // Callers can form a circle, so only one of them keeps the worker: the origin, or else the first.
     let mut links: Option<(Arc<Link>, Arc<Link>)> = None;
+    let mut unsent = None;
     loop {
-        while let Some(request) = strand.take_request() {
-            serve(thread, &actor, &request);
+        strand.take_news();
+        if let Some(request) = strand.take_request() {
+            send_now(thread, unsent.take());
+            unsent = Some(serve(thread, &actor, &request));
             let patron = links.map(|(patron, _)| patron).filter(|_| request.link.node != id.origin);
             links = Some((patron.unwrap_or_else(|| Arc::clone(&request.link)), Arc::clone(&request.link)));
+            continue;
         }
         let Some((patron, latest)) = &mut links else { return };
         let is_abandoned = strand.is_abandoned_by(patron);
         actor.drop_abandoned_locks(thread);
         match (is_abandoned, actor.lock_holder()) {
-            (false, _) => thread.blocking(|| node().manager.await_news(strand, latest)),
+            (false, _) => thread.blocking(|| node().manager.await_news(strand, latest, unsent.take())),
             (true, Some(holder)) => *patron = holder,
-            (true, None) => return,
+            (true, None) => return send_now(thread, unsent),
         }
     }
 }

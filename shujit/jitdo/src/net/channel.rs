@@ -138,11 +138,23 @@ impl Channel {
 
     /// Sends a frame, waiting for room until the channel is closed.
     pub fn send(&self, frame: &[u8]) -> io::Result<()> {
-        let _turn = self.sending.lock().unwrap();
-        frame.chunks(PIECE_BYTES).try_for_each(|piece| {
+        self.send_with(frame, || ())
+    }
+
+    /// [`Channel::send`], which calls `before_waiting` each time that it has to wait.
+    pub fn send_with(&self, frame: &[u8], mut before_waiting: impl FnMut()) -> io::Result<()> {
+        let _turn = self.sending.try_lock().unwrap_or_else(|_| {
+            before_waiting();
+            self.sending.lock().unwrap()
+        });
+        for piece in frame.chunks(PIECE_BYTES) {
             self.tls.lock().unwrap().writer().write_all(piece)?;
-            self.flush(None)
-        })
+            if !self.try_flush()? {
+                before_waiting();
+                self.flush(None)?;
+            }
+        }
+        Ok(())
     }
 
     /// Sends a small frame, unless other data is on its way out. It never waits.

@@ -162,8 +162,12 @@ impl Link {
 
     /// Sends a frame, or closes the link.
     pub fn send(self: &Arc<Self>, frame: &[u8]) {
+        self.send_with(frame, || ());
+    }
+
+    pub(super) fn send_with(self: &Arc<Self>, frame: &[u8], before_waiting: impl FnMut()) {
         let _engagement = self.engage();
-        self.channel.send(frame).unwrap_or_else(|error| self.close(error));
+        self.channel.send_with(frame, before_waiting).unwrap_or_else(|error| self.close(error));
     }
 
     /// Sends a frame with nothing after the envelope.

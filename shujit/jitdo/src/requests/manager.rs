@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use ring::rand::{SystemRandom, generate};
@@ -46,7 +46,7 @@ pub struct Manager {
     listening: OnceLock<SocketAddr>,
     links: Mutex<Vec<Arc<Link>>>,
     /// Each address that was dialled, with a lock so that threads which need it at once share one link.
-    dialled: Mutex<FxHashMap<Address, Arc<Mutex<Option<Arc<Link>>>>>>,
+    dialled: Mutex<FxHashMap<Address, Arc<Mutex<Weak<Link>>>>>,
     strands: Mutex<FxHashMap<StrandId, Arc<Strand>>>,
     serials: AtomicU64,
     events: Sender<Event>,
@@ -102,9 +102,13 @@ impl Manager {
         let deadline = Instant::now() + self.timeout();
         let entry = self.dialled.lock().unwrap().entry(address.clone()).or_default().clone();
         let mut entry = entry.lock().unwrap();
-        if let Some(link) = entry.as_ref().filter(|link| link.is_open()) {
-            return Ok(link.clone());
+        if let Some(link) = entry.upgrade().filter(|link| link.is_open()) {
+            return Ok(link);
         }
+        // An entry that only the table holds is not locked.
+        let is_in_use =
+            |other: &Arc<Mutex<Weak<Link>>>| Arc::strong_count(other) > 1 || other.lock().unwrap().strong_count() > 0;
+        self.dialled.lock().unwrap().retain(|_, other| is_in_use(other));
         let channel = Channel::establish(dial(address, deadline)?, self.credentials.client(), deadline)?;
         let link = self.greet(channel, Some(address), deadline)?;
         let kept = link.clone();
@@ -113,7 +117,8 @@ impl Manager {
             self.announce_closed(&link);
             return Err(error);
         }
-        Ok(entry.insert(link).clone())
+        *entry = Arc::downgrade(&link);
+        Ok(link)
     }
 
     fn greet(&self, channel: Channel, dialled: Option<&Address>, deadline: Instant) -> io::Result<Arc<Link>> {

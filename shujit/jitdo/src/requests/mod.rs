@@ -17,3 +17,4 @@ mod waiting;
 pub use link::{Engagement, Link};
 pub use manager::{Event, Manager};
 pub use strand::{Incoming, Strand};
+pub use waiting::Outgoing;

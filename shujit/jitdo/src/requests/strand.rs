@@ -24,6 +24,19 @@ struct OpenCall {
     interrupts: u32,
 }
 
+/// A reply that has arrived.
+struct Answer {
+    link: u64,
+    serial: u64,
+    body: Frame,
+}
+
+impl Answer {
+    fn answers(&self, link: &Link, call: CallId) -> bool {
+        (self.link, self.serial) == (link.id, call.serial)
+    }
+}
+
 #[derive(Default)]
 enum Sleep {
     #[default]
@@ -35,8 +48,8 @@ enum Sleep {
 #[derive(Default)]
 struct Mailbox {
     requests: VecDeque<Incoming>,
-    /// By link and serial. A reply to an outer call can overtake an inner one only after a node has failed.
-    replies: Vec<(u64, u64, Frame)>,
+    /// A reply to an outer call can overtake an inner one only after a node has failed.
+    replies: Vec<Answer>,
     open_calls: Vec<OpenCall>,
     /// The links that have retired the strand and not called since.
     retired_by: Vec<u64>,
@@ -86,7 +99,7 @@ impl Strand {
     }
 
     pub(super) fn post_reply(&self, link: &Link, serial: u64, body: Frame) {
-        self.post(|mailbox| mailbox.replies.push((link.id, serial, body)));
+        self.post(|mailbox| mailbox.replies.push(Answer { link: link.id, serial, body }));
     }
 
     pub(super) fn post_retirement(&self, link: &Link) {
@@ -102,11 +115,17 @@ impl Strand {
         !self.mailbox.lock().unwrap().requests.is_empty()
     }
 
+    /// Whether there is a request, or the reply to `call`.
+    pub fn has_mail(&self, link: &Link, call: CallId) -> bool {
+        let mailbox = self.mailbox.lock().unwrap();
+        !mailbox.requests.is_empty() || mailbox.replies.iter().any(|reply| reply.answers(link, call))
+    }
+
     /// The reply to a call, if it has come.
     pub fn take_reply(&self, link: &Link, call: CallId) -> Option<Frame> {
         let replies = &mut self.mailbox.lock().unwrap().replies;
-        let position = replies.iter().position(|&(id, serial, _)| (id, serial) == (link.id, call.serial))?;
-        Some(replies.swap_remove(position).2)
+        let position = replies.iter().position(|reply| reply.answers(link, call))?;
+        Some(replies.swap_remove(position).body)
     }
 
     /// Whether `link` will bring no more of its calls.
@@ -117,6 +136,11 @@ impl Strand {
     /// Whether a call that came by `link` has yet to be answered.
     pub(super) fn is_serving(&self, link: &Link) -> bool {
         self.mailbox.lock().unwrap().open_calls.iter().any(|open| open.link.id == link.id)
+    }
+
+    /// How many calls have yet to be answered.
+    pub fn depth(&self) -> usize {
+        self.mailbox.lock().unwrap().open_calls.len()
     }
 
     /// Counts an interrupt for the given call of `link`, or for any. Returns false if that has been answered.
@@ -130,12 +154,12 @@ impl Strand {
     pub fn finish(&self, request: &Incoming) -> u32 {
         let calls = &mut self.mailbox.lock().unwrap().open_calls;
         let position =
-            calls.iter().position(|open| (open.link.id, open.serial) == (request.link.id, request.call.serial));
+            calls.iter().rposition(|open| (open.link.id, open.serial) == (request.link.id, request.call.serial));
         position.map_or(0, |position| calls.remove(position).interrupts)
     }
 
-    /// Whether anything was posted since this was last asked.
-    pub(super) fn take_news(&self) -> bool {
+    /// Whether anything was posted since this was last asked. Ask before looking at what a wait depends on.
+    pub fn take_news(&self) -> bool {
         self.has_news.load(SeqCst) && self.has_news.swap(false, SeqCst)
     }
 

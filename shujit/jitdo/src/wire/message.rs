@@ -44,6 +44,10 @@ pub enum Action<'a> {
     Read(u32, u32),
     /// Takes elements likewise.
     Write(u32, u32),
+    /// Takes another array, and copies within the node: from where in this one, to where in that, and how many.
+    CopyTo(u32, u32, u32),
+    /// Calls this method of `java.util.Arrays` on it. Takes the other arguments, and gives the result.
+    Bulk(#[serde(borrow)] Member<'a>),
     /// Enters its monitor.
     Lock,
     /// Leaves its monitor, and gives whether that was held.
