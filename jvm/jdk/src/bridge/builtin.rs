@@ -23,8 +23,11 @@ macro_rules! builtins {
     ($($class:literal { $($name:expr => $function:expr),* $(,)? })*) => {
         &[$(($class, &[$($crate::bridge::Builtin {
             name: $name,
-            // SAFETY: whoever runs a builtin passes arguments of its method's types.
-            run: |thread, arguments| unsafe { $crate::bridge::call_builtin($function, thread, arguments) },
+            run: |thread, arguments| {
+                let function = $function;
+                // SAFETY: whoever runs a builtin passes arguments of its method's types.
+                unsafe { $crate::bridge::call_builtin(function, thread, arguments) }
+            },
         }),*])),*]
     };
 }

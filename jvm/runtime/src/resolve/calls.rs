@@ -169,7 +169,8 @@ impl Thread {
         let declarer = method.class();
         if let Some(user) = user {
             // An array's `clone` is public (JLS 10.7).
-            if !(named.is_array() && name == b"clone") && !self.may_access(user, named, declarer, method.access)? {
+            let is_array_clone = named.is_array() && name == b"clone";
+            if !is_array_clone && !self.may_access(user, named, declarer, method.access)? {
                 let sort = if method.is_abstract() { "abstract " } else { "" };
                 let (word, places) = (access_word(method.access), self.describe_places(user, declarer));
                 let message = format_args!("class {user} tried to access {sort}{word}method '{method}' ({places})");

@@ -63,8 +63,8 @@ impl Thread {
             }
             self.take_exception();
         }
-        // SAFETY: as above.
         known().ok_or_else(|| {
+            // SAFETY: as above.
             self.repeat_failure(unsafe { class.entry(index, Tag::Failure) }.expect("the constant failed"))
         })
     }
