@@ -7,8 +7,8 @@ pub enum Engine {
     Switch,
     Token,
     Direct,
-    #[default]
     Stitch,
+    #[default]
     Adaptive,
 }
 

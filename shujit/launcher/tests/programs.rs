@@ -23,6 +23,9 @@ fn main() -> anyhow::Result<ExitCode> {
         if engine.compiles {
             add("+comp", Some("-Xcomp"), false);
         }
+        if engine.engine == Engine::Adaptive {
+            add("+deopt", Some("-Xstress:deopt"), false);
+        }
     }
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jdk-tests");
     jdk_tests::run(Subject { executable: env!("CARGO_BIN_EXE_shujit").into(), modes, cache })

@@ -21,7 +21,12 @@ pub enum Op {
     /// A class's id.
     Class(&'static Class),
     /// An interpreter's frame at the node's site. [caller's state, lock, locals.., operands..]
-    State { resume: Resume, locals: u16 },
+    State {
+        resume: Resume,
+        locals: u16,
+        /// Whether it lies beyond a branch that has become a guard, and so is right only if that fails.
+        is_one_way: bool,
+    },
     /// In a state, an object that was never allocated. [fields or elements..]
     Virtual(VirtualObject),
     /// In a state, a further reference to the virtual object with this id.

@@ -293,6 +293,6 @@ impl Frame {
             .into_iter()
             .chain(locals)
             .chain(self.stack.iter().chain(regained.iter().rev()).copied());
-        graph.add_from(Op::State { resume, locals: count as u16 }, Kind::Int, inputs, self.site())
+        graph.add_from(Op::State { resume, locals: count as u16, is_one_way: false }, Kind::Int, inputs, self.site())
     }
 }

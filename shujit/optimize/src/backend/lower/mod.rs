@@ -237,7 +237,9 @@ impl Lowering<'_> {
 
     /// Under `-Xstress:deopt`, makes a guard or a poll deoptimise now and then.
     fn stress(&mut self, node: Value) {
-        let can_leave = matches!(self.graph[node].op, Op::Guard(..) | Op::Poll) && self.null_check.is_none();
+        let is_sound = matches!(self.graph[self.graph[node].state].op, Op::State { is_one_way: false, .. });
+        let can_leave =
+            matches!(self.graph[node].op, Op::Guard(..) | Op::Poll) && is_sound && self.null_check.is_none();
         if let Some(countdown) = self.options.stress_countdown.filter(|_| can_leave) {
             let due = self.new_label();
             self.alu_with(Alu::Sub, false, Rm::Memory(Address::absolute(countdown as i32)), 1);

@@ -39,7 +39,7 @@ impl States {
         };
         let piece = match node.op {
             Op::Nothing => return Source::Dead,
-            Op::State { resume, locals } => Piece::Frame { site: node.site, resume, locals, inputs: inputs() },
+            Op::State { resume, locals, .. } => Piece::Frame { site: node.site, resume, locals, inputs: inputs() },
             Op::Virtual(object) => Piece::Object { object, inputs: inputs() },
             Op::SameVirtual(id) => Piece::SameObject(id),
             Op::Constant(bits) => Piece::Bits(node.kind, bits),
