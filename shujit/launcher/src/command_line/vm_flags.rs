@@ -25,7 +25,7 @@ const REFUSED: &[(&str, &str)] = &[
 ];
 
 /// Flags that only tune HotSpot, or that it ignores too.
-const IGNORED: &[&str] = &["-Xbatch", "-Xnoclassgc", "-Xdebug", "-Xnoagent", "-Xlog:disable"];
+const IGNORED: &[&str] = &["-Xbatch", "-Xnoclassgc", "-Xdebug", "-Xnoagent", "-Xlog:disable", "-Xlog:all=off"];
 
 /// Properties by which the launcher talks to the VM. They are not among the input arguments.
 const LAUNCHER_PROPERTIES: &[&str] = &["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
