@@ -35,6 +35,7 @@ public class LinkageMessages {
         {"class L { void m() {} }", "abstract class L { abstract void m(); }", "((L) new L() {}).m();"},
         {"interface L { void m(); } class M implements L { public void m() {} }", "interface L { void m(); } class M {}", "L l = new M(); l.m();"},
         {"interface L { default void m() {} } interface M {}", "interface L { default void m() {} } interface M { default void m() {} }", "class S implements L, M {} new S().m();"},
+        {"interface L { default void m() {} } interface M {}", "interface L { default void m() {} } interface M { default void m() {} }", "class S implements L, M {} new S() { public void m() { super.m(); } }.m();"},
         {"class L { static void m() {} }", "class L {}", "Runnable r = L::m;"},
         {"class L { static int f; }", "class L { static int f = 1 / Integer.parseInt(\"0\"); }", "try { L.f++; } catch (Error e) { L.f++; }"},
     };

@@ -63,20 +63,28 @@ impl Class {
             InvokeKind::Special if method.is_private() || Some(method.class()) == self.superclass => {
                 Callee::Direct(method)
             }
-            InvokeKind::Special => Callee::Direct(self.select_special(named()?, method)),
+            InvokeKind::Special => Callee::Direct(self.select_special(named()?, method).ok()?),
         })
     }
 
     /// A call to a superclass's method starts its search at the direct superclass (JVMS 6.5, `invokespecial`).
-    pub fn select_special(&'static self, named: &'static Class, method: &'static Method) -> &'static Method {
+    /// It fails with the default methods that conflict.
+    fn select_special(
+        &'static self,
+        named: &'static Class,
+        method: &'static Method,
+    ) -> std::result::Result<&'static Method, Vec<&'static Method>> {
         let starts_lower = |superclass: &&Class| {
             !method.is_constructor() && *superclass != named && !named.is_interface() && superclass.is_subtype_of(named)
         };
-        let lower = self
-            .superclass
-            .filter(starts_lower)
-            .and_then(|class| class.find_method(method.name(), method.descriptor()));
-        lower.filter(|found| !found.is_static()).unwrap_or(method)
+        let (name, signature, start) = (method.name(), method.descriptor(), self.superclass.filter(starts_lower));
+        let lower = start.and_then(|class| class.find_method(name, signature));
+        let selected = lower.filter(|found| !found.is_static()).unwrap_or(method);
+        if selected.class() == named || !selected.class().is_interface() {
+            return Ok(selected);
+        }
+        let defaults = start.unwrap_or(named).default_methods(name, signature);
+        if defaults.len() > 1 { Err(defaults) } else { Ok(selected) }
     }
 
     #[inline]
@@ -136,13 +144,18 @@ impl Thread {
         let is_resolved =
             || [InvokeKind::Static, InvokeKind::Virtual].into_iter().find_map(|kind| user.resolved_callee(kind, index));
         self.resolve_once(user, index, is_resolved, resolve)?;
-        let callee = user.resolved_callee(kind, index).ok_or_else(|| {
+        user.resolved_callee(kind, index).ok_or_else(|| {
             let named = user.resolved_class(member.class).expect("the method is resolved");
+            if kind == InvokeKind::Special
+                && let Some(method) = named.find_method(member.name, member.descriptor)
+                && let Err(defaults) = user.select_special(named, method)
+            {
+                return self.throw_conflict(&defaults);
+            }
             let expected = if kind == InvokeKind::Static { "Expected static" } else { "Expecting non-static" };
             let method = Method::describe(named, member.name, member.descriptor);
             self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("{expected} method '{method}'"))
-        })?;
-        Ok(callee)
+        })
     }
 
     /// Finds a method through the class `named`, and checks that `user`, if there is one, may call it.

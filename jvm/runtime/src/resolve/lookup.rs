@@ -35,11 +35,16 @@ impl Class {
     }
 
     /// The maximally specific methods among its superinterfaces.
-    pub(super) fn most_specific_methods(&self, name: &[u8], descriptor: &[u8]) -> Vec<&'static Method> {
+    fn most_specific_methods(&self, name: &[u8], descriptor: &[u8]) -> Vec<&'static Method> {
         let declared = self.all_interfaces().filter_map(|interface| interface.declared_method(name, descriptor));
         let all: Vec<&'static Method> = declared.filter(|method| !method.is_private() && !method.is_static()).collect();
         let is_overridden =
             |method: &Method| all.iter().any(|&other| other != method && other.class().is_subtype_of(method.class()));
         all.iter().copied().filter(|method| !is_overridden(method)).collect()
+    }
+
+    /// Those of the most specific methods that have code. More than one is a conflict.
+    pub(super) fn default_methods(&self, name: &[u8], descriptor: &[u8]) -> Vec<&'static Method> {
+        self.most_specific_methods(name, descriptor).into_iter().filter(|method| !method.is_abstract()).collect()
     }
 }

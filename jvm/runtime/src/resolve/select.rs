@@ -133,25 +133,23 @@ impl Thread {
     }
 
     fn select_default(&mut self, class: &'static Class, method: &'static Method) -> Result<&'static Method> {
-        let mut defaults = class.most_specific_methods(method.name(), method.descriptor());
-        defaults.retain(|candidate| !candidate.is_abstract());
+        let defaults = class.default_methods(method.name(), method.descriptor());
         match defaults[..] {
             [] if class.interfaces.iter().any(|added| class.is_twin() && added.is_subtype_of(method.class())) => {
                 Ok(method)
             }
             [] => Err(self.throw_abstract(class, method)),
             [only] => Ok(only),
-            _ => {
-                let name = |method: &&Method| {
-                    format!("{}.{}", mutf8::to_string(method.class().name), mutf8::to_string(method.name()))
-                };
-                let names: Vec<String> = defaults.iter().map(name).collect();
-                Err(self.throw(
-                    &INCOMPATIBLE_CLASS_CHANGE,
-                    format_args!("Conflicting default methods: {}", names.join(" ")),
-                ))
-            }
+            _ => Err(self.throw_conflict(&defaults)),
         }
+    }
+
+    #[cold]
+    pub(super) fn throw_conflict(&mut self, defaults: &[&Method]) -> Thrown {
+        let name =
+            |method: &&Method| format!("{}.{}", mutf8::to_string(method.class().name), mutf8::to_string(method.name()));
+        let names: Vec<String> = defaults.iter().map(name).collect();
+        self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("Conflicting default methods: {}", names.join(" ")))
     }
 
     #[cold]
