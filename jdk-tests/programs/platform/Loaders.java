@@ -62,7 +62,10 @@ public class Loaders {
         System.out.println("separate statics: " + heat((IntSupplier) a) + " " + ((IntSupplier) b).getAsInt() + " " + Counter.count);
         System.out.println("separate types: " + (a instanceof Counter) + " " + a.getClass().isInstance(b) + ", array's loader " + a.getClass().arrayType().getClassLoader().getName());
         show("defined twice", () -> first.define(counter, counter));
-        show("wrong name", () -> first.define("Other", counter));
+        try { first.define("Other", counter); } catch (NoClassDefFoundError e) { System.out.println(e); }
+        show("a primitive type for a class", () -> Class.forName("int", false, new ClassLoader() {
+            @Override public Class<?> loadClass(String name) { return int.class; }
+        }));
         show("name from the bytes", () -> first.define(null, "Loaders$Token").getName());
         show("reserved package", () -> first.define("java.lang.Counter", counter));
         System.out.println("initiating loader recorded: " + first.known("java.util.function.IntSupplier") + ", unknown " + first.known("java.util.BitSet"));

@@ -96,6 +96,10 @@ impl Thread {
         let file = self.parse_class(definition)?;
         let name = definition.name.unwrap_or(file.name());
         let blueprint = self.guard_circularity(loader, name, |thread| thread.plan_class(definition, &file, name))?;
+        // A class that loses only in `record_class` leaves its metadata behind, so that is for races.
+        if let Some(earlier) = loader.find_loaded(name).filter(|_| hidden.is_none()) {
+            return Err(self.throw_duplicate(loader, earlier));
+        }
         self.make_room_for_class(definition)?;
         // Nothing may collect from here on, for nothing holds a new owner until the mirror does.
         let mirror = self.new_mirror()?;
@@ -108,20 +112,20 @@ impl Thread {
             hidden.nest_host.inspect(|host| owner.depend_on(host));
             class.status.nest_host.set(hidden.nest_host.unwrap_or(class));
         } else if let Some(earlier) = Some(self.record_class(loader, class)?).filter(|&recorded| recorded != class) {
-            if loader.role == LoaderRole::Boot && definition.is_trusted {
-                return Ok(earlier);
-            }
-            let (who, sort) = (self.describe_loader(loader), earlier.sort());
-            let place = self.describe_place(earlier);
-            return Err(self.throw(
-                &LINKAGE,
-                format_args!("loader {who} attempted duplicate {sort} definition for {earlier}. ({place})"),
-            ));
+            return Err(self.throw_duplicate(loader, earlier));
         }
         owner.adopt(class);
         class.package.has_classes.store(true, Relaxed);
         globals().classes_loaded.fetch_add(1, Relaxed);
         Ok(class)
+    }
+
+    fn throw_duplicate(&mut self, loader: &Loader, earlier: &Class) -> Thrown {
+        let (who, sort, place) = (self.describe_loader(loader), earlier.sort(), self.describe_place(earlier));
+        self.throw(
+            &LINKAGE,
+            format_args!("loader {who} attempted duplicate {sort} definition for {earlier}. ({place})"),
+        )
     }
 
     fn parse_class<'a>(&mut self, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
@@ -147,7 +151,7 @@ impl Thread {
         }
         if definition.hidden.is_none() && definition.name.is_some_and(|name| name != file.name()) {
             let found = mutf8::to_string(file.name());
-            return Err(self.throw(&NO_CLASS_DEFINITION, format_args!("{found} (wrong name: {expected})")));
+            return Err(self.throw(&NO_CLASS_DEFINITION, format_args!("{expected} (wrong name: {found})")));
         }
         if file.name().starts_with(b"java/") && !definition.loader.is_privileged() && !definition.is_trusted {
             let package = descriptor::dotted(descriptor::package_name(file.name()));

@@ -79,17 +79,22 @@ impl Thread {
         class.fields.iter().filter(|field| field.is_static()).try_for_each(|field| self.assign_constant(field))?;
         if !class.is_interface() {
             class.superclass.map_or(Ok(()), |superclass| self.initialize(superclass))?;
-            self.initialize_superinterfaces(class)?;
+            self.initialize_superinterfaces(class, &mut Vec::new())?;
         }
         let initializer = class.declared_method(b"<clinit>", b"()V").filter(|method| method.is_static());
         // SAFETY: the class is linked, and the method takes no arguments.
         initializer.map_or(Ok(()), |method| unsafe { self.invoke(method) }.map(drop))
     }
 
-    fn initialize_superinterfaces(&mut self, class: &'static Class) -> Result<()> {
+    fn initialize_superinterfaces(&mut self, class: &'static Class, seen: &mut Vec<&'static Class>) -> Result<()> {
         for interface in class.interfaces {
+            // Diamonds make exponentially many paths to one interface.
+            if seen.contains(interface) {
+                continue;
+            }
+            seen.push(interface);
             self.check_stack()?;
-            self.initialize_superinterfaces(interface)?;
+            self.initialize_superinterfaces(interface, seen)?;
             if !interface.is_initialized() && interface.has_default_methods() {
                 self.initialize(interface)?;
             }

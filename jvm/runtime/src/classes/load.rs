@@ -23,7 +23,7 @@ impl Thread {
         }
         self.scope(|thread| {
             let found = thread.without_creation_hook(|thread| vm().library.find_class(thread, loader, name))?;
-            let found = found.filter(|class| class.name == name);
+            let found = found.filter(|class| class.name == name && class.is_instance());
             found.map(|class| thread.record_class(loader, class)).transpose()
         })
     }
