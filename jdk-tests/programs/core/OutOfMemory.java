@@ -37,6 +37,7 @@ public class OutOfMemory {
                     fill(kind);
                 } catch (OutOfMemoryError e) {
                     result = e.getClass().getName();
+                    if (round == 0 && kind == 0) result += " in " + e.getStackTrace()[0].getMethodName();
                 }
                 long sum = 0;
                 for (int[] row : live) for (int v : row) sum += v;

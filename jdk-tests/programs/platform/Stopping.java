@@ -1,4 +1,5 @@
 // Thread.stop, where the JDK still has it, ends a thread that spins, sleeps, waits, parks or has yet to start.
+// Thread.suspend holds one still until it is resumed.
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -6,6 +7,34 @@ import java.util.concurrent.locks.LockSupport;
 
 @SuppressWarnings({"deprecation", "removal"})
 public class Stopping {
+    static volatile long steps;
+
+    /** JDK 25 has no such methods to compile against. */
+    static void call(Thread thread, String name) {
+        try {
+            Thread.class.getMethod(name).invoke(thread);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void suspendAndResume() throws Exception {
+        Thread counter = new Thread(() -> { for (;;) { steps++; } });
+        counter.setUncaughtExceptionHandler((thread, e) -> System.out.println("suspended, then " + e));
+        counter.start();
+        for (int round = 0; round < 3; round++) {
+            call(counter, "resume");
+            for (long seen = steps; steps == seen; ) Thread.yield();
+            call(counter, "suspend");
+            long seen = steps;
+            System.gc();
+            Thread.sleep(20);
+            System.out.println("stands still: " + (steps == seen));
+        }
+        counter.stop();
+        counter.join();
+    }
+
     public static void main(String[] args) throws Exception {
         Thread unstarted = new Thread(() -> System.out.println("ran"));
         try {
@@ -16,6 +45,7 @@ public class Stopping {
         }
         unstarted.start();
         unstarted.join();
+        suspendAndResume();
 
         Object lock = new Object();
         List<Callable<?>> waysToLinger = List.of(

@@ -7,6 +7,7 @@ use std::sync::{Condvar, Mutex};
 use jvm_heap::{Outcome, OwnerId, Request, Roots, Slot};
 
 use crate::classes::forget_constraints;
+use crate::console;
 use crate::frames::{code_of, forget_reference_maps};
 use crate::meta::{Class, Owner, globals};
 use crate::object::Obj;
@@ -34,6 +35,7 @@ impl Roots for VmRoots<'_> {
         }
         STRONG_GLOBALS.lock().unwrap().visit(visit);
         visit(slice::from_ref(&globals().out_of_memory));
+        visit(slice::from_ref(&globals().error_room));
         globals().permanent().visit_roots(visit);
     }
 
@@ -109,7 +111,7 @@ fn log_collection(outcome: &Outcome) {
     let (before, after, committed) =
         (outcome.used_before >> 20, outcome.used_after >> 20, vm().heap.usage().committed >> 20);
     let kind = if outcome.was_full { "Full" } else { "Young" };
-    println!("[{uptime:.3}s][info][gc] Pause {kind} {before}M->{after}M({committed}M) {pause:.3}ms");
+    console::say(format_args!("[{uptime:.3}s][info][gc] Pause {kind} {before}M->{after}M({committed}M) {pause:.3}ms"));
 }
 
 impl Thread {

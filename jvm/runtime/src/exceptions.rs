@@ -3,8 +3,11 @@
 use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jvm_classfile::BasicType;
+
 use crate::classes::known::{THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE};
 use crate::classes::{KnownClass, KnownField, KnownMethod};
+use crate::console;
 use crate::meta::{Class, ClassState, globals};
 use crate::object::{Local, Obj, Result, Thrown, Value};
 use crate::threads::Thread;
@@ -61,6 +64,8 @@ static FIRST_VALUES: [(KnownField, KnownField); 2] = [
     (KnownField::new(&THROWABLE, "suppressedExceptions"), KnownField::new(&THROWABLE, "SUPPRESSED_SENTINEL")),
 ];
 
+/// Enough for an error with a stack trace of the usual greatest depth.
+const ERROR_ROOM_BYTES: i32 = 16 << 10;
 const HEAP_SPACE: &str = "Java heap space";
 /// The status of `-XX:+ExitOnOutOfMemoryError`.
 const OUT_OF_MEMORY_STATUS: i32 = 3;
@@ -96,7 +101,11 @@ impl Thread {
     #[cold]
     pub fn throw_new(&mut self, class: &KnownClass, message: Option<&str>, cause: Option<Local>) -> Thrown {
         if globals().out_of_memory.load(Relaxed) == 0 {
-            eprintln!("Error occurred during initialization of VM\n{}: {}", class.name(), message.unwrap_or_default());
+            console::warn(format_args!(
+                "Error occurred during initialization of VM\n{}: {}",
+                class.name(),
+                message.unwrap_or_default()
+            ));
             std::process::exit(1);
         }
         self.throw_made(|thread| {
@@ -196,7 +205,7 @@ impl Thread {
         self.throw_made(|thread| thread.assemble_error(&STACK_OVERFLOW, None))
     }
 
-    /// Throws `OutOfMemoryError`: a new one if that fits without a collection, else the one kept for this.
+    /// Throws `OutOfMemoryError`: a new one if there is room for it, else the one kept for this.
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: Option<&str>) -> Thrown {
         let message = message.unwrap_or(HEAP_SPACE);
@@ -204,10 +213,20 @@ impl Thread {
             return self.throw(&OUT_OF_MEMORY, "Too small maximum heap");
         };
         if vm().config.exits_on_out_of_memory {
-            println!("Terminating due to java.lang.OutOfMemoryError: {message}");
+            console::say(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
             std::process::exit(OUT_OF_MEMORY_STATUS);
         }
-        if self.is_out_of_memory.get() { self.throw_object(spare) } else { self.throw_without_collecting(message) }
+        if self.is_out_of_memory.get() {
+            return self.throw_object(spare);
+        }
+        let thrown = self.throw_without_collecting(message);
+        let is_spare = self.pending_exception() == self.load(&globals().out_of_memory);
+        if !is_spare || globals().error_room.swap(0, Relaxed) == 0 {
+            return thrown;
+        }
+        self.take_exception();
+        self.collect_all();
+        self.throw_without_collecting(message)
     }
 
     /// Throws an `OutOfMemoryError` that is made without a collection.
@@ -243,6 +262,8 @@ impl Thread {
         let spare = self.new_instance(OUT_OF_MEMORY.loaded())?;
         let message = self.new_string(HEAP_SPACE)?;
         self.put_field(spare, THROWABLE_MESSAGE.field(), Value::from(message))?;
+        let room = self.new_array(Class::primitive_array(BasicType::Byte), ERROR_ROOM_BYTES)?;
+        globals().error_room.store(room.obj(self).raw().0, Relaxed);
         globals().out_of_memory.store(spare.obj(self).raw().0, Relaxed);
         Ok(())
     }

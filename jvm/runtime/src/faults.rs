@@ -13,10 +13,12 @@ use std::sync::atomic::{AtomicBool, compiler_fence};
 use jvm_abi::Stub;
 use jvm_abi::memory_map::NULL_ZONE;
 
+use crate::console;
 use crate::threads::{Thread, current_thread};
 use crate::vm::vm;
 
-const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+/// One of these kills the process if its thread blocks it.
+pub(crate) const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 const REPORTED_FRAMES: usize = 32;
 
 static RETRIED_CODE: OnceLock<Range<usize>> = OnceLock::new();
@@ -40,6 +42,17 @@ pub(crate) fn install_handlers() {
         }
     }
     std::panic::set_hook(Box::new(|panic| crash(panic)));
+}
+
+/// Lets `signals` reach the current thread, which may have inherited a mask that blocks them.
+pub fn unblock_signals(signals: &[c_int]) {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initialises the set.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        signals.iter().for_each(|&signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, set.as_ptr(), std::ptr::null_mut());
+    }
 }
 
 unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
@@ -119,13 +132,15 @@ unsafe extern "C" fn leave_recoverable() {
 pub fn crash(cause: impl Display) -> ! {
     static IS_CRASHING: AtomicBool = AtomicBool::new(false);
     if !IS_CRASHING.swap(true, Relaxed) {
-        eprintln!("# The VM has crashed: {cause}\n# Java frames, from the last call into the VM:");
+        console::warn(format_args!("# The VM has crashed: {cause}\n# Java frames, from the last call into the VM:"));
         if let Some(thread) = current_thread() {
             // SAFETY: the thread is this one, and does nothing else from here on.
             let activations = unsafe { thread.as_ref() }.activations();
-            activations.take(REPORTED_FRAMES).for_each(|at| eprintln!("#   {} at bci {}", at.method, at.bci));
+            activations
+                .take(REPORTED_FRAMES)
+                .for_each(|at| console::warn(format_args!("#   {} at bci {}", at.method, at.bci)));
         }
-        eprintln!("# Native frames:\n{}", std::backtrace::Backtrace::force_capture());
+        console::warn(format_args!("# Native frames:\n{}", std::backtrace::Backtrace::force_capture()));
     }
     std::process::abort()
 }

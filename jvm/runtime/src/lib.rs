@@ -9,6 +9,7 @@ mod macros;
 pub mod arithmetic;
 mod classes;
 mod collect;
+pub mod console;
 pub mod exceptions;
 mod faults;
 mod frames;
@@ -25,7 +26,7 @@ mod vm;
 
 pub use classes::{Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
 pub use collect::{has_pending_references, take_pending_references};
-pub use faults::{crash, retry_bus_errors_in};
+pub use faults::{crash, retry_bus_errors_in, unblock_signals};
 pub use frames::{Activation, Backtrace, FrameState, InterpretedFrame, Resume};
 pub use meta::{Body, CallLink, Class, ClassKind, ClassState, Field, Loader, LoaderRole, Method, Module, Package};
 pub use object::{

@@ -79,6 +79,13 @@ impl Hello {
 }
 
 #[test]
+fn a_full_disk_under_the_logs_does_not_stop_the_program() {
+    let hello = Hello::compile();
+    let mut command = hello.run(&["-verbose:gc", "-verbose:class", "-Xstress:gc=5000"]);
+    assert!(command.stdout(fs::File::options().write(true).open("/dev/full").unwrap()).status().unwrap().success());
+}
+
+#[test]
 fn runs_a_class_a_jar_and_a_source_file() {
     let hello = Hello::compile();
     for command in [&mut hello.run(&[]), shujit(&["-jar"]).arg(hello.jar()), shujit(&[]).arg(hello.path("Hello.java"))]

@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
 
+use jvm_runtime::console;
+
 /// Set this variable, to anything, to have the map written.
 const VARIABLE: &str = "SHUJIT_PERF_MAP";
 
@@ -15,7 +17,10 @@ impl PerfMap {
         std::env::var_os(VARIABLE)?;
         // `perf` looks nowhere else. Others can write there, so a file that exists is left alone.
         let path = format!("/tmp/perf-{}.map", std::process::id());
-        File::create_new(&path).inspect_err(|error| eprintln!("warning: cannot create {path}: {error}")).ok().map(Self)
+        File::create_new(&path)
+            .inspect_err(|error| console::warn(format_args!("warning: cannot create {path}: {error}")))
+            .ok()
+            .map(Self)
     }
 
     pub fn add(&self, code: Range<usize>, name: impl Display) {

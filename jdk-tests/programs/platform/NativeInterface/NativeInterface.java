@@ -55,6 +55,17 @@ public class NativeInterface {
     static void visit() {
         Thread visitor = Thread.currentThread();
         System.out.println(visitor.getName() + " " + visitor.isDaemon() + " " + visitor.getThreadGroup().getName());
+        // Its thread blocked every signal, and compiled code finds null with one.
+        int[][] arrays = {{1}, null};
+        int nulls = 0;
+        for (int i = 0; i < 2000; i++) {
+            try {
+                arrays[i / 1999][0]++;
+            } catch (NullPointerException e) {
+                nulls++;
+            }
+        }
+        System.out.println(nulls);
     }
 
     static void show(Callable<?> action) {

@@ -1,6 +1,7 @@
 /* The native methods of NativeInterface.java. */
 #include <jni.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 
 #define NATIVE(type, name, ...) \
@@ -172,6 +173,9 @@ NATIVE(jboolean, locks, jobject object) {
 
 static void *visit(void *unused) {
     JNIEnv *env;
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
     JavaVMAttachArgs arguments = {JNI_VERSION_1_8, "visitor", NULL};
     for (int is_daemon = 0; (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_EDETACHED && is_daemon < 2; is_daemon++) {
         (is_daemon ? (*vm)->AttachCurrentThreadAsDaemon : (*vm)->AttachCurrentThread)(vm, (void **)&env, &arguments);

@@ -1,7 +1,7 @@
 //! Booting the class library, in the order that its initialisers rely on.
 
 use jvm_runtime::known::{CLASS, MODULE, STRING, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE};
-use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread};
+use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread, console};
 
 use super::image;
 use crate::lang::{self, SYSTEM};
@@ -21,8 +21,8 @@ pub fn boot_library(thread: &mut Thread) -> bool {
     let booted = if image::is_restored() { image::resume(thread).map(|()| true) } else { run_phases(thread) };
     thread.restart_hashes();
     booted.unwrap_or_else(|_| {
-        println!("Error occurred during initialization of VM");
-        report(thread.take_exception());
+        console::say("Error occurred during initialization of VM");
+        report("", thread.take_exception());
         false
     })
 }
@@ -52,15 +52,14 @@ fn initialize(thread: &mut Thread, classes: &[&KnownClass]) -> Result<()> {
 }
 
 /// Prints an exception without the library, which is in no state to do so.
-fn report(exception: Obj<'_>) {
+fn report(prefix: &str, exception: Obj<'_>) {
     debug_assert!(THROWABLE.has_instance(exception));
     let message = exception.get_ref(&THROWABLE_MESSAGE).map(|message| format!(": {}", message.to_text()));
-    println!("{}{}", exception.class(), message.unwrap_or_default());
+    console::say(format_args!("{prefix}{}{}", exception.class(), message.unwrap_or_default()));
     for (method, bci) in Backtrace::of(exception).into_iter().flat_map(Backtrace::frames) {
-        println!("\tat {}", lang::describe_frame(method, bci));
+        console::say(format_args!("\tat {}", lang::describe_frame(method, bci)));
     }
     if let Some(cause) = exception.get_ref(&THROWABLE_CAUSE).filter(|&cause| cause != exception) {
-        print!("Caused by: ");
-        report(cause);
+        report("Caused by: ", cause);
     }
 }

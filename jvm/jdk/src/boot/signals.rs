@@ -7,7 +7,7 @@ use std::os::fd::IntoRawFd;
 use std::ptr;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
-use jvm_runtime::{KnownClass, KnownMethod, Result, Thread, spawn};
+use jvm_runtime::{KnownClass, KnownMethod, Result, Thread, console, spawn, unblock_signals};
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
 
 use crate::settings::settings;
@@ -72,6 +72,8 @@ pub fn install() -> io::Result<()> {
     }
     if !settings().reduces_signals {
         swap_handler(libc::SIGQUIT, Some(address_of(forward)));
+        unblock_signals(&SHUTDOWN_SIGNALS);
+        unblock_signals(&[libc::SIGQUIT]);
     }
     spawn(0, |_| |thread: &mut Thread| listen(thread, reader)).map(drop)
 }
@@ -91,7 +93,10 @@ fn listen(thread: &mut Thread, mut pipe: PipeReader) {
         if signal == libc::SIGQUIT {
             lang::print_thread_dump(thread);
         } else if thread.scope(|thread| dispatch(thread, signal)).is_err() {
-            eprintln!("shujit warning: {} while dispatching signal {signal}", thread.take_exception().class());
+            console::warn(format_args!(
+                "shujit warning: {} while dispatching signal {signal}",
+                thread.take_exception().class()
+            ));
         }
     }
 }

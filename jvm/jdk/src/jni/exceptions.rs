@@ -1,7 +1,9 @@
 //! Exceptions.
 
+use std::io::{Write, stderr};
+
 use jvm_runtime::known::{THREAD_NAME, THROWABLE};
-use jvm_runtime::{Class, KnownMethod, Local, Thread};
+use jvm_runtime::{Class, KnownMethod, Local, Thread, console};
 
 use super::values::{OK, Success};
 use crate::bridge::JniEnv;
@@ -44,7 +46,7 @@ c_functions! {
     fn ExceptionDescribe(thread) {
         if let Some(exception) = clear(thread) {
             let name = thread.load(&thread.context.java_thread).and_then(|java_thread| java_thread.get_ref(&THREAD_NAME));
-            eprint!("Exception in thread \"{}\" ", name.map(|name| name.to_text()).unwrap_or_default());
+            let _nobody_reads = write!(stderr(), "Exception in thread \"{}\" ", name.map(|name| name.to_text()).unwrap_or_default());
             if PRINT_STACK_TRACE.call(thread, &[exception.into()]).is_err() {
                 clear(thread);
             }
@@ -53,8 +55,8 @@ c_functions! {
     }
 
     fn FatalError(thread, message: Option<&[u8]>) {
-        println!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default()));
-        thread.activations().for_each(|activation| println!("\tat {}", activation.method));
+        console::say(format_args!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default())));
+        thread.activations().for_each(|activation| console::say(format_args!("\tat {}", activation.method)));
         std::process::abort()
     }
 }

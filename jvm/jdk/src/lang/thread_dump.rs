@@ -1,10 +1,9 @@
 //! The stacks of other threads.
 
 use std::fmt::Write as _;
-use std::io::{self, Write};
 
 use jvm_classfile::{attribute, mutf8};
-use jvm_runtime::{Activation, Global, KnownClass, Local, Method, Result, Thread, ThreadStatus, vm};
+use jvm_runtime::{Activation, Global, KnownClass, Local, Method, Result, Thread, ThreadStatus, console, vm};
 
 use super::java_thread::JavaThread;
 use super::thread_natives::with_stopped;
@@ -87,5 +86,5 @@ pub fn print_thread_dump(thread: &mut Thread) {
     let described =
         thread.stop_world(|world| world.threads().try_for_each(|stopped| describe_thread(stopped, &mut dump)));
     described.expect("a string takes any text");
-    let _nobody_reads = thread.blocking(|| writeln!(io::stdout(), "{dump}"));
+    thread.blocking(|| console::say(dump));
 }

@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex, OnceLock};
 
 use jvm_runtime::exceptions::OUT_OF_MEMORY;
 use jvm_runtime::known::{THREAD, THREAD_NAME};
-use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, spawn};
+use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, console, spawn};
 
 use super::java_thread::JavaThread;
 use super::thread_natives::set_native_name;
@@ -131,7 +131,9 @@ pub fn detach_java_thread(thread: &mut Thread) {
             let exception = thread.catch();
             if DISPATCH_UNCAUGHT.call(thread, &[object.into(), exception.into()]).is_err() {
                 let (class, name) = (thread.take_exception().class(), JavaThread(object.obj(thread)).name());
-                eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+                console::warn(format_args!(
+                    "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
+                ));
             }
         }
         if EXIT.call(thread, &[object.into()]).is_err() {

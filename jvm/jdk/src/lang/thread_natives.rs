@@ -115,16 +115,23 @@ exports! {
         Ok(())
     }
 
+    fn JVM_SuspendThread(thread, java_thread: Local) {
+        with_stopped(thread, java_thread, |stopped| stopped.set_suspended(true));
+        // It may have suspended itself.
+        thread.poll(stack_pointer())
+    }
+
+    fn JVM_ResumeThread(thread, java_thread: Local) {
+        with_stopped(thread, java_thread, |stopped| stopped.set_suspended(false));
+        Ok(())
+    }
+
     /// The address of the counter of thread ids. The library asks once, on the first thread.
     fn JVM_GetNextThreadIdOffset(thread) -> *const AtomicI64 {
         let first = thread.load(&thread.context.java_thread).map_or(0, |first| JavaThread(first).id());
         Ok(globals().permanent().keep(AtomicI64::new(first + 1)))
     }
 }
-
-/// `Thread.stop` resumes its thread first. There is nothing to do, as no thread can be suspended.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_ResumeThread() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Yield() {

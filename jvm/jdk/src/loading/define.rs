@@ -1,14 +1,15 @@
 //! Defining classes: the one way in, and the library's calls that lead to it.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use jvm_classfile::mutf8;
 use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
 use jvm_runtime::known::{CLASS, CLASS_LOADER};
-use jvm_runtime::{Class, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Result, Thread, vm};
+use jvm_runtime::{
+    Class, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Result, Thread, console, vm,
+};
 
 use super::boot_loader::IMAGE_SCHEME;
 use crate::settings::settings;
@@ -32,7 +33,7 @@ pub fn define(thread: &mut Thread, definition: &Definition<'_>, source: &dyn Dis
     let class = thread.define_class(definition)?;
     if logs_classes().load(Relaxed) {
         let uptime = vm().started.elapsed().as_secs_f64();
-        let _nobody_reads = writeln!(io::stdout(), "[{uptime:.3}s][info][class,load] {class} source: {source}");
+        console::say(format_args!("[{uptime:.3}s][info][class,load] {class} source: {source}"));
     }
     if let Some(loader) = Local::in_root(definition.loader.object).filter(|_| !class.is_hidden) {
         ADD_CLASS.call(thread, &[loader.into(), class.mirror().into()])?;

@@ -16,12 +16,12 @@ pub use define::{define, logs_classes};
 pub use find::{find_class, role_of};
 
 /// A name as class files spell it.
-fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
+pub fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
     name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
     name
 }
 
 /// A name as Java spells it.
-fn with_dots(name: &[u8]) -> Vec<u8> {
+pub fn with_dots(name: &[u8]) -> Vec<u8> {
     name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect()
 }

@@ -6,7 +6,7 @@ use jvm_runtime::exceptions::ARRAY_INDEX;
 use jvm_runtime::{Class, Definition, Loader, Local, Result, Thread};
 
 use crate::lang::JavaThread;
-use crate::loading::define;
+use crate::loading::{define, with_slashes};
 
 const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
 /// The library keeps the calls under a `@Scoped` method no deeper than this.
@@ -37,10 +37,7 @@ pub fn define_class(
     let bytes = thread.plain_array(bytes)?;
     let part = bytes.obj(thread).elements::<u8>().get(start as usize..).and_then(|rest| rest.get(..length as usize));
     let bytes = &part.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_bare(&ARRAY_INDEX))?;
-    let with_slashes = |name: Local| {
-        name.obj(thread).to_mutf8().into_iter().map(|byte| if byte == b'.' { b'/' } else { byte }).collect()
-    };
-    let name: Option<Vec<u8>> = name.map(with_slashes);
+    let name = name.map(|name| with_slashes(name.obj(thread).to_mutf8()));
     let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
     let definition =
         Definition { bytes, loader, name: name.as_deref(), is_trusted: false, hidden: None, protection_domain };

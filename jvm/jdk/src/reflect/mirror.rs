@@ -77,7 +77,7 @@ pub fn class_name(thread: &mut Thread, class: &'static Class) -> Result<Local> {
     }
     let name = match class.element().is_hidden {
         true => mutf8::from_str(&class.to_string()).to_vec(),
-        false => class.name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect(),
+        false => crate::loading::with_dots(class.name),
     };
     let name = thread.intern_mutf8(&name)?;
     class.mirror().obj(thread).set_ref(&NAME, name.obj(thread));

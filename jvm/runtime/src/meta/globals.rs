@@ -54,6 +54,8 @@ pub struct Globals {
     pub(crate) modules_made: AtomicU32,
     /// Thrown when there is no room for a new `OutOfMemoryError`.
     pub(crate) out_of_memory: Slot,
+    /// An array that gives way to the first `OutOfMemoryError` that has no room, so that it gets a stack trace.
+    pub(crate) error_room: Slot,
     /// References that the collector has cleared and the library has yet to take.
     pub(crate) pending_references: Slot,
     /// The address of whatever the library keeps with a snapshot, or 0.
@@ -101,6 +103,7 @@ fn start_metadata() {
         no_selections: [0; 2],
         modules_made: AtomicU32::new(0),
         out_of_memory: Slot::new(0),
+        error_room: Slot::new(0),
         pending_references: Slot::new(0),
         library_state: AtomicU32::new(0),
         classes_loaded: AtomicU32::new(0),

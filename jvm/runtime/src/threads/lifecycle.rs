@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::thread::{Peer, Thread};
+use crate::faults::{FAULTS, unblock_signals};
 use crate::vm::vm;
 
 /// Stack that Java frames leave to the VM and to native code.
@@ -60,6 +61,7 @@ impl Thread {
         assert!(CURRENT.replace(Some(peer)).is_none(), "the thread is attached already");
         // SAFETY: the thread was idle, so it is ours alone.
         let thread = unsafe { peer.0.as_mut() };
+        unblock_signals(&FAULTS);
         let end = stack_end();
         let reserve = STACK_RESERVE.min((jvm_abi::stack_pointer() - end) / 4 * 3);
         thread.true_stack_limit.set(end + reserve);

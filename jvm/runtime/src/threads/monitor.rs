@@ -17,7 +17,7 @@ use jvm_heap::Ref;
 
 use super::blocking::{deadline_after, has_passed};
 use super::thread::{Peer, Thread, ThreadStatus};
-use crate::exceptions::{ILLEGAL_MONITOR_STATE, INTERRUPTED};
+use crate::exceptions::INTERRUPTED;
 use crate::meta::Method;
 use crate::object::{Local, Obj, Result};
 
@@ -221,10 +221,7 @@ impl Thread {
     }
 
     fn require_monitor(&mut self, object: Local) -> Result<()> {
-        if self.holds_monitor(object.obj(self)) {
-            return Ok(());
-        }
-        Err(self.throw(&ILLEGAL_MONITOR_STATE, "current thread is not owner"))
+        if self.holds_monitor(object.obj(self)) { Ok(()) } else { Err(self.throw_not_owner()) }
     }
 
     /// `Object.wait`.

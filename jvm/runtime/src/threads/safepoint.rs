@@ -92,16 +92,29 @@ impl Thread {
     #[cold]
     pub fn poll(&mut self, address: usize) -> Result<()> {
         self.yield_to_stop();
-        if let Some(sent) = self.load(&self.sent_exception) {
-            self.sent_exception.store(0, Relaxed);
-            self.context.stack_limit.store(self.true_stack_limit.get(), SeqCst);
-            // A stop that was asked for meanwhile has just lost its limit.
-            if self.state.load(SeqCst) & STOP != 0 {
-                self.context.stack_limit.store(usize::MAX, SeqCst);
-            }
-            return Err(self.throw_object(sent));
+        if self.has_request() {
+            self.serve_requests()?;
         }
         self.check_stack_at(address)
+    }
+
+    fn has_request(&self) -> bool {
+        self.sent_exception.load(Relaxed) != 0 || self.is_suspended.load(Relaxed)
+    }
+
+    /// Does what [`Thread::set_suspended`] and [`Thread::send_exception`] have asked for.
+    fn serve_requests(&mut self) -> Result<()> {
+        while self.is_suspended.load(Relaxed) {
+            self.await_wakeup(None);
+        }
+        self.context.stack_limit.store(self.true_stack_limit.get(), SeqCst);
+        // A stop that was asked for meanwhile has just lost its limit.
+        if self.state.load(SeqCst) & STOP != 0 {
+            self.context.stack_limit.store(usize::MAX, SeqCst);
+        }
+        let Some(sent) = self.load(&self.sent_exception) else { return Ok(()) };
+        self.sent_exception.store(0, Relaxed);
+        Err(self.throw_object(sent))
     }
 
     /// Throws `StackOverflowError` if a frame down to `address` does not fit.
@@ -174,9 +187,16 @@ impl Thread {
         self.context.stack_limit.store(usize::MAX, SeqCst);
     }
 
+    /// Makes this thread, which is stopped or current, wait at its next poll, or go on from there.
+    pub fn set_suspended(&self, is_suspended: bool) {
+        self.is_suspended.store(is_suspended, Relaxed);
+        if is_suspended { self.context.stack_limit.store(usize::MAX, SeqCst) } else { self.wakeup.set() }
+    }
+
     /// Joins the threads that a stop waits for.
     pub(super) fn register(&mut self) {
         self.state.store(0, SeqCst);
+        self.is_suspended.store(false, Relaxed);
         let mut threads = THREADS.lock().unwrap();
         threads.push(self.peer());
         THREAD_COUNTS.started.fetch_add(1, Relaxed);
@@ -201,7 +221,7 @@ impl Peer {
 
     fn resume(self) {
         let thread = self.thread();
-        if thread.sent_exception.load(Relaxed) == 0 {
+        if !thread.has_request() {
             thread.context.stack_limit.store(thread.true_stack_limit.get(), Relaxed);
         }
         if thread.state.fetch_and(!(STOP | AWAITED), SeqCst) & AWAITED != 0 {

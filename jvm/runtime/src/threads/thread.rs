@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::marker::PhantomPinned;
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use jvm_abi::ThreadContext;
@@ -68,6 +68,8 @@ pub struct Thread {
     pub(crate) exception: Slot,
     /// An exception that another thread has asked it to throw.
     pub(crate) sent_exception: Slot,
+    /// Whether it must wait at its next poll.
+    pub(super) is_suspended: AtomicBool,
     /// The object whose monitor it is waiting on or for.
     pub(crate) blocked_on: Slot,
     /// Roots that are the library's to use.
@@ -113,6 +115,7 @@ impl Thread {
             },
             exception: Slot::new(0),
             sent_exception: Slot::new(0),
+            is_suspended: AtomicBool::new(false),
             blocked_on: Slot::new(0),
             library_roots: Default::default(),
             handles: Handles::default(),
