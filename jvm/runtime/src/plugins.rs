@@ -53,7 +53,7 @@ pub trait Compiler: Sync {
 
     /// Gives up the code that assumed no hook where there may now be one, running frames included.
     ///
-    /// See `Class::has_twins`, `has_hooked_arrays` and `has_creation_hooks`.
+    /// See [`Unhooked`](crate::hooks::Unhooked).
     fn hooks_changed(&self, _world: &World<'_>) {}
 
     /// Whether every frame of the stopped threads could be given up; see [`Thread::stop_world_to_invalidate`].

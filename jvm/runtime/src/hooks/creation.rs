@@ -40,7 +40,7 @@ pub(crate) struct CreationHooks {
 static WAS_EVER_SET: AtomicBool = AtomicBool::new(false);
 
 /// Whether any thread may have a creation hook by now.
-pub fn has_creation_hooks() -> bool {
+pub(super) fn has_creation_hooks() -> bool {
     WAS_EVER_SET.load(SeqCst)
 }
 

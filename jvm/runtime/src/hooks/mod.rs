@@ -12,10 +12,12 @@ mod objects;
 mod plain;
 mod state;
 mod twins;
+mod unhooked;
 
 pub(crate) use creation::CreationHooks;
-pub use creation::{Creation, CreationHook, has_creation_hooks};
+pub use creation::{Creation, CreationHook};
 pub use meaning::{ArrayCopy, Hooks, Place, Plain};
 pub use objects::Hooking;
 pub use state::HookState;
 pub use twins::{has_hooked_arrays, has_hooked_objects};
+pub use unhooked::Unhooked;

@@ -56,11 +56,11 @@ impl Thread {
         let (mark, hooks) = unsafe { (self.assume(object).mark(), self.assume(object).hooks()) };
         if mark.fetch_or(LOCKED, Acquire) & LOCKED == 0 {
             self.push_lock_entry(object, frame, false);
-        } else if self.newest_lock_entry(object).is_some() {
-            self.push_lock_entry(object, frame, true);
         } else if let Some(hooks) = hooks {
             // SAFETY: the caller's promise.
             return unsafe { self.with_rooted(object, |thread, object| hooks.lock(thread, object)) };
+        } else if self.newest_lock_entry(object).is_some() {
+            self.push_lock_entry(object, frame, true);
         } else {
             self.blocked_on.store(object.0, Relaxed);
             let object = self.contend(false);
@@ -122,7 +122,9 @@ impl Thread {
     #[inline]
     #[must_use]
     pub fn exit_monitor(&self, object: Obj<'_>) -> bool {
-        let Some(position) = self.newest_lock_entry(object.raw()) else { return false };
+        // A hooked object has no entry, and the search for one would pass them all.
+        let position = if object.is_hooked() { None } else { self.newest_lock_entry(object.raw()) };
+        let Some(position) = position else { return false };
         if !self.remove_lock_entry(position) {
             self.release(object);
         }

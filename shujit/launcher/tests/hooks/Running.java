@@ -107,6 +107,12 @@ public class Running {
         Check.equal("fields again", (long) turns, fields(turn -> cells[turn % 1000 / 999]));
         int[][] arrays = {{1, 2}, hooked(() -> new int[] {3})};
         Check.equal("lengths again", 3L * turns, lengths(turn -> arrays[turn % 1000 / 999]));
+        int same = 0;
+        for (int turn = 0; turn < turns; turn++) {
+            Object cell = cells[turn % 1000 / 999], array = arrays[turn % 1000 / 999];
+            if (cell.getClass() == Cell.class && cell.getClass().isInstance(cells[0]) && array instanceof int[]) same++;
+        }
+        Check.equal("classes", turns, same);
         made[0] = 0;
         for (int turn = 0; turn < turns; turn++) if (turn % 1000 == 0) counting.during(Running::shortLived); else shortLived();
         Check.equal("creations again", (turns + 999) / 1000, made[0]);

@@ -2,6 +2,7 @@
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 use jvm_runtime::arithmetic;
+use jvm_runtime::hooks::Unhooked;
 
 use super::builder::Builder;
 use super::control::Test;
@@ -51,7 +52,9 @@ impl Builder<'_, '_> {
         let (yes, no) = (self.int(1), self.int(0));
         match answer {
             Some(answer) => Some(if answer { yes } else { no }),
-            None => Type::instance(wanted).is_exact.then(|| self.select(Test::new(Cond::Eq, own, supertype), yes, no)),
+            // Even a final class can get a twin.
+            None => (Type::instance(wanted).is_exact && self.objects.assume(Unhooked::instances_of(wanted)))
+                .then(|| self.select(Test::new(Cond::Eq, own, supertype), yes, no)),
         }
     }
 

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_classfile::BasicType;
 use jvm_heap::{Ref, Slot};
+use jvm_runtime::hooks::Unhooked;
 use jvm_runtime::meta::{Addr, address_of, globals};
 use jvm_runtime::{Class, Field, Global, Method, Obj, Thread, known, load_bits};
 use rustc_hash::FxHashMap;
@@ -66,6 +67,8 @@ pub struct Objects<'t> {
     thread: &'t mut Thread,
     roots: &'t mut RootCache,
     pinned: Vec<(&'static Class, Global)>,
+    /// What the compilation takes to have no hook.
+    pub unhooked: Vec<Unhooked>,
 }
 
 fn object_in(thread: &Thread, root: Root) -> Option<Obj<'_>> {
@@ -76,7 +79,16 @@ fn object_in(thread: &Thread, root: Root) -> Option<Obj<'_>> {
 impl<'t> Objects<'t> {
     /// `thread` is the current one, and is safe.
     pub fn new(thread: &'t mut Thread, roots: &'t mut RootCache) -> Self {
-        Self { thread, roots, pinned: Vec::new() }
+        Self { thread, roots, pinned: Vec::new(), unhooked: Vec::new() }
+    }
+
+    /// Whether code may count on `unhooked`. It is then given up when that ends.
+    pub fn assume(&mut self, unhooked: Unhooked) -> bool {
+        let holds = unhooked.holds();
+        if holds && !self.unhooked.contains(&unhooked) {
+            self.unhooked.push(unhooked);
+        }
+        holds
     }
 
     /// Names a slot of `holder`'s.
@@ -116,7 +128,7 @@ impl<'t> Objects<'t> {
 
     /// The class of the object in a root; `None` for null.
     pub fn class_in(&mut self, root: Root) -> Option<&'static Class> {
-        self.look(|thread, _| object_in(thread, root).map(Obj::class))
+        self.look(|thread, _| object_in(thread, root).map(Obj::dispatch_class))
     }
 
     /// Whether two roots hold one object.

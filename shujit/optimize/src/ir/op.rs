@@ -65,6 +65,8 @@ pub enum Op {
     Address,
     /// `Thread.currentThread()`.
     CurrentThread,
+    /// Whether the thread has a creation hook: 1 or 0.
+    HasCreationHook,
 
     /// [base, index]
     Load(Access),
@@ -143,7 +145,7 @@ impl Op {
         use Op::*;
         match self {
             Load(access) => !access.is_ordered,
-            Phi | Caught | Parameter(_) | Address | CurrentThread | New(_) | Box(_) => true,
+            Phi | Caught | Parameter(_) | Address | CurrentThread | HasCreationHook | New(_) | Box(_) => true,
             _ => self.is_pure(),
         }
     }
@@ -343,6 +345,8 @@ pub enum Reason {
     Exception,
     /// A rare case of an intrinsic.
     Intrinsic,
+    /// A hooked object, or a creation hook.
+    Hooked,
     /// A guard that was moved out of its loop.
     Hoisted,
     /// A test, before a loop, of all the indices that it would use.
@@ -355,9 +359,9 @@ pub enum Reason {
 
 impl Reason {
     /// Every reason, in order.
-    pub const ALL: [Reason; 10] = {
+    pub const ALL: [Reason; 11] = {
         use Reason::*;
-        [Untaken, Unresolved, Check, Class, Exception, Intrinsic, Hoisted, Predicate, Invalidated, Stress]
+        [Untaken, Unresolved, Check, Class, Exception, Intrinsic, Hooked, Hoisted, Predicate, Invalidated, Stress]
     };
 
     /// Its name in statistics.
@@ -369,6 +373,7 @@ impl Reason {
             "class",
             "exception",
             "intrinsic",
+            "hooked",
             "hoisted",
             "predicate",
             "invalidated",

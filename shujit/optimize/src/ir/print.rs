@@ -32,6 +32,7 @@ impl Display for Op {
             Op::IsSubtype => write!(out, "is subtype"),
             Op::ArrayLength => write!(out, "length"),
             Op::Address => write!(out, "address"),
+            Op::HasCreationHook => write!(out, "has creation hook"),
             Op::CurrentThread => write!(out, "current thread"),
             Op::Load(access) => write!(out, "load {} +{}", access.stored.name(), access.offset),
             Op::Store(access) => write!(out, "store {} +{}", access.stored.name(), access.offset),

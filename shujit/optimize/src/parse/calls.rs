@@ -60,6 +60,9 @@ impl Parser<'_, '_> {
             _ if !self.build.is_reachable() => Some(Vec::new()),
             Body::ObjectInit => self.skip_construction(arguments[0]),
             Body::Linker(stub) => self.see_through_linker(stub, arguments),
+            _ if !self.may_pass_guard(method, arguments) => {
+                Some(self.call_method(Target::Direct(method), method, arguments).into_iter().collect())
+            }
             _ => self.intrinsic(method, arguments),
         };
         match arms {

@@ -23,7 +23,10 @@ impl Parser<'_, '_> {
         let find = || {
             let seen = stitched.classes_at(bci);
             others = seen.others;
-            seen.classes
+            // A twin may go before the class that it stands for, so it is not worth a test.
+            let (twins, plain): (Vec<_>, _) = seen.classes.into_iter().partition(|(class, _)| class.is_twin());
+            others += twins.iter().map(|&(_, share)| share).sum::<f32>();
+            plain
         };
         let mut classes = self.build.objects.pin_all(find, |&(class, _)| class);
         let bound = self.build.type_of(object).class;

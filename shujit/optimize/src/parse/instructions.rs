@@ -12,8 +12,8 @@ use crate::call_outs::{self, runtime};
 use crate::ir::{Cond, Function, Math, Op, Reason, Target, Value};
 
 impl Parser<'_, '_> {
-    /// Parses any instruction but a conditional branch.
-    pub fn parse_instruction(&mut self, instruction: Instruction<'_>) {
+    /// Parses any instruction but a conditional branch, for objects that are not hooked.
+    pub fn parse_plainly(&mut self, instruction: Instruction<'_>) {
         use Instruction::*;
         let result = match instruction {
             Nop => return,

@@ -40,6 +40,8 @@ impl Parser<'_, '_> {
                 self.bit_function(name, method.result.kind()?, value).filter(|_| method.is_static())?
             }
             (b"java/lang/Object", b"getClass", &[object]) => {
+                // Folding takes each `Class` object for that of one class id.
+                self.require_plain(object, class).then_some(())?;
                 let id = self.build.class_of(object);
                 self.build.pure(Op::Mirror, Kind::Ref, &[id])
             }
@@ -172,6 +174,7 @@ impl Parser<'_, '_> {
 
     fn clone(&mut self, object: Value) -> Option<Value> {
         let class = self.build.type_of(object).class?;
+        self.require_plain(object, class).then_some(())?;
         let is_plain = class.header.shape.kind == ShapeKind::Instance && !class.header.has_finalizer;
         if class.is_array() {
             let test = self.class_test(object, class);

@@ -11,6 +11,7 @@ mod fields;
 mod flow;
 mod frame;
 mod handles;
+mod hooked;
 mod inline;
 mod instructions;
 mod intrinsics;

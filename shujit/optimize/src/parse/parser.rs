@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use jvm_classfile::{BasicType, Kind, descriptor, version};
+use jvm_runtime::hooks::Unhooked;
 use jvm_runtime::{Class, Method, Resume};
 use rustc_hash::FxHashMap;
 use shujit_stitch::{Profile, Stitcher};
@@ -88,13 +89,18 @@ pub(super) struct Parser<'a, 't> {
     pub is_cautious: bool,
 }
 
-/// Parses `method` from its start, or from the loop header `loop_bci`. `None` if it is too large.
+/// Parses `method` from its start, or from the loop header `loop_bci`. `None` if it is too large, or
+/// if it is synchronized on what may be hooked.
 pub fn parse(
     objects: &mut Objects<'_>,
     sources: &mut Sources,
     method: &'static Method,
     loop_bci: Option<usize>,
 ) -> Option<Parsed> {
+    // Its own lock is taken before anything could guard it.
+    if method.is_synchronized() && !method.is_static() && !objects.assume(Unhooked::Instances(method.class())) {
+        return None;
+    }
     let mut build = Builder::new(objects, FIRST_CAPACITY);
     let frame = new_frame(&mut build, sources, Scope { method, caller: None });
     let mut parser = Parser {

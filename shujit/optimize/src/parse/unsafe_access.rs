@@ -75,6 +75,7 @@ impl Parser<'_, '_> {
         if !is_known || !(is_plain || matches!(mode, b"Volatile" | b"Acquire" | b"Release" | b"Opaque" | b"Plain")) {
             return None;
         }
+        self.require_plain(base, known::OBJECT.loaded()).then_some(())?;
         let (access, base, index) = self.locate(stored, base, offset);
         let access = Access { is_ordered: access.is_ordered || !is_plain, ..access };
         Some(match verb {

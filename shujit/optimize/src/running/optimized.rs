@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use jvm_abi::CompiledFrame;
 use jvm_heap::Slot;
+use jvm_runtime::hooks::Unhooked;
 use jvm_runtime::{Class, CompiledCode, Method, Thread};
 use shujit_x64::{CallOutFunction, Code, Data, InlineCache};
 
@@ -19,6 +20,8 @@ pub struct Optimized {
     pub scopes: Box<[Scope]>,
     /// The methods that it takes to have no overrider.
     pub leaf_methods: Box<[&'static Method]>,
+    /// What it takes to have no hook.
+    pub unhooked: Box<[Unhooked]>,
     /// A class of each owner that can be unloaded and that it names.
     pub classes: Box<[&'static Class]>,
     /// Takes over from a faulting null check.
@@ -43,6 +46,11 @@ pub fn word_at(frame: CompiledFrame, location: Location) -> Option<*mut u64> {
 }
 
 impl Optimized {
+    /// Whether it could meet a hook that it does not look for.
+    pub fn misses_hooks(&self) -> bool {
+        !self.unhooked.iter().all(|unhooked| unhooked.holds())
+    }
+
     fn offset(&self, frame: CompiledFrame) -> u32 {
         (frame.return_address() - self.start) as u32
     }

@@ -3,8 +3,8 @@
 //! Code is *retired* when one of its guesses has failed: calls go back to stitched code, and its frames run on.
 //! It is *invalid* when it assumes what no longer holds: its frames go to the interpreter as their calls return.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
@@ -59,7 +59,6 @@ pub struct Registry {
     pub logs: bool,
     /// The methods that some code takes to have no overrider. Code is installed under its lock.
     leaf_methods: Mutex<FxHashSet<&'static Method>>,
-    has_hooks: AtomicBool,
     retired_bytes: AtomicUsize,
 }
 
@@ -67,17 +66,8 @@ static REGISTRY: OnceLock<Registry> = OnceLock::new();
 
 impl Registry {
     pub fn create(stitcher: &'static Stitcher, cache: &'static CodeCache, logs: bool) -> &'static Self {
-        let (history, statistics, leaf_methods, has_hooks, retired_bytes) = Default::default();
-        REGISTRY.get_or_init(|| Self {
-            stitcher,
-            cache,
-            history,
-            statistics,
-            logs,
-            leaf_methods,
-            has_hooks,
-            retired_bytes,
-        })
+        let (history, statistics, leaf_methods, retired_bytes) = Default::default();
+        REGISTRY.get_or_init(|| Self { stitcher, cache, history, statistics, logs, leaf_methods, retired_bytes })
     }
 
     pub fn get() -> &'static Self {
@@ -92,9 +82,9 @@ impl Registry {
     /// Lets calls or loops enter new code, unless it is out of date already. The thread is not safe.
     pub fn install(&self, request: Request, space: Space, code: Optimized, node_count: usize) {
         let mut leaf_methods = self.leaf_methods.lock().unwrap();
-        let (start, has_hooks) = (code.start, self.has_hooks.load(SeqCst));
-        if has_hooks || code.leaf_methods.iter().any(|method| method.is_overridden.load(SeqCst)) {
-            return self.history.failed(request, has_hooks);
+        let start = code.start;
+        if code.misses_hooks() || code.leaf_methods.iter().any(|method| method.is_overridden.load(SeqCst)) {
+            return self.history.failed(request, false);
         }
         leaf_methods.extend(&code.leaf_methods);
         if space.publish(Box::new(code)).is_none() {
@@ -192,10 +182,9 @@ impl Registry {
         });
     }
 
-    /// No optimised code looks for hooks.
+    /// Gives up the code that does not look for a hook that there now is.
     pub fn hooks_changed(&self, world: &World<'_>) {
-        self.has_hooks.store(true, SeqCst);
-        self.invalidate(world, |_| true);
+        self.invalidate(world, Optimized::misses_hooks);
     }
 
     /// Code that names a dead class has no frames, since those keep its classes alive.

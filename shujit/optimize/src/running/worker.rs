@@ -109,6 +109,7 @@ impl Worker {
             points,
             scopes: graph.scopes.into(),
             leaf_methods: leaf_methods.into(),
+            unhooked: objects.unhooked[..].into(),
             classes: objects.pinned_classes().into(),
             on_fault: EXITS.deoptimize,
             is_retired,

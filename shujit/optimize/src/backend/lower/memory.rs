@@ -76,7 +76,11 @@ impl Lowering<'_> {
     pub(super) fn lower_load(&mut self, value: Value) {
         let to = self.write(value);
         let Some((access, inputs)) = self.location(value) else {
-            return self.op(LOAD, to, Rm::Memory(Address::at(THREAD, ThreadContext::JAVA_THREAD)));
+            let (opcode, offset) = match self.graph[value].op {
+                Op::HasCreationHook => (MOVZX_8, ThreadContext::HAS_CREATION_HOOK),
+                _ => (LOAD, ThreadContext::JAVA_THREAD),
+            };
+            return self.op(opcode, to, Rm::Memory(Address::at(THREAD, offset)));
         };
         let opcode = match access.stored {
             BasicType::Boolean => MOVZX_8,

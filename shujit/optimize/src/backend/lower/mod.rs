@@ -173,7 +173,8 @@ impl Lowering<'_> {
             | Op::Component
             | Op::Mirror
             | Op::Mirrored
-            | Op::CurrentThread => self.lower_load(value),
+            | Op::CurrentThread
+            | Op::HasCreationHook => self.lower_load(value),
             Op::Address => self.lower_address(value),
             Op::Store(access) => self.lower_store(value, access),
             Op::Atomic(atomic, access) => self.lower_atomic(value, atomic, access),
