@@ -52,6 +52,12 @@ public class NativeInterface {
     static float half() { return 0.5f; }
     static byte minusOne() { return -1; }
 
+    /** Called with an exception pending, which must outlast a native call and a catch. */
+    static void cleanUp() {
+        System.out.println("cleaning up " + over_loaded(1));
+        run(() -> lookUp(0));
+    }
+
     static void visit() {
         Thread visitor = Thread.currentThread();
         System.out.println(visitor.getName() + " " + visitor.isDaemon() + " " + visitor.getThreadGroup().getName());
@@ -100,7 +106,7 @@ public class NativeInterface {
         }
         System.out.println(Arrays.toString(shorts) + Arrays.toString(doubles));
         System.out.println(references("kept"));
-        for (int what = 0; what < 7; what++) {
+        for (int what = 0; what < 8; what++) {
             int chosen = what;
             run(() -> lookUp(chosen));
         }

@@ -149,6 +149,10 @@ NATIVE(void, lookUp, jint what) {
     case 4: JNI(SetObjectArrayElement, JNI(NewObjectArray, 1, self, NULL), 1, NULL); break;
     case 5: JNI(NewLongArray, -1); break;
     case 6: JNI(ThrowNew, JNI(FindClass, "java/io/IOException"), "from C"); break;
+    case 7:
+        JNI(ThrowNew, JNI(FindClass, "java/io/IOException"), "left pending");
+        JNI(CallStaticVoidMethod, self, JNI(GetStaticMethodID, self, "cleanUp", "()V"));
+        break;
     }
 }
 

@@ -79,12 +79,38 @@ macro_rules! superseded {
     )*};
 }
 
+/// Takes the pending exception, if there is one.
+#[inline]
+pub fn catch_pending(thread: &Thread) -> Option<Local> {
+    thread.pending_exception().map(|_| thread.catch())
+}
+
 /// Runs `body` in the VM for native code, in a scope of its own.
+///
+/// Libraries carry on with an exception pending, as HotSpot lets them. It waits aside, unless `body` throws another.
 ///
 /// # Safety
 /// `env` is the current thread's, and that is in native code.
 #[inline]
 pub unsafe fn enter_vm<R: IntoC>(env: JniEnv, body: impl FnOnce(&mut Thread) -> Result<R>) -> R::C {
+    let undisturbed = |thread: &mut Thread| {
+        let earlier = catch_pending(thread);
+        let result = body(thread);
+        if let Some(earlier) = earlier.filter(|_| thread.pending_exception().is_none()) {
+            let _left_pending = thread.throw_object(earlier.obj(thread));
+        }
+        result
+    };
+    // SAFETY: the caller's promise.
+    unsafe { enter_vm_with_exception(env, undisturbed) }
+}
+
+/// [`enter_vm`] for the functions that deal with the pending exception themselves.
+///
+/// # Safety
+/// As for [`enter_vm`].
+#[inline]
+pub unsafe fn enter_vm_with_exception<R: IntoC>(env: JniEnv, body: impl FnOnce(&mut Thread) -> Result<R>) -> R::C {
     // SAFETY: the caller's promise.
     let thread = unsafe { Thread::from_jni(env) };
     thread.leave_native();

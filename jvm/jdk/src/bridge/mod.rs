@@ -8,4 +8,4 @@ mod builtin;
 mod export;
 
 pub use builtin::{Builtin, BuiltinFunction, Builtins, call_builtin};
-pub use export::{FromC, IntoC, JObject, JniEnv, enter_vm, enter_vm_here};
+pub use export::{FromC, IntoC, JObject, JniEnv, catch_pending, enter_vm, enter_vm_here, enter_vm_with_exception};

@@ -41,7 +41,6 @@ pub unsafe fn write_back(thread: &mut Thread, array: Local, block: *mut u8) -> R
     let (current, lent) = unsafe { std::slice::from_raw_parts_mut(block, 2 * bytes.len()) }.split_at_mut(bytes.len());
     let mut changed =
         (0..bytes.len()).step_by(size).filter(|&at| current[at..][..size] != lent[at..][..size]).peekable();
-    let in_flight = thread.pending_exception().is_some().then(|| thread.catch());
     while let Some(start) = changed.next() {
         let mut end = start + size;
         while let Some(next) = changed.next_if(|&next| next < end + GAP) {
@@ -50,6 +49,5 @@ pub unsafe fn write_back(thread: &mut Thread, array: Local, block: *mut u8) -> R
         raw::write(thread, array, bytes.start + start, &current[start..end])?;
     }
     lent.copy_from_slice(current);
-    in_flight.inspect(|exception| _ = thread.throw_object(exception.obj(thread)));
     Ok(())
 }

@@ -2,22 +2,44 @@
 
 use std::io::{Write, stderr};
 
-use jvm_runtime::known::{THREAD_NAME, THROWABLE};
+use jvm_runtime::known::THROWABLE;
 use jvm_runtime::{Class, KnownMethod, Local, Thread, console};
 
 use super::values::{OK, Success};
-use crate::bridge::JniEnv;
+use crate::bridge::{JObject, JniEnv, catch_pending, enter_vm_with_exception};
+use crate::lang::JavaThread;
 
 static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&THROWABLE, "printStackTrace", "()V");
-
-fn clear(thread: &Thread) -> Option<Local> {
-    thread.pending_exception().map(|_| thread.catch())
-}
 
 /// Libraries ask after every call. Whether a root is null can be read without entering the VM.
 pub unsafe extern "C" fn is_pending(env: JniEnv) -> u8 {
     // SAFETY: native code passes its own environment.
     unsafe { Thread::from_jni(env) }.pending_exception().is_some().into()
+}
+
+pub unsafe extern "C" fn occurred(env: JniEnv) -> JObject {
+    // SAFETY: native code passes its own environment.
+    unsafe { enter_vm_with_exception(env, |thread| Ok(thread.pending_exception().map(|found| thread.root(found)))) }
+}
+
+pub unsafe extern "C" fn clear(env: JniEnv) {
+    // SAFETY: native code passes its own environment.
+    unsafe { enter_vm_with_exception(env, |thread| Ok(_ = catch_pending(thread))) }
+}
+
+pub unsafe extern "C" fn describe(env: JniEnv) {
+    let print = |thread: &mut Thread| {
+        if let Some(exception) = catch_pending(thread) {
+            let name = thread.load(&thread.context.java_thread).map(|java_thread| JavaThread(java_thread).name());
+            let _nobody_reads = write!(stderr(), "Exception in thread \"{}\" ", name.unwrap_or_default());
+            if PRINT_STACK_TRACE.call(thread, &[exception.into()]).is_err() {
+                thread.take_exception();
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: native code passes its own environment.
+    unsafe { enter_vm_with_exception(env, print) }
 }
 
 c_functions! {
@@ -27,31 +49,10 @@ c_functions! {
     }
 
     fn ThrowNew(thread, class: &'static Class, message: Option<&[u8]>) -> Success {
-        clear(thread);
         let message = message.map(|text| thread.new_string_of_mutf8(text)).transpose()?;
         let exception = thread.new_exception(class, message, None)?;
         let _left_pending = thread.throw_object(exception.obj(thread));
         Ok(Success)
-    }
-
-    fn ExceptionOccurred(thread) -> Option<Local> {
-        Ok(thread.pending_exception().map(|exception| thread.root(exception)))
-    }
-
-    fn ExceptionClear(thread) {
-        clear(thread);
-        Ok(())
-    }
-
-    fn ExceptionDescribe(thread) {
-        if let Some(exception) = clear(thread) {
-            let name = thread.load(&thread.context.java_thread).and_then(|java_thread| java_thread.get_ref(&THREAD_NAME));
-            let _nobody_reads = write!(stderr(), "Exception in thread \"{}\" ", name.map(|name| name.to_text()).unwrap_or_default());
-            if PRINT_STACK_TRACE.call(thread, &[exception.into()]).is_err() {
-                clear(thread);
-            }
-        }
-        Ok(())
     }
 
     fn FatalError(thread, message: Option<&[u8]>) {
