@@ -60,7 +60,9 @@ pub struct Position {
 enum Fixup {
     /// 32 bits, from their end to the label.
     Relative(Label),
-    /// The same, to a fixed address.
+    /// The same, from the end of an immediate of this many bytes that follows them.
+    RelativePast(Label, usize),
+    /// From their end to a fixed address.
     RelativeToAddress(usize),
     /// The label's address in 64 bits.
     Absolute(Label),
@@ -167,12 +169,13 @@ impl Assembler {
             self.raw(&[0xc4, !extensions << 5 | opcode.map as u8, wide << 7 | vex_tail]);
         }
         self.bytes.push(opcode.byte);
-        self.operands((register & 7) << 3, rm);
-        match immediate {
-            Immediate::None => {}
-            Immediate::Byte(number) => self.bytes.push(number as u8),
-            Immediate::Int(number) => self.raw(&number.to_le_bytes()),
-        }
+        let immediate: &[u8] = match immediate {
+            Immediate::None => &[],
+            Immediate::Byte(number) => &number.to_le_bytes(),
+            Immediate::Int(number) => &number.to_le_bytes(),
+        };
+        self.operands((register & 7) << 3, rm, immediate.len());
+        self.raw(immediate);
     }
 
     fn legacy_prefixes(&mut self, opcode: Opcode, rex: Option<u8>) {
@@ -183,13 +186,13 @@ impl Assembler {
     }
 
     /// The ModRM byte, whose middle field is given, and what it implies.
-    fn operands(&mut self, middle: u8, rm: Rm<Register>) {
+    fn operands(&mut self, middle: u8, rm: Rm<Register>, immediate_bytes: usize) {
         // In these fields `rsp` stands for "a SIB byte follows" or "no index", and `rbp` for "no base".
         let Address { base, index, shift, offset } = match rm {
             Rm::Register(register) => return self.bytes.push(0xc0 | middle | register & 7),
             Rm::At(label) => {
                 self.bytes.push(middle | RBP);
-                return self.reserve(Fixup::Relative(label));
+                return self.reserve(Fixup::RelativePast(label, immediate_bytes));
             }
             Rm::Memory(address) => address,
         };
@@ -297,6 +300,9 @@ impl Assembler {
             let from_end = |target: usize| target.wrapping_sub(start + at + size_of::<u32>());
             let (number, size) = match fixup {
                 Fixup::Relative(label) => (from_end(start + self.offset_of_label(label)), size_of::<u32>()),
+                Fixup::RelativePast(label, bytes) => {
+                    (from_end(start + self.offset_of_label(label) - bytes), size_of::<u32>())
+                }
                 Fixup::RelativeToAddress(address) => (from_end(address), size_of::<u32>()),
                 Fixup::Absolute(label) => (start + self.offset_of_label(label), size_of::<u64>()),
             };
