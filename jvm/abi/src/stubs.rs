@@ -55,6 +55,9 @@ impl Stub {
     }
 }
 
+/// Set in the method's address that a [`RustEntry`] gets, if [`Stub::GuardReceiver`] has found a hooked receiver.
+pub const FOR_HOOK: usize = 1;
+
 /// Runs a method that has [`Stub::EnterRust`] for its entry: the thread, the method's address and the way back.
 pub type RustEntry = unsafe extern "C" fn(*mut ThreadContext, usize, &Exit) -> u64;
 
@@ -129,6 +132,7 @@ global_asm!(
     try_lock = const Stub::TryLock as usize,
     try_unlock = const Stub::TryUnlock as usize,
     guard_receiver = const Stub::GuardReceiver as usize,
+    for_hook = const FOR_HOOK,
     twin_bit = const TWIN_BIT,
     own_entry = const offset_of!(MethodHeader, own_entry),
     page = const PAGE,

@@ -246,8 +246,10 @@ jvm_stub_page:
     test edi, edi
     jz 2f
     test byte ptr [rdi * 8], {twin_bit}
-    jnz .Lenter_rust
+    jnz 3f
 2:  jmp qword ptr [rax + {own_entry}]
+3:  or eax, {for_hook}
+    jmp .Lenter_rust
 
 .org jvm_stub_page + {page}, 0xcc
 .popsection

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_abi::{Exit, Stub, ThreadContext, call_java, stub_data};
+use jvm_abi::{Exit, FOR_HOOK, Stub, ThreadContext, call_java, stub_data};
 use jvm_classfile::BasicType;
 use jvm_heap::Ref;
 
@@ -21,9 +21,9 @@ pub(crate) unsafe extern "C" fn enter_from_compiled(thread: *mut ThreadContext, 
     // SAFETY: the calling convention passes the current thread, and a method with its arguments.
     let (thread, result) = unsafe {
         let thread = &mut *thread.cast::<Thread>();
-        let method = Method::at(method as u32);
-        let result =
-            if thread.is_hooked_call(method) { thread.call_hooked(method) } else { thread.run_in_rust(method) };
+        // The receiver does not tell: a hook may have fallen through to an intrinsic, which comes back here.
+        let (is_for_hook, method) = (method & FOR_HOOK != 0, Method::at((method & !FOR_HOOK) as u32));
+        let result = if is_for_hook { thread.call_hooked(method) } else { thread.run_in_rust(method) };
         (thread, result)
     };
     result.unwrap_or_else(|thrown| thread.unwind(thrown, exit))

@@ -47,7 +47,9 @@ pub(super) fn has_creation_hooks() -> bool {
 impl Method {
     /// Whether a [`CreationHook`] hears when this method makes an instance of `class`.
     pub fn offers_creation(&self, class: &'static Class) -> bool {
-        !self.class().loader.is_privileged() && !class.is_hidden && class.is_hookable()
+        // Reflection's generated accessors have loaders of their own.
+        let is_library = self.class().loader.is_privileged() || self.class().skips_access_checks;
+        !is_library && !class.is_hidden && class.is_hookable()
     }
 }
 

@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import shujit.hooks.CreationHook;
 import shujit.hooks.Hook;
@@ -30,6 +31,8 @@ public class Rules {
         Check.equal("heard", List.of("Outer[] in Rules", "Pair[] in Outer", "int[][][2, 3] in Rules", "ArrayList[] in Rules"), heard);
         refused("ArithmeticException", () -> hook.during(() -> 1 / (heard.size() - 4)));
         Check.equal("after a failure", null, Hook.of(new Pair()));
+        for (int i = 0; i < 30; i++) hook.during(() -> Check.outcome(() -> Pair.class.getConstructor().newInstance()));
+        Check.equal("heard of reflection", false, heard.toString().contains("Accessor"));
         refused("instead of a Rules$Pair", () -> ((CreationHook) creation -> plain.newInstance(Outer.class)).during(Pair::new));
         refused("not hooked", () -> ((CreationHook) creation -> new Pair()).during(Pair::new));
         for (Class<?> type : List.of(String.class, Thread.class, Error.class, WeakReference.class, Runnable.class, int.class)) {
@@ -99,6 +102,8 @@ public class Rules {
 
     public static void main(String[] args) throws Exception {
         creations();
+        Base64.Encoder encoder = new Hook() {}.newInstance(Base64.Encoder.class);
+        Check.equal("falling through to an intrinsic", "YWJj", encoder.encodeToString("abc".getBytes()));
         wrongValues();
         waiting(new Hook() {}.newInstance(Object.class));
         overflowing(new Hook() {}.newInstance(Object.class));
