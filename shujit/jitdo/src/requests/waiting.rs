@@ -48,9 +48,10 @@ impl Manager {
     /// to get the next one too.
     fn attend(&self, strand: &Strand, link: &Arc<Link>, attendance: &Attendance<'_>) -> bool {
         let misses = link.missed_spins.load(Relaxed);
-        link.missed_spins.store(misses.wrapping_add(1), Relaxed);
         let spins = misses < PATIENCE || misses.is_multiple_of(RETRY_PERIOD);
-        let (mut spin_end, mut has_slept) = (spins.then(|| Instant::now() + SPIN_TIME), false);
+        let mut spin_end = spins.then(|| Instant::now() + SPIN_TIME);
+        // An answer that is there at once, as from a peer on the same processor, says nothing about spinning.
+        let (mut has_spun, mut has_slept) = (false, false);
         while link.is_open() {
             if spin_end.is_none_or(|end| end < Instant::now()) {
                 strand.sleep_attending(link, attendance);
@@ -58,13 +59,13 @@ impl Manager {
             }
             let pumped = self.pump(link);
             if strand.take_news() {
-                if !has_slept {
-                    link.missed_spins.store(0, Relaxed);
+                if has_spun || has_slept {
+                    link.missed_spins.store(if has_slept { misses.wrapping_add(1) } else { 0 }, Relaxed);
                 }
                 return true;
             }
             match pumped {
-                Pumped::Nothing => {}
+                Pumped::Nothing => has_spun = true,
                 Pumped::Part => spin_end = spins.then(|| Instant::now() + SPIN_TIME),
                 Pumped::Mail => return false,
             }

@@ -1,6 +1,8 @@
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
 import jitdo.JitdoController;
 
 /** Counts the round trips of bulk operations, through a forwarded port. */
@@ -9,6 +11,7 @@ public class Bulk {
 
     static class Far {
         int call(IntSupplier callback) { return callback.getAsInt(); }
+        void silenceHeartbeats() { JitdoController.setTimeout(Duration.ofHours(1)); }
         String longText() { return "x".repeat(70 << 20); }
     }
 
@@ -18,16 +21,27 @@ public class Bulk {
         Check.equal(what, 1, forwarder.turns.get() - before);
     }
 
+    /** Both sides fill the socket while small calls go on, so whoever writes must leave somebody reading. */
+    static void bothWaysAtOnce(Nodes node) {
+        byte[] near = new byte[8 << 20], far = node.make(() -> new byte[near.length]);
+        Runnable[] jobs = {
+            () -> System.arraycopy(near, 0, far, 0, near.length),
+            () -> Check.equal("read", near.length, far.clone().length),
+            () -> IntStream.range(0, 100).forEach(index -> Check.equal("element", (byte) 0, far[index])),
+        };
+        IntStream.range(0, 12)
+                .mapToObj(index -> CompletableFuture.runAsync(jobs[index % jobs.length], job -> new Thread(job).start()))
+                .toList()
+                .forEach(CompletableFuture::join);
+    }
+
     public static void main(String[] args) throws Exception {
         Nodes node = Nodes.start();
         JitdoController.setTimeout(Duration.ofHours(1));
         forwarder = new Forwarder(node.address());
         Nodes forwarded = new Nodes(node.process(), forwarder.address);
         Far far = forwarded.make(() -> new Far());
-        far.call(() -> {
-            JitdoController.setTimeout(Duration.ofHours(1));
-            return 0;
-        });
+        far.silenceHeartbeats();
         Check.equal("a callback", 7, far.call(() -> 7));
 
         int[] near = new java.util.Random(1).ints(100_000).toArray(), back = new int[near.length];
@@ -50,6 +64,7 @@ public class Bulk {
         takesOneTrip("objects in", () -> Check.equal("objects", "[null, a, null, c]", Arrays.toString(farWords.clone())));
         Check.equal("no array", "null", Arrays.toString((int[]) null));
 
+        bothWaysAtOnce(node);
         long[] huge = new long[9 << 20], farHuge = node.make(() -> new long[huge.length]);
         huge[huge.length - 1] = 42;
         System.arraycopy(huge, 0, farHuge, 0, huge.length);
