@@ -12,12 +12,18 @@ pub struct Score {
     pub unit: String,
     /// What the benchmark computed. It is the same on every correct JVM.
     pub result: String,
+    /// Under `--batches`, for each batch the seconds from the benchmark's start to its end, and its speed.
+    pub batches: Vec<[f64; 2]>,
 }
 
 impl Score {
     /// Reads a line. Other output, such as a VM's own messages, gives `None`.
     pub fn parse(line: &str) -> Option<Self> {
-        let [name, value, unit, result] = line.split('\t').collect::<Vec<_>>()[..] else { return None };
-        Some(Self { name: name.into(), value: value.parse().ok()?, unit: unit.into(), result: result.into() })
+        let [name, value, unit, result, ref batches @ ..] = line.split('\t').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let numbers = batches.iter().map(|number| number.parse().ok()).collect::<Option<Vec<f64>>>()?;
+        let batches = numbers.as_chunks().0.to_vec();
+        Some(Self { name: name.into(), value: value.parse().ok()?, unit: unit.into(), result: result.into(), batches })
     }
 }

@@ -12,13 +12,14 @@ import java.util.List;
 /** The jar's command line: runs the named suites or single benchmarks, and prints a line for each. */
 public final class Main {
     private static final String USAGE =
-            "usage: [--seconds S] [--tsv] [--list] [linpack | caffeine | runtime | BENCHMARK]...";
+            "usage: [--seconds S] [--tsv [--batches]] [--list] [linpack | caffeine | runtime | BENCHMARK]...";
     private static final int USAGE_STATUS = 2;
 
     private final List<Suite> suites = List.of(Linpack.suite(), Caffeine.suite(), RuntimeCosts.suite());
     private final List<Suite> chosen = new ArrayList<>();
     private double seconds = 1;
     private boolean tabSeparated;
+    private boolean withBatches;
     private boolean listOnly;
 
     private Main() {}
@@ -41,6 +42,7 @@ public final class Main {
         for (int i = 0; i < arguments.length; i++) {
             switch (arguments[i]) {
                 case "--tsv" -> tabSeparated = true;
+                case "--batches" -> withBatches = true;
                 case "--list" -> listOnly = true;
                 case "--seconds" -> {
                     if (++i == arguments.length) {
@@ -87,6 +89,10 @@ public final class Main {
     }
 
     private void print(Score score) {
-        System.out.println(tabSeparated ? score.tabSeparated() : score.readable());
+        if (tabSeparated) {
+            System.out.println(withBatches ? score.tabSeparatedWithBatches() : score.tabSeparated());
+        } else {
+            System.out.println(score.readable());
+        }
     }
 }

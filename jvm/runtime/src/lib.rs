@@ -27,7 +27,7 @@ mod vm;
 pub use classes::{Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
 pub use collect::{has_pending_references, take_pending_references};
 pub use faults::{crash, retry_bus_errors_in, unblock_signals};
-pub use frames::{Activation, Backtrace, FrameState, InterpretedFrame, Resume};
+pub use frames::{Activation, Backtrace, Crossing, FrameState, InterpretedFrame, Resume};
 pub use meta::{Body, CallLink, Class, ClassKind, ClassState, Field, Loader, LoaderRole, Method, Module, Package};
 pub use object::{
     Element, FieldLocation, Local, MAX_ARRAY_LENGTH, Obj, Primitive, Result, Thrown, Value, element_address, load_bits,

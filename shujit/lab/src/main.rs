@@ -5,7 +5,10 @@
 
 mod cache;
 mod compare;
+mod host;
+mod listing;
 mod process;
+mod profile;
 mod remote;
 mod runner;
 
@@ -13,7 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fs};
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use clap::Parser;
 
 /// Study how shujit runs Java programs.
@@ -22,6 +25,10 @@ use clap::Parser;
 enum Command {
     /// Run a program on each engine and on the stock java, check that they agree, and compare their speed
     Compare(compare::Arguments),
+    /// Run a program, and show a method's source, bytecode, stack-cache states and machine code side by side
+    Listing(listing::Arguments),
+    /// Run a program, and draw a flame graph of its processor time, coloured by tier
+    Profile(profile::Arguments),
     /// List or clear the boot images and other cached files
     Cache(cache::Arguments),
     /// Measure remote objects on loopback, beside RMI on the stock java
@@ -34,16 +41,22 @@ fn main() -> ExitCode {
     if env::args_os().next().is_some_and(|name| name == runner::VM_NAME) {
         return shujit::main();
     }
-    let outcome = match Command::parse() {
-        Command::Compare(arguments) => compare::run(&arguments),
-        Command::Cache(arguments) => cache::run(&arguments),
-        Command::Remote(arguments) => remote::run(&arguments),
-        Command::Jar { file } => {
-            fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))
-        }
-    };
-    if let Err(error) = &outcome {
+    run(Command::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Listing(arguments) => return Ok(listing::run(arguments)),
+        Command::Profile(arguments) => return profile::run(arguments),
+        Command::Compare(arguments) => compare::run(&arguments)?,
+        Command::Remote(arguments) => remote::run(&arguments)?,
+        Command::Cache(arguments) => cache::run(&arguments)?,
+        Command::Jar { file } => {
+            fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))?;
+        }
     }
-    ExitCode::from(u8::from(outcome.is_err()))
+    Ok(ExitCode::SUCCESS)
 }

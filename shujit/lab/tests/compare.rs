@@ -7,8 +7,8 @@ use std::process::Command;
 use jvm_home::JdkHome;
 use serde_json::Value;
 
-/// A VM that drops `-Xengine` and hands the rest to the stock `java`.
-const STOCK: &str = r#"shift; exec "$JAVA_HOME/bin/java" "$@""#;
+/// A VM that drops `-Xengine` and `-Xstats`, and hands the rest to the stock `java`.
+const STOCK: &str = r#"shift 2; exec "$JAVA_HOME/bin/java" "$@""#;
 
 /// Gives the table and the JSON, or else the error.
 fn compare(vm_script: Option<&str>, arguments: &str) -> Result<(String, Value), String> {
@@ -36,6 +36,7 @@ fn benchmarks_get_a_score_on_every_runner() {
     let (table, json) = compare(Some(STOCK), "--suite Sieve,Float --seconds 0").unwrap();
     assert!(table.contains("All results agree"), "{table}");
     assert_eq!(json["rows"][1]["name"], "Float");
+    assert_eq!(json["rows"][1]["warm_up"][0][0][1], json["rows"][1]["values"][0], "the only batch is the fastest");
     assert_eq!(json["rows"][1]["values"].as_array().unwrap().len(), shujit::engine::ENGINES.len() + 2);
 }
 
@@ -67,6 +68,21 @@ fn a_wrong_or_missing_benchmark_result_is_an_error() {
     let error = compare(Some(r"printf 'Sieve\t1\truns/s\tresult 7\n'"), arguments).unwrap_err();
     assert!(error.contains("java: result 2262") && error.contains("stitch: result 7"), "{error}");
     assert!(compare(Some("true"), arguments).unwrap_err().contains("no score for Sieve"));
+}
+
+#[test]
+fn only_an_engine_that_compiles_has_compile_time() {
+    let (_, json) =
+        compare(None, "--only interpreter,stitch,java --runs 1 --ignore-output -- -Xshare:off --version").unwrap();
+    let times = &json["rows"][2]["values"];
+    assert!(times[0] == 0.0 && times[1].as_f64() > Some(0.0) && times[2].is_null(), "{json}");
+}
+
+#[test]
+fn register_code_dispatches_fewer_instructions() {
+    let (table, json) = compare(None, "--count --ignore-output -- --version").unwrap();
+    let [stack, register] = [0, 1].map(|runner| json["rows"][0]["values"][runner].as_f64().unwrap());
+    assert!(0.0 < register && register < stack && table.contains("% fewer instructions"), "{table}");
 }
 
 #[test]

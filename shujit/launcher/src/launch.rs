@@ -19,6 +19,12 @@ const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
 
 /// Boots a VM on `jdk`, does what `options.action` asks, and ends the process.
 pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
+    if options.logs_code {
+        shujit_x64::reports::start_log();
+    }
+    if options.writes_perf_map {
+        shujit_x64::reports::start_perf_map()?;
+    }
     if let Action::Run(Program::Jar(jar)) = &options.action {
         main_jar::check(jar.as_ref())?;
     }

@@ -12,6 +12,7 @@ pub mod options;
 mod stats;
 
 use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -21,15 +22,20 @@ use options::{Action, Stream};
 
 /// Runs this process's command line, as `java` would.
 pub fn main() -> ExitCode {
-    run().unwrap_or_else(|error| {
+    main_with(env::args_os().skip(1))
+}
+
+/// Runs `arguments` in this process, as `java` would. Once a VM has started, it ends the process.
+pub fn main_with(arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    run(arguments).unwrap_or_else(|error| {
         Stream::Stderr.print(&format!("Error: {error:#}\n"));
         ExitCode::FAILURE
     })
 }
 
-fn run() -> Result<ExitCode> {
+fn run(arguments: impl Iterator<Item = OsString>) -> Result<ExitCode> {
     let mut notes = Vec::new();
-    let options = command_line::parse(env::args_os().skip(1), &|name| env::var_os(name), &mut notes);
+    let options = command_line::parse(arguments, &|name| env::var_os(name), &mut notes);
     for note in notes {
         Stream::Stderr.print(&format!("{note}\n"));
     }

@@ -52,6 +52,10 @@ pub struct Options {
     pub stats: Option<Stats>,
     pub verbose_class: bool,
     pub verbose_gc: bool,
+    /// `-Xlog:jit`.
+    pub logs_code: bool,
+    /// `-Xperfmap`.
+    pub writes_perf_map: bool,
     /// `-Xrs`: leave SIGINT, SIGTERM, SIGHUP and SIGQUIT alone.
     pub reduce_signals: bool,
     /// `-XX:ActiveProcessorCount`.

@@ -2,7 +2,8 @@
 
 use shujit_x64::{CodeCache, Space};
 
-use crate::table::{Arguments, Filling, Flags, Hole, Op, State, Width, routine};
+use crate::journal::{Journal, Role};
+use crate::table::{Arguments, Filling, Flags, Hole, Op, Row, State, Width, routine};
 
 const DISPLACEMENT: usize = size_of::<i32>();
 
@@ -43,6 +44,8 @@ pub struct Assembly {
     pub state: State,
     relocations: Vec<Relocation>,
     labels: Vec<Option<u32>>,
+    /// There is one only while a tool listens.
+    pub(crate) journal: Option<Box<Journal>>,
 }
 
 impl Assembly {
@@ -53,6 +56,19 @@ impl Assembly {
         self.labels.clear();
         self.labels.resize(label_count, None);
         self.state = state;
+        self.journal.iter_mut().for_each(|journal| journal.pieces.clear());
+    }
+
+    /// Tells the journal that the snippets from here on belong to `bci`.
+    #[inline]
+    pub fn attribute_to(&mut self, bci: usize) {
+        self.journal.iter_mut().for_each(|journal| journal.bci = Some(bci));
+    }
+
+    /// Tells the journal what the snippets from `offset` in the hot part on are for.
+    #[inline]
+    pub fn mark(&mut self, offset: usize, role: Role) {
+        self.journal.iter_mut().for_each(|journal| journal.mark(offset, role));
     }
 
     /// The bytes of a part.
@@ -77,18 +93,21 @@ impl Assembly {
     #[inline(always)]
     pub fn add_with(&mut self, op: Op, arguments: Arguments) {
         let Some(row) = op.row(self.state) else { panic!("there is no snippet for {op:?}") };
-        self.state = row.exit;
-        self.copy(row.parts(), row.hole_list(), &arguments);
+        self.copy(op, row, &arguments);
     }
 
     #[inline(never)]
-    fn copy(&mut self, (hot, cold): (&[u8], &[u8]), holes: &[Hole], arguments: &Arguments) {
-        let starts = self.lengths();
+    fn copy(&mut self, op: Op, row: &Row, arguments: &Arguments) {
+        let (starts, (hot, cold)) = (self.lengths(), row.parts());
+        if let Some(journal) = &mut self.journal {
+            journal.record(op, [self.state, row.exit], starts, [starts[0] + hot.len(), starts[1] + cold.len()]);
+        }
+        self.state = row.exit;
         self.parts[Part::Hot as usize].extend_from_slice(hot);
         if !cold.is_empty() {
             self.parts[Part::Cold as usize].extend_from_slice(cold);
         }
-        for &Hole(offset, filling) in holes {
+        for &Hole(offset, filling) in row.hole_list() {
             let (part, offset) = match usize::from(offset).checked_sub(hot.len()) {
                 None => (Part::Hot, offset.into()),
                 Some(offset) => (Part::Cold, offset),
@@ -202,7 +221,9 @@ impl Assembly {
 
     /// Writes the parts to these offsets in `space`.
     pub fn write(&mut self, space: &Space, offsets: [usize; 2]) {
-        self.locate(offsets.map(|offset| space.range().start + offset));
+        let addresses = offsets.map(|offset| space.range().start + offset);
+        self.locate(addresses);
+        self.journal.iter_mut().for_each(|journal| journal.deliver(addresses, self.parts[Part::Hot as usize].len()));
         self.parts.iter().zip(offsets).for_each(|(bytes, offset)| space.write(offset, bytes));
     }
 }

@@ -5,6 +5,7 @@
 //! | `snippets/`, the build script | says once what each snippet does, and assembles it for every state |
 //! | `table` | names the snippets and the states, and holds the result |
 //! | `assembly` | copies snippets and fills their holes |
+//! | `journal` | tells a tool which snippet went where |
 //! | `translate` | chooses the snippets for each bytecode |
 //! | `stitched` | describes finished code to the runtime |
 //! | `detours` | sends the instructions that can meet a hooked object round by a test |
@@ -14,6 +15,7 @@
 mod assembly;
 mod detours;
 mod frame;
+pub mod journal;
 mod link;
 mod profile;
 mod stitched;

@@ -13,6 +13,7 @@ use shujit_x64::{Blob, CodeCache, install_intrinsics};
 use crate::assembly::{Label, Part};
 use crate::detours::divert;
 use crate::frame::Frame;
+use crate::journal::LISTENER;
 use crate::link::Link;
 use crate::stitched::{Additions, PlainAccess, Position, Site, Stitched};
 use crate::translate::{Draft, Guards, Tools, Translator, loop_entry};
@@ -78,6 +79,11 @@ impl Stitcher {
             let tools = Tools { cache, guards, watch, uses_intrinsics: settings.uses_intrinsics };
             Stitcher { tools, threshold: settings.threshold, workbench: Mutex::default() }
         }))
+    }
+
+    /// The stitcher, once it has been made.
+    pub fn get() -> Option<&'static Stitcher> {
+        STITCHER.get()
     }
 
     /// What it has done so far.
@@ -243,6 +249,7 @@ impl Compiler for Stitcher {
     }
 
     fn class_linked(&self, _: &mut Thread, class: &'static Class) {
+        LISTENER.get().inspect(|listener| listener.class_linked(class));
         if self.tools.uses_intrinsics {
             install_intrinsics(class);
         }

@@ -14,8 +14,8 @@ use jvm_runtime::{Class, CompiledCode, Method, World};
 use crate::data::Data;
 use crate::inline_cache::InlineCache;
 use crate::memory::{CODE, GRANULE, Memory};
-use crate::perf_map::PerfMap;
 use crate::ranges::Ranges;
+use crate::reports;
 use crate::services::{CallOutFunction, Service, THUNK_BYTES};
 
 /// What a compiler knows of one piece of its code.
@@ -72,10 +72,7 @@ impl Space {
     /// The blob lasts until its method is unloaded, or until it is retired and swept.
     pub fn publish(self, code: Box<dyn Code>) -> Option<&'static Blob> {
         let (cache, range) = (self.cache, self.range());
-        cache
-            .perf_map
-            .as_ref()
-            .inspect(|map| map.add(self.range(), format_args!("{} [{}]", code.method(), code.tier())));
+        reports::announce("compiled", code.tier(), code.method(), self.range());
         let blob = cache.datum(Blob { space: self, code, is_retired: AtomicBool::new(false) })?;
         cache.memory.owners(range.clone()).iter().for_each(|owner| owner.store(blob.address(0), Release));
         cache.blobs.lock().unwrap().push(blob);
@@ -109,13 +106,20 @@ impl Blob {
 
     /// Makes stack walks take `space` for part of this code, until that is dropped.
     pub fn adopt(&self, space: &Space) {
+        reports::announce("diverted", self.code.tier(), self.code.method(), space.range());
         let owners = space.cache.memory.owners(space.range());
         owners.iter().for_each(|owner| owner.store(std::ptr::from_ref(self) as u32, Release));
     }
 
     /// Says that nothing enters it any more, so that [`CodeCache::sweep`] frees it once no frame runs it.
     pub fn retire(&self) {
-        self.is_retired.store(true, Relaxed);
+        if !self.is_retired.swap(true, Relaxed) {
+            self.log("invalidated");
+        }
+    }
+
+    fn log(&self, event: &str) {
+        reports::log(event, self.code.tier(), self.code.method(), self.space.range());
     }
 }
 
@@ -127,7 +131,6 @@ pub struct CodeCache {
     /// The highest end of any space so far.
     high_water: AtomicUsize,
     blobs: Mutex<Vec<Data<Blob>>>,
-    perf_map: Option<PerfMap>,
 }
 
 impl CodeCache {
@@ -149,7 +152,6 @@ impl CodeCache {
             used: AtomicUsize::new(0),
             high_water: AtomicUsize::new(CODE.start),
             blobs: Mutex::default(),
-            perf_map: PerfMap::if_asked_for(),
         })
     }
 
@@ -209,7 +211,7 @@ impl CodeCache {
     /// Frees the code of dead classes, and takes them out of all inline caches.
     pub fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {
         let mut blobs = self.blobs.lock().unwrap();
-        blobs.retain(|blob| !is_dead(blob[0].code.method().class()));
+        blobs.extract_if(.., |blob| is_dead(blob[0].code.method().class())).for_each(|blob| blob[0].log("unloaded"));
         blobs.iter().for_each(|blob| blob[0].code.inline_caches(&mut |cache| cache.forget(world, is_dead)));
     }
 

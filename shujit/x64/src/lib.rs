@@ -9,8 +9,8 @@ mod data;
 mod inline_cache;
 mod intrinsics;
 mod memory;
-mod perf_map;
 mod ranges;
+pub mod reports;
 mod services;
 
 pub use cache::{Blob, Code, CodeCache, Space};

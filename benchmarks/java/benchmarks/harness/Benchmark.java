@@ -1,5 +1,8 @@
 package benchmarks.harness;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /** A fixed piece of work with a known answer, and the loop that times it. */
 public abstract class Benchmark {
     /** A batch of runs lasts at least this long, so that the clock's cost and a lucky run do not count. */
@@ -43,10 +46,13 @@ public abstract class Benchmark {
         long expected = expected(size);
         long start = System.nanoTime();
         double fastest = Double.POSITIVE_INFINITY;
+        List<Score.Batch> batches = new ArrayList<>();
         do {
-            fastest = Math.min(fastest, secondsPerRun(expected));
+            double secondsPerRun = secondsPerRun(expected);
+            batches.add(new Score.Batch((System.nanoTime() - start) / NANOS_PER_SECOND, workPerRun / secondsPerRun));
+            fastest = Math.min(fastest, secondsPerRun);
         } while (System.nanoTime() - start < seconds * NANOS_PER_SECOND);
-        return new Score(name, workPerRun / fastest, unit, fastest, conclude(expected));
+        return new Score(name, workPerRun / fastest, unit, fastest, conclude(expected), batches);
     }
 
     private double secondsPerRun(long expected) throws Throwable {

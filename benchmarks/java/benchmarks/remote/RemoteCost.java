@@ -69,7 +69,7 @@ final class RemoteCost extends Benchmark {
         long before = cpuNanos(serverThreads);
         Thread.sleep(Math.round(seconds * 1e3));
         double share = (double) Math.max(0, cpuNanos(serverThreads) - before) / (System.nanoTime() - start);
-        System.out.println(new Score("Idle", share * 1e6, "us/s", seconds, "connected").tabSeparated());
+        System.out.println(new Score("Idle", share * 1e6, "us/s", seconds, "connected", List.of()).tabSeparated());
     }
 
     /** The scheduler's count, which is far finer than the ticks that {@code ProcessHandle} reports. */

@@ -9,5 +9,5 @@ mod walk;
 pub use backtrace::Backtrace;
 pub(crate) use maps::forget_reference_maps;
 pub use rust_frames::{FrameState, InterpretedFrame, Resume};
-pub use walk::Activation;
 pub(crate) use walk::code_of;
+pub use walk::{Activation, Crossing};

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::mem::MaybeUninit;
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use jvm_abi::{Anchor, AnchorKind, MAX_ARGUMENTS};
 use jvm_heap::{Ref, Slot};
@@ -43,9 +44,9 @@ impl InterpretedFrame {
         let anchor = Anchor { previous: thread.context.anchor.get(), kind: AnchorKind::Interpreted };
         let (pc, top) = (Cell::new(method.bytecode_start()), Cell::new(locals));
         let frame = InterpretedFrame { anchor, method, locals, pc, top, lock: Slot::new(0) };
-        thread.context.anchor.set((&raw const frame).cast());
+        thread.set_anchor((&raw const frame).cast());
         let result = body(thread, &frame);
-        thread.context.anchor.set(frame.anchor.previous);
+        thread.set_anchor(frame.anchor.previous);
         result
     }
 
@@ -100,6 +101,14 @@ impl NativeFrame {
 }
 
 impl Thread {
+    /// Changes the chain so that a signal handler never finds half a frame on it. The fences are no instructions.
+    #[inline(always)]
+    fn set_anchor(&self, anchor: *const Anchor) {
+        compiler_fence(SeqCst);
+        self.context.anchor.set(anchor);
+        compiler_fence(SeqCst);
+    }
+
     /// # Safety
     /// The arguments of `method` are in `self.context.arguments`.
     pub(crate) unsafe fn run_native(&mut self, method: &'static Method) -> Result<u64> {
@@ -111,7 +120,7 @@ impl Thread {
         {
             place.write(argument.clone());
         }
-        self.context.anchor.set((&raw const frame).cast());
+        self.set_anchor((&raw const frame).cast());
         // SAFETY: the arguments are the method's, and the frame roots them.
         let result = self.scope(|thread| unsafe {
             if !method.is_synchronized() {
@@ -122,7 +131,7 @@ impl Thread {
             let result = vm().library.invoke_native(thread, method, frame.arguments());
             thread.leave_synchronized(lock.obj(thread).raw(), method, result)
         });
-        self.context.anchor.set(frame.anchor.previous);
+        self.set_anchor(frame.anchor.previous);
         result
     }
 }

@@ -24,6 +24,17 @@ pub struct Activation {
     pub frame: usize,
 }
 
+/// A link in a thread's chain of anchors; see [`Thread::crossings`].
+#[derive(Clone, Copy)]
+pub enum Crossing {
+    /// An interpreter runs this method.
+    Interpreted(&'static Method),
+    /// This native method runs.
+    Native(&'static Method),
+    /// This frame, if any, has called Rust.
+    Exit(Option<CompiledFrame>),
+}
+
 enum Frame<'t> {
     Interpreted(&'t InterpretedFrame),
     Native(&'t NativeFrame),
@@ -104,6 +115,19 @@ impl Thread {
         let references = arguments.filter(|&(_, &basic_type)| basic_type == BasicType::Object);
         // SAFETY: the frame roots its arguments.
         references.filter_map(|(argument, _)| unsafe { Obj::new(Ref(argument.get() as u32)) })
+    }
+
+    /// Its anchors, the newest first. It neither locks nor allocates, so a signal handler on this thread may ask.
+    pub fn crossings(&self) -> impl Iterator<Item = Crossing> {
+        // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
+        unsafe {
+            let anchors = std::iter::successors(self.context.anchor.get().as_ref(), |anchor| anchor.previous.as_ref());
+            anchors.map(|anchor| match (anchor.kind, std::ptr::from_ref(anchor)) {
+                (AnchorKind::Interpreted, start) => Crossing::Interpreted((*start.cast::<InterpretedFrame>()).method),
+                (AnchorKind::Native, start) => Crossing::Native((*start.cast::<NativeFrame>()).method),
+                (AnchorKind::Exit, start) => Crossing::Exit((*start.cast::<Exit>()).caller()),
+            })
+        }
     }
 
     /// Its frames of compiled code.

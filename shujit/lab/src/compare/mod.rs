@@ -1,5 +1,8 @@
 //! `shujit-lab compare`: one job on every JVM, and a table of the outcome.
 
+mod costs;
+mod machine;
+mod page;
 mod program;
 mod progress;
 mod report;
@@ -8,7 +11,7 @@ mod table;
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jvm_home::JdkHome;
@@ -41,6 +44,9 @@ pub struct Arguments {
     /// Do not compare the program's output, as it holds times or the like
     #[arg(long, requires = "java")]
     ignore_output: bool,
+    /// Instead of timing the program, count the instructions that stack code and register code dispatch
+    #[arg(long, requires = "java", conflicts_with = "only")]
+    count: bool,
     /// Only these JVMs: engines by name, java-Xint and java. Ratios are to the first
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     only: Vec<String>,
@@ -50,38 +56,64 @@ pub struct Arguments {
     /// Also write the figures to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Also write a page with charts to this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// A program to run instead of our benchmarks, written as for java
     #[arg(last = true, value_name = "JAVA ARGUMENTS")]
     java: Vec<OsString>,
 }
 
-/// Measures, prints the table, and writes the JSON if asked.
+/// Measures, prints the table, and writes the files that are asked for.
 pub fn run(arguments: &Arguments) -> Result<()> {
     let jdk = JdkHome::find()?;
-    let runners = choose(Runner::all(&jdk, arguments.vm.as_deref())?, &arguments.only)?;
+    let vm = arguments.vm.as_deref();
+    let runners =
+        if arguments.count { Runner::counting(vm)? } else { choose(Runner::all(&jdk, vm)?, &arguments.only)? };
+    let machine = machine::describe().context("cannot describe this machine")?;
     let rows = if arguments.java.is_empty() {
         suites::measure(&jdk, &runners, &arguments.suite, arguments.seconds)?
     } else {
         let program = program::Program {
             arguments: &arguments.java,
             stdin: arguments.stdin.as_deref(),
-            runs: arguments.runs,
+            runs: arguments.runs.or(arguments.count.then_some(1)),
             compare_output: !arguments.ignore_output,
         };
-        program.measure(&runners)?
+        let runs = program.measure(&runners)?;
+        if arguments.count {
+            vec![costs::dispatched(&runs)]
+        } else {
+            [costs::wall_time(&runs)].into_iter().chain(costs::overheads(&runs)).collect()
+        }
     };
+    let command_line = arguments.java.join(" ".as_ref()).to_string_lossy().into_owned();
     let report = Report {
+        job: if arguments.java.is_empty() { arguments.suite.join(", ") } else { command_line },
+        machine,
         jdk: jdk.version().to_owned(),
         runners: runners.into_iter().map(|runner| runner.name).collect(),
         results_compared: !arguments.ignore_output,
         rows,
     };
     Stream::Stdout.print(&table::render(&report));
+    if arguments.count
+        && let Some(ratio) = report.rows[0].ratio(1)
+    {
+        let saved = 100.0 * (1.0 - ratio.recip());
+        Stream::Stdout.print(&format!("Register code dispatches {saved:.1}% fewer instructions.\n"));
+    }
     if let Some(file) = &arguments.json {
-        let json = serde_json::to_string_pretty(&report)? + "\n";
-        fs::write(file, json).with_context(|| format!("cannot write {}", file.display()))?;
+        write(file, serde_json::to_string_pretty(&report)? + "\n")?;
+    }
+    if let Some(file) = &arguments.html {
+        write(file, page::render(&report))?;
     }
     Ok(())
+}
+
+fn write(file: &Path, text: String) -> Result<()> {
+    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
 }
 
 /// The runners that `names` lists, in its order; all of them if it is empty.

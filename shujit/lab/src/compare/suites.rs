@@ -8,21 +8,22 @@ use anyhow::{Context, Result, ensure};
 use benchmarks::Score;
 use jvm_home::JdkHome;
 
+use super::costs::{self, Costs};
 use super::progress;
-use super::report::Row;
+use super::report::{Row, spread};
 use crate::process;
 use crate::runner::Runner;
 
-/// Runs the named suites or benchmarks once on each runner, and gives a row for each score.
+/// Runs the named suites or benchmarks once on each runner, and gives a row for each score and overhead.
 pub fn measure(jdk: &JdkHome, runners: &[Runner], suites: &[String], seconds: f64) -> Result<Vec<Row>> {
     let jar = tempfile::NamedTempFile::with_suffix(".jar")?;
     fs::write(&jar, benchmarks::JAR)?;
-    let mut arguments: Vec<OsString> = vec!["-jar".into(), jar.path().into(), "--tsv".into()];
+    let mut arguments: Vec<OsString> = vec!["-jar".into(), jar.path().into(), "--tsv".into(), "--batches".into()];
     arguments.extend(["--seconds".to_owned(), seconds.to_string()].iter().chain(suites).map(OsString::from));
 
     let names = list(jdk, &arguments)?;
     let bar = progress::bar(names.len() * runners.len());
-    let mut columns = Vec::new();
+    let (mut columns, mut runs) = (Vec::new(), Vec::new());
     for runner in runners {
         let mut waiting = names.iter().peekable();
         let announce = |next: Option<&&String>| {
@@ -30,8 +31,6 @@ pub fn measure(jdk: &JdkHome, runners: &[Runner], suites: &[String], seconds: f6
         };
         announce(waiting.peek());
         let mut scores = Vec::new();
-        let mut command = runner.command(&arguments);
-        command.stdin(Stdio::null());
         let on_line = |line: &[u8]| {
             let Some(score) = Score::parse(String::from_utf8_lossy(line).trim_end()) else { return };
             if waiting.next_if(|name| **name == score.name).is_some() {
@@ -40,13 +39,14 @@ pub fn measure(jdk: &JdkHome, runners: &[Runner], suites: &[String], seconds: f6
             }
             scores.push(score);
         };
-        process::measure(command, on_line).with_context(|| format!("the benchmarks failed on {}", runner.name))?;
+        let costs = Costs::measure(runner, &arguments, Stdio::null(), on_line);
+        runs.push(vec![costs.with_context(|| format!("the benchmarks failed on {}", runner.name))?]);
         if let Some(missing) = waiting.next() {
             anyhow::bail!("{} reported no score for {missing}", runner.name);
         }
         columns.push(scores);
     }
-    tabulate(runners, &columns)
+    Ok(tabulate(runners, &columns)?.into_iter().chain(costs::overheads(&runs)).collect())
 }
 
 /// The names of the benchmarks that `arguments` would run.
@@ -62,7 +62,7 @@ fn list(jdk: &JdkHome, arguments: &[OsString]) -> Result<Vec<String>> {
 fn tabulate(runners: &[Runner], columns: &[Vec<Score>]) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (index, first) in columns[0].iter().enumerate() {
-        let mut values = Vec::new();
+        let (mut values, mut spreads, mut warm_up) = (Vec::new(), Vec::new(), Vec::new());
         for (runner, column) in runners.iter().zip(columns) {
             let score = column.get(index).with_context(|| format!("{} gave no {} score", runner.name, first.name))?;
             ensure!(
@@ -74,9 +74,20 @@ fn tabulate(runners: &[Runner], columns: &[Vec<Score>]) -> Result<Vec<Row>> {
                 runner.name,
                 score.result
             );
-            values.push(score.value);
+            let warm_speeds: Vec<f64> =
+                score.batches[score.batches.len() / 2..].iter().map(|&[_, speed]| speed).collect();
+            values.push(Some(score.value));
+            spreads.push(spread(&warm_speeds));
+            warm_up.push(score.batches.clone());
         }
-        rows.push(Row { name: first.name.clone(), unit: first.unit.clone(), higher_is_better: true, values });
+        rows.push(Row {
+            name: first.name.clone(),
+            unit: first.unit.clone(),
+            higher_is_better: true,
+            values,
+            spreads,
+            warm_up,
+        });
     }
     Ok(rows)
 }

@@ -1,7 +1,5 @@
 //! Lays a report out as text.
 
-use indicatif::HumanCount;
-
 use super::report::{Report, Row};
 
 /// The name and the unit, which are aligned left.
@@ -14,19 +12,15 @@ pub fn render(report: &Report) -> String {
         heading.extend([runner.clone(), String::new()]);
     }
     let lines: Vec<_> = [heading].into_iter().chain(report.rows.iter().map(cells)).collect();
-    let agreement = if report.results_compared { "All results agree" } else { "Results were not compared" };
-    let first = &report.runners[0];
-    format!("{}\nRatios are to {first}; above 1 is better. {agreement}. JDK {}.\n", align(&lines), report.jdk)
+    format!("{}\n{}\n", align(&lines), report.caption())
 }
 
 /// The labels, then a value and a ratio for each runner. The first runner's ratio, always 1, is left blank.
 fn cells(row: &Row) -> Vec<String> {
-    let mut cells = vec![row.name.clone(), row.unit.clone()];
-    for (index, &value) in row.values.iter().enumerate() {
-        let ratio = if index == 0 { String::new() } else { format!("{}x", figure(row.ratio(index))) };
-        cells.extend([figure(value), ratio]);
-    }
-    cells
+    [row.name.clone(), row.unit.clone()]
+        .into_iter()
+        .chain((0..row.values.len()).flat_map(|index| row.texts(index)))
+        .collect()
 }
 
 fn align(lines: &[Vec<String>]) -> String {
@@ -45,25 +39,15 @@ fn align(lines: &[Vec<String>]) -> String {
     text
 }
 
-/// At least three significant digits down to 1, and thousands separated.
-fn figure(value: f64) -> String {
-    match value {
-        ..0.1 => format!("{value:.3}"),
-        ..10.0 => format!("{value:.2}"),
-        ..100.0 => format!("{value:.1}"),
-        _ => HumanCount(value.round() as u64).to_string(),
-    }
-}
-
 #[test]
 fn ratios_above_one_are_better_in_both_directions() {
     let row = |name: &str, unit: &str, higher_is_better, values: [f64; 2]| Row {
-        name: name.into(),
-        unit: unit.into(),
         higher_is_better,
-        values: values.into(),
+        ..Row::cost(name, unit, values.map(|value| vec![value]).into())
     };
     let report = Report {
+        job: String::new(),
+        machine: String::new(),
         jdk: "17.0.1".into(),
         runners: vec!["interpreter".into(), "stitch".into()],
         results_compared: true,

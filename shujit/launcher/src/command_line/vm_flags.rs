@@ -18,7 +18,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("-Xrun", "JVM TI"),
     ("-Xcheck:jni", "checking of JNI calls"),
     ("-verbose:", "such report; it has -verbose:class, -verbose:gc and -verbose:optimize"),
-    ("-Xlog", "unified logging; it has -verbose:class and -verbose:gc"),
+    ("-Xlog", "unified logging; it has -Xlog:jit, -verbose:class and -verbose:gc"),
     ("-splash:", "splash screen"),
     ("-Xbootclasspath", "way to replace the boot class path; use --patch-module"),
     ("-XX:StartFlightRecording", "flight recorder"),
@@ -103,6 +103,8 @@ impl Parser<'_> {
             }
             "-Xintrinsics:on" | "-Xintrinsics:off" => options.disable_intrinsics = flag.ends_with("off"),
             "-Xstats" => options.stats = Some(Stats::Stderr),
+            "-Xlog:jit" => (options.logs_code, options.verbose_optimize) = (true, true),
+            "-Xperfmap" => options.writes_perf_map = true,
             "-Xcount" => options.counts_dispatches = true,
             "-Xshare:auto" | "-Xshare:on" | "-Xshare:off" => options.disable_sharing = flag.ends_with("off"),
             "-Xrs" => options.reduce_signals = true,

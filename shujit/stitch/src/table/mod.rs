@@ -14,6 +14,7 @@ pub use finite::Finite;
 pub use op::{Flags, Function, HookedAccess, Op, Passing, Shortcut, Source, Width};
 use row::Filling::*;
 pub use row::{Arguments, Filling, Hole, Row};
+use state::Home;
 pub use state::State;
 
 // `ROWS`, `HOLES` and `ROUTINES`. They hold no pointers, so loading the program does not touch them.
@@ -50,6 +51,19 @@ impl Row {
 #[inline]
 pub fn routine(number: u8) -> usize {
     ROUTINES[usize::from(number)]
+}
+
+impl State {
+    /// Which of the five it is.
+    pub fn number(self) -> usize {
+        match self.homes() {
+            [] => 0,
+            [Home::Rax | Home::Xmm0] => 1,
+            [Home::Rax | Home::Xmm0, _] => 2,
+            [_] => 3,
+            _ => 4,
+        }
+    }
 }
 
 impl Width {

@@ -33,6 +33,7 @@ impl Translator<'_> {
                 self.jump(bci);
             }
             self.draft.handlers.push(self.here());
+            self.draft.code.attribute_to(bci);
             self.draft.code.state = State::RESULT;
             self.draft.code.add_with(Op::ResetStack, [-(Frame::bytes(self.frame.first_operand()) as i64), 0, 0]);
             self.is_reachable = true;
@@ -124,6 +125,7 @@ impl Translator<'_> {
             && let Some(flags) = flags_for(comparison)
         {
             self.advance();
+            self.draft.code.attribute_to(self.bci);
             self.branch(flags, target);
             return true;
         }

@@ -26,6 +26,7 @@ pub use sites::Guards;
 
 use crate::assembly::{Assembly, Label, Part};
 use crate::frame::Frame;
+use crate::journal::Journal;
 use crate::profile::Profile;
 use crate::stitched::{PlainAccess, Position, Site};
 use crate::table::{Op, State, Width};
@@ -86,6 +87,7 @@ pub struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(tools: &'a Tools, draft: &'a mut Draft, method: &'static Method) -> Self {
+        draft.code.journal = Journal::of(method);
         draft.waiting.clear();
         draft.positions.iter_mut().chain([&mut draft.handlers, &mut draft.loops]).for_each(Vec::clear);
         draft.sites.clear();
@@ -124,6 +126,7 @@ impl<'a> Translator<'a> {
             if self.draft.targets[self.bci].is_entered() {
                 self.enter_block();
             }
+            self.draft.code.attribute_to(self.bci);
             if self.is_reachable && self.profile.is_some() {
                 self.translate_counting(instruction)?;
             } else if self.is_reachable {

@@ -16,6 +16,7 @@ use shujit_x64::{CallOutFunction, CodeCache, Space};
 use super::operands::Operand;
 use super::{CacheFull, Translator};
 use crate::assembly::{Assembly, Part};
+use crate::journal::Role;
 use crate::link::Link;
 use crate::stitched::Site;
 use crate::table::{Finite, Flags, Op, State};
@@ -71,6 +72,7 @@ impl Translator<'_> {
         let entry = self.draft.code.state;
         self.draft.code.add_with(Op::CallAddress, [self.tools.guards.entry(entry) as i64, 0, 0]);
         let starts = self.draft.code.lengths();
+        self.draft.code.mark(starts[Part::Hot as usize] - Guards::BYTES, Role::Guard);
         self.linked(instruction, None)?;
         self.settle();
         let ends = self.draft.code.lengths();
@@ -94,6 +96,7 @@ impl Translator<'_> {
         entry: State,
     ) -> Result<Instruction<'static>, CacheFull> {
         self.draft.code.restart(entry, 0);
+        self.draft.code.attribute_to(bci.into());
         self.next = first_bci.into();
         let mut instruction = self.advance();
         while self.bci < bci.into() {

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicU32;
 use jvm_classfile::Switch;
 
 use super::{CacheFull, Translator};
-use crate::assembly::Label;
+use crate::assembly::{Label, Part};
+use crate::journal::Role;
 use crate::profile::Record;
 use crate::table::{Flags, Op, Width};
 
@@ -26,13 +27,14 @@ impl Translator<'_> {
         } else {
             self.search(switch, 0..count, &mut trampolines);
         }
-        let state = self.draft.code.state;
+        let (state, start) = (self.draft.code.state, self.draft.code.part(Part::Hot).len());
         for (position, (target, trampoline)) in trampolines.into_iter().enumerate() {
             self.draft.code.bind(trampoline);
             self.count(self.bci, Record::Cases, position);
             self.draft.code.state = state;
             self.jump(target);
         }
+        self.draft.code.mark(start, Role::Trampoline);
         self.is_reachable = false;
         Ok(())
     }
