@@ -71,8 +71,9 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
         registers[libc::REG_RIP as usize] = Stub::EnterRust.address() as i64;
         return;
     }
-    let is_null = signal == libc::SIGSEGV && address < NULL_ZONE;
-    let Some(function) = vm().compiler.filter(|_| is_null).and_then(|compiler| compiler.null_trap(instruction)) else {
+    let is_expected = signal == libc::SIGBUS || (signal == libc::SIGSEGV && address < NULL_ZONE);
+    let Some(function) = vm().compiler.filter(|_| is_expected).and_then(|compiler| compiler.null_trap(instruction))
+    else {
         crash(format_args!("signal {signal} at {instruction:#x}, accessing {address:#x}"));
     };
     // Make it look like a call from the instruction: a return address stands for the byte before it.

@@ -44,7 +44,7 @@ pub trait Compiler: Sync {
     /// The code that a frame with this return address runs.
     fn code_at(&self, return_address: usize) -> Option<&dyn CompiledCode>;
 
-    /// If `address` is compiled code that leaves a null check to the processor, the function for
+    /// If `address` is compiled code that leaves a check of its pointer to the processor, the function for
     /// `Stub::CallRuntime` that takes over, as if the instruction had called it. Runs in a signal handler.
     fn null_trap(&self, address: usize) -> Option<usize>;
 

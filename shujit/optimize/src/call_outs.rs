@@ -2,9 +2,9 @@
 
 use jvm_abi::CallOut;
 use jvm_classfile::BasicType;
-use jvm_heap::layout::{LARGE_OBJECT_BYTES, YOUNG_START};
+use jvm_heap::layout::{LARGE_OBJECT_BYTES, YOUNG_START, array_base};
 use jvm_heap::{Ref, mark_cards};
-use jvm_runtime::{Class, Method, Obj, Thread, element_address};
+use jvm_runtime::{Class, Method, Obj, Thread};
 use shujit_x64::{CallOutFunction, CodeCache};
 
 use crate::ir::{Function, Target};
@@ -113,9 +113,8 @@ unsafe extern "C" fn try_copy(source: u32, from: i32, target: u32, to: i32, coun
 
 /// `System.arraycopy` of primitives of this size, within the bounds.
 unsafe extern "C" fn move_primitives<const SIZE: usize>(source: u32, from: u32, target: u32, to: u32, count: u32) {
-    let element = [BasicType::Byte, BasicType::Short, BasicType::Int, BasicType::Long][SIZE.ilog2() as usize];
-    let [source, target] =
-        [(source, from), (target, to)].map(|(array, index)| element_address(Ref(array), element, index as usize));
+    let address = |array: u32, index: u32| Ref(array).address() + const { array_base(SIZE) } + index as usize * SIZE;
+    let (source, target) = (address(source, from), address(target, to));
     // SAFETY: the code has checked the types and the bounds.
     unsafe { std::ptr::copy(source as *const u8, target as *mut u8, count as usize * SIZE) };
 }

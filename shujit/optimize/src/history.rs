@@ -12,13 +12,15 @@ use rustc_hash::FxHashMap;
 use crate::ir::Reason;
 
 /// The heat at which a method is compiled.
-const THRESHOLD: f32 = 8.0;
+const THRESHOLD: f32 = 3.5;
 const HALF_LIFE_SECONDS: f32 = 1.0;
 /// A loop is entered in mid-run after this many ticks without a new call of its method.
-const TICKS_BEFORE_LOOP_ENTRY: u32 = 8;
+const TICKS_BEFORE_LOOP_ENTRY: u32 = 6;
 /// A method of at most this size is likely to be inlined, so it passes some of its heat to its caller.
 const INLINED_BYTES: usize = 40;
 const CALLERS_SHARE: f32 = 0.5;
+/// That is, if the caller has been called this often.
+const CALLS_OF_WARM_CALLER: u32 = 256;
 /// A method that has deoptimised this often stays stitched.
 const MOST_DEOPTIMIZATIONS: u32 = 40;
 
@@ -28,6 +30,13 @@ pub struct Request {
     pub method: &'static Method,
     /// The loop header that it starts at, if not at the method's entry.
     pub loop_bci: Option<u16>,
+}
+
+/// A method whose stitched code has been called this often.
+#[derive(Clone, Copy)]
+pub struct Ticking {
+    pub method: &'static Method,
+    pub invocations: u32,
 }
 
 #[derive(Default)]
@@ -116,34 +125,30 @@ impl History {
     }
 
     /// Hears of a tick for calls. Returns whether there is a new request.
-    pub fn called(&self, method: &'static Method, caller: Option<&'static Method>) -> bool {
+    ///
+    /// When a small method becomes due, a warm caller does too, since that is where inlining it pays.
+    pub fn called(&self, Ticking { method, .. }: Ticking, caller: impl FnOnce() -> Option<Ticking>) -> bool {
         let at_entry = |record: &mut Record| record.is_due(None).then_some(None);
-        let caller = caller.filter(|&caller| caller != method && method.code().bytecode.len() <= INLINED_BYTES);
-        let passed = caller.map_or(0.0, |_| CALLERS_SHARE);
-        // A caller that is called often enough to have a record may be due now.
-        let if_called = |record: &mut Record| at_entry(record).filter(|_| record.invocations > 1);
-        let own = |record: &mut Record| {
-            record.invocations = record.invocations.saturating_add(shujit_stitch::CALLS_PER_TICK);
-            at_entry(record)
+        let has_asked = self.warm(method, 1.0, at_entry);
+        let is_worthwhile = |caller: &Ticking| {
+            caller.invocations >= CALLS_OF_WARM_CALLER && method.code().bytecode.len() <= INLINED_BYTES
         };
-        caller.is_some_and(|caller| self.warm(caller, passed, if_called)) | self.warm(method, 1.0 - passed, own)
+        if let Some(caller) = has_asked.then(caller).flatten().filter(is_worthwhile) {
+            self.warm(caller.method, CALLERS_SHARE * THRESHOLD, at_entry);
+        }
+        has_asked
     }
 
     /// Hears of a tick for loops. Gives the code for that loop, or else whether there is a new request.
-    pub fn looped(&self, method: &'static Method, bci: u16, invocations: u32) -> Result<usize, bool> {
+    pub fn looped(&self, Ticking { method, invocations }: Ticking, bci: u16) -> Result<usize, bool> {
         let mut entry = None;
         let has_asked = self.warm(method, 1.0, |record| {
-            record.streak = if std::mem::replace(&mut record.invocations, invocations) == invocations {
-                record.streak + 1
-            } else {
-                0
-            };
+            let is_same_call = std::mem::replace(&mut record.invocations, invocations) == invocations;
+            record.streak = if is_same_call { record.streak + 1 } else { 0 };
             entry = record.entry(Some(bci));
             let is_stuck = record.streak >= TICKS_BEFORE_LOOP_ENTRY;
-            [(invocations > 1).then_some(None), is_stuck.then_some(Some(bci))]
-                .into_iter()
-                .flatten()
-                .find(|&start| record.is_due(start))
+            let starts = [(invocations > 1).then_some(None), is_stuck.then_some(Some(bci))];
+            starts.into_iter().flatten().find(|&start| record.is_due(start))
         });
         entry.ok_or(has_asked)
     }

@@ -11,9 +11,9 @@ use jvm_runtime::{Class, Method};
 use shujit_x64::{CodeCache, Data};
 
 /// A method calls its [`Watcher`](crate::Watcher) after this many calls, and after this many turns of its loops.
-pub const CALLS_PER_TICK: u32 = 1 << 8;
+pub const CALLS_PER_TICK: u32 = 1 << 9;
 /// See [`CALLS_PER_TICK`].
-pub const TURNS_PER_TICK: u32 = 1 << 11;
+pub const TURNS_PER_TICK: u32 = 1 << 12;
 
 /// The cells that every method has. The first two carry when a tick is due.
 pub(crate) const CALLS: usize = 0;

@@ -13,8 +13,8 @@ use crate::table::Op;
 
 /// Hears from stitched code now and then. Neither method may collect.
 pub trait Watcher: Sync + std::fmt::Debug {
-    /// `code` has been called [`CALLS_PER_TICK`](crate::CALLS_PER_TICK) more times, this time by `caller`.
-    fn called(&self, code: &'static Stitched, caller: Option<&'static Stitched>);
+    /// `code` has been called [`CALLS_PER_TICK`](crate::CALLS_PER_TICK) more times, this time by what `caller` finds.
+    fn called(&self, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>);
 
     /// Its loops have turned [`TURNS_PER_TICK`](crate::TURNS_PER_TICK) more times, this time back to `bci`.
     ///
@@ -26,7 +26,8 @@ pub trait Watcher: Sync + std::fmt::Debug {
 pub struct Watch {
     watcher: &'static dyn Watcher,
     cache: &'static CodeCache,
-    tick: Space,
+    on_calls: Space,
+    on_turns: Space,
     /// Drops the frame, and jumps to `r10`.
     replace: Space,
 }
@@ -38,13 +39,14 @@ impl Watch {
         let mut code = Assembly::default();
         code.add(Op::DropFrame);
         code.add(Op::Resume);
-        let watch = Self { watcher, cache, tick: cache.thunk(tick)?, replace: code.install(cache)? };
+        let (on_calls, on_turns) = (cache.thunk(called)?, cache.thunk(looped)?);
+        let watch = Self { watcher, cache, on_calls, on_turns, replace: code.install(cache)? };
         Some(WATCH.get_or_init(|| watch))
     }
 
-    /// What code calls when a tick is due.
-    pub fn tick_address(&self) -> i64 {
-        self.tick.range().start as i64
+    /// What code calls when a tick for calls is due, and when one for turns is.
+    pub fn tick_addresses(&self) -> [i64; 2] {
+        [&self.on_calls, &self.on_turns].map(|thunk| thunk.range().start as i64)
     }
 
     fn code_of(&self, frame: CompiledFrame) -> Option<&'static Stitched> {
@@ -70,14 +72,20 @@ impl Watch {
     }
 }
 
-unsafe extern "C" fn tick(thread: &mut Thread, call: &CallOut) {
+fn ticking(call: &CallOut) -> (&'static Watch, CompiledFrame, &'static Stitched) {
     let (watch, frame) = WATCH.get().zip(call.exit.caller()).expect("stitched code has called");
-    let code = watch.code_of(frame).expect("only stitched code ticks");
-    let Some(bci) = code.bci(frame) else {
-        code.profile().inspect(|profile| profile.note_call_tick());
-        return watch.watcher.called(code, frame.caller().and_then(|caller| watch.code_of(caller)));
-    };
-    if let Some(entry) = watch.watcher.looped(code, bci) {
+    (watch, frame, watch.code_of(frame).expect("only stitched code ticks"))
+}
+
+unsafe extern "C" fn called(_: &mut Thread, call: &CallOut) {
+    let (watch, frame, code) = ticking(call);
+    code.profile().inspect(|profile| profile.note_call_tick());
+    watch.watcher.called(code, &|| watch.code_of(frame.caller()?));
+}
+
+unsafe extern "C" fn looped(thread: &mut Thread, call: &CallOut) {
+    let (watch, frame, code) = ticking(call);
+    if let Some(entry) = code.bci(frame).and_then(|bci| watch.watcher.looped(code, bci)) {
         watch.hand_over(thread, call, (frame, Frame::of(code.method)), entry);
     }
 }

@@ -1,11 +1,11 @@
 //! Encoding allocated code, and noting its points.
 
-use regalloc2::{Allocation, Block, Edit, InstOrEdit, RegClass};
+use regalloc2::{Allocation, Edit, InstOrEdit, RegClass};
 
 use super::Output;
 use super::assembler::{Address, Assembler, Label, Position, Rm};
 use super::lir::{Inst, Lir, Reg, Step};
-use super::liveness::{Live, analyze, location_of, set_bits};
+use super::liveness::{Live, Liveness, location_of};
 use super::opcodes::*;
 use super::points::{Location, Point, Points, Role, Tail};
 use crate::call_outs::Thunks;
@@ -39,6 +39,7 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks) -> Opt
         return None;
     }
     let (points, lir) = (std::mem::take(&mut lir.points), &lir);
+    let liveness = Liveness::of(lir, allocated);
     let mut emitter = Emitter {
         lir,
         code: Assembler::new(lir.label_count as usize + 1),
@@ -47,7 +48,7 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks) -> Opt
         slot_count: allocated.num_spillslots,
         has_frame: allocated.num_spillslots > 0
             || lir.steps.iter().any(|step| matches!(step, Step::Point { .. } | Step::ResetStack)),
-        targets: find_targets(lir, allocated),
+        targets: find_targets(lir, allocated, &liveness),
         next: None,
         start: Label(lir.label_count),
         saved: Vec::new(),
@@ -55,19 +56,20 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks) -> Opt
     emitter.prologue();
     let mut layout: Vec<usize> = (0..lir.blocks.len()).filter(|&block| emitter.targets[block] == block).collect();
     layout.sort_by_key(|&block| lir.blocks[block].is_cold);
-    let live = analyze(lir, allocated);
     for (position, &block) in layout.iter().enumerate() {
         emitter.next = layout.get(position + 1).map(|&next| Label(next as u32));
         if lir.blocks[block].is_aligned {
             emitter.code.align(LOOP_ALIGNMENT);
         }
         emitter.code.bind(Label(block as u32));
-        for item in allocated.block_insts_and_edits(lir, Block::new(block)) {
+        for item in liveness.code(lir, allocated, block) {
             match item {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => emitter.copy(from, to),
                 InstOrEdit::Inst(inst) => {
                     let (data, places) = (&lir.insts[inst.index()], allocated.inst_allocs(inst));
-                    lir.steps_of(data).iter().for_each(|&step| emitter.step(step, data, places, &live[inst.index()]));
+                    lir.steps_of(data)
+                        .iter()
+                        .for_each(|&step| emitter.step(step, data, places, &liveness.across[inst.index()]));
                 }
             }
         }
@@ -75,12 +77,12 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks) -> Opt
     Some(emitter.finish(thunks))
 }
 
-fn find_targets(lir: &Lir, allocated: &regalloc2::Output) -> Vec<usize> {
+fn find_targets(lir: &Lir, allocated: &regalloc2::Output, liveness: &Liveness) -> Vec<usize> {
     let only_jumps = |block: usize| {
         let insts = &lir.blocks[block].insts;
         let is_jump = insts.len() == 1 && matches!(lir.steps_of(&lir.insts[insts.start]), [Step::Continue(_)]);
         let is_header = lir.blocks[block].predecessors.iter().any(|before| before.index() >= block);
-        is_jump && !is_header && allocated.block_insts_and_edits(lir, Block::new(block)).count() == 1
+        is_jump && !is_header && liveness.code(lir, allocated, block).count() == 1
     };
     let mut targets: Vec<usize> = (0..lir.blocks.len()).collect();
     for block in (1..lir.blocks.len()).rev().filter(|&block| only_jumps(block)) {
@@ -204,9 +206,8 @@ impl Emitter<'_> {
         self.continue_at(otherwise);
     }
 
-    /// General registers come first.
     fn save(&mut self, live: &Live) {
-        self.saved.extend(set_bits(live.registers.into()).map(|bit| Location(bit as u16)));
+        self.saved.extend(live.registers());
         let generals = self.saved.partition_point(|saved| saved.0 < REGISTER_COUNT.into());
         self.saved[..generals].iter().for_each(|saved| self.code.push(saved.0 as Register));
         self.move_vectors(VSTORE, generals, self.saved.len());

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use regalloc2::{Block, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
+use smallvec::SmallVec;
 
 use super::assembler::{Label, Rm};
 use super::opcodes::*;
@@ -87,11 +88,11 @@ pub enum Ending {
     Exit,
 }
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct LirBlock {
     pub insts: Range<usize>,
-    pub predecessors: Vec<Block>,
-    pub successors: Vec<Block>,
+    pub predecessors: SmallVec<[Block; 4]>,
+    pub successors: SmallVec<[Block; 4]>,
     pub parameters: Vec<VReg>,
     /// For its one successor's parameters.
     pub arguments: Vec<VReg>,
@@ -139,6 +140,20 @@ pub fn machine() -> MachineEnv {
 }
 
 impl Lir {
+    /// Empty code for this many blocks, with about enough room for this many nodes.
+    pub fn with_room(blocks: usize, nodes: usize) -> Self {
+        let (insts, steps, operands) =
+            (Vec::with_capacity(nodes), Vec::with_capacity(3 * nodes), Vec::with_capacity(4 * nodes));
+        Self {
+            blocks: Vec::with_capacity(blocks),
+            insts,
+            steps,
+            operands,
+            label_count: blocks as u32,
+            ..Self::default()
+        }
+    }
+
     pub fn steps_of(&self, inst: &Inst) -> &[Step] {
         &self.steps[inst.steps.start as usize..inst.steps.end as usize]
     }

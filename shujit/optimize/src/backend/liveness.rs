@@ -1,9 +1,12 @@
-//! Which registers are live at each safepoint, and which locations hold references.
+//! Which registers are live at each safepoint, which locations hold references, and which moves are needless.
 //!
 //! The allocator may leave a value in a register and in a slot at once, and read either later. So this goes
 //! backwards over the allocated code: a location holds a reference if it is going to be read as one.
 
-use regalloc2::{Allocation, Block, Edit, Function, InstPosition, OperandKind, OperandPos, Output, RegClass};
+use regalloc2::{
+    Allocation, Block, Edit, Function, InstOrEdit, InstPosition, OperandKind, OperandPos, Output, RegClass,
+};
+use smallvec::{SmallVec, smallvec};
 
 use super::lir::Lir;
 use super::points::Location;
@@ -17,99 +20,130 @@ pub fn location_of(allocation: Allocation) -> Location {
     }
 }
 
-/// Sets of locations, a bit for each.
-#[derive(Clone, Default, PartialEq)]
-pub struct Live {
-    pub registers: u32,
-    references: Vec<u64>,
+/// A bit for each of some locations.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Word {
+    live: u64,
+    references: u64,
 }
 
+/// The locations that are going to be read.
+#[derive(Clone, Default, PartialEq)]
+pub struct Live(SmallVec<[Word; 1]>);
+
 impl Live {
+    fn locations(&self, bits_of: fn(&Word) -> u64) -> impl Iterator<Item = Location> {
+        let set_bits = |bits: u64| {
+            let rests = std::iter::successors(Some(bits), |&bits| Some(bits & bits.wrapping_sub(1)));
+            rests.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
+        };
+        let words = self.0.iter().map(bits_of).enumerate();
+        words.flat_map(move |(word, bits)| set_bits(bits).map(move |bit| Location((word * WORD_BITS + bit) as u16)))
+    }
+
+    /// The general registers first.
+    pub fn registers(&self) -> impl Iterator<Item = Location> {
+        self.locations(|word| word.live).take_while(|location| location.index() < Location::REGISTERS)
+    }
+
     pub fn references(&self) -> impl Iterator<Item = Location> {
-        self.references
-            .iter()
-            .enumerate()
-            .flat_map(|(word, &bits)| set_bits(bits).map(move |bit| Location((word * WORD_BITS + bit) as u16)))
+        self.locations(|word| word.references)
     }
 
     fn add(&mut self, location: Location, is_reference: bool) {
-        self.registers |= 1u32.checked_shl(location.0.into()).unwrap_or(0);
-        self.references[location.index() / WORD_BITS] |= u64::from(is_reference) << (location.index() % WORD_BITS);
+        let (word, bit) = (&mut self.0[location.index() / WORD_BITS], location.index() % WORD_BITS);
+        word.live |= 1 << bit;
+        word.references |= u64::from(is_reference) << bit;
     }
 
-    /// Returns whether it held a reference.
-    fn remove(&mut self, location: Location) -> bool {
-        self.registers &= !1u32.checked_shl(location.0.into()).unwrap_or(0);
-        let (word, bit) = (&mut self.references[location.index() / WORD_BITS], 1 << (location.index() % WORD_BITS));
-        std::mem::replace(word, *word & !bit) & bit != 0
+    /// If it was live, returns whether it held a reference.
+    fn remove(&mut self, location: Location) -> Option<bool> {
+        let (word, bit) = (&mut self.0[location.index() / WORD_BITS], 1 << (location.index() % WORD_BITS));
+        let old = std::mem::replace(word, Word { live: word.live & !bit, references: word.references & !bit });
+        (old.live & bit != 0).then_some(old.references & bit != 0)
     }
 }
 
-/// The positions of a word's bits, the lowest first.
-pub fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
-    let without_lowest = |&bits: &u64| Some(bits & bits.wrapping_sub(1));
-    std::iter::successors(Some(bits), without_lowest)
-        .take_while(|&bits| bits != 0)
-        .map(|bits| bits.trailing_zeros() as usize)
+/// What the analysis finds.
+pub struct Liveness {
+    /// By instruction, what must survive it if it is a safepoint.
+    pub across: Vec<Live>,
+    /// By edit, whether anything reads what it moves.
+    is_needed: Vec<bool>,
 }
 
-/// By instruction, what must survive it if it is a safepoint.
-pub fn analyze(lir: &Lir, allocated: &Output) -> Vec<Live> {
-    let nothing = Live {
-        registers: 0,
-        references: vec![0; (Location::REGISTERS + allocated.num_spillslots).div_ceil(WORD_BITS)],
-    };
-    let (mut at_start, mut across) = (vec![nothing.clone(); lir.blocks.len()], vec![Live::default(); lir.insts.len()]);
-    let mut is_stale = vec![lir.insts.iter().any(|inst| inst.is_safepoint); lir.blocks.len()];
-    let (mut live, mut end) = (nothing.clone(), lir.blocks.len());
-    while let Some(index) = is_stale[..end]
-        .iter()
-        .rposition(|&is_stale| is_stale)
-        .or_else(|| is_stale.iter().rposition(|&is_stale| is_stale))
-    {
-        (is_stale[index], end, live.registers) = (false, index, 0);
-        live.references.fill(0);
-        for after in lir.blocks[index].successors.iter().map(|successor| &at_start[successor.index()]) {
-            live.registers |= after.registers;
-            live.references.iter_mut().zip(&after.references).for_each(|(own, other)| *own |= other);
+impl Liveness {
+    pub fn of(lir: &Lir, allocated: &Output) -> Self {
+        let words = (Location::REGISTERS + allocated.num_spillslots).div_ceil(WORD_BITS);
+        let mut live = Live(smallvec![Word::default(); words]);
+        let mut found =
+            Self { across: vec![Live::default(); lir.insts.len()], is_needed: vec![false; allocated.edits.len()] };
+        let (mut at_start, mut is_stale) = (vec![live.clone(); lir.blocks.len()], vec![true; lir.blocks.len()]);
+        while is_stale.contains(&true) {
+            for (index, block) in lir.blocks.iter().enumerate().rev() {
+                if !std::mem::take(&mut is_stale[index]) {
+                    continue;
+                }
+                live.0.fill(Word::default());
+                for successor in &block.successors {
+                    for (own, after) in live.0.iter_mut().zip(&at_start[successor.index()].0) {
+                        *own = Word { live: own.live | after.live, references: own.references | after.references };
+                    }
+                }
+                found.pass_backwards(lir, allocated, Block::new(index), &mut live);
+                if live != at_start[index] {
+                    std::mem::swap(&mut live, &mut at_start[index]);
+                    block.predecessors.iter().for_each(|before| is_stale[before.index()] = true);
+                }
+            }
         }
-        pass_backwards(lir, allocated, Block::new(index), &mut live, &mut across);
-        if live != at_start[index] {
-            std::mem::swap(&mut live, &mut at_start[index]);
-            lir.blocks[index].predecessors.iter().for_each(|before| is_stale[before.index()] = true);
-        }
+        found
     }
-    across
-}
 
-fn pass_backwards(lir: &Lir, allocated: &Output, block: Block, live: &mut Live, across: &mut [Live]) {
-    let insts = lir.block_insns(block);
-    let edits = &allocated.edits[..allocated.edits.partition_point(|(point, _)| point.inst() <= insts.last())];
-    let mut edits = edits.iter().rev().peekable();
-    let mut undo_moves = |live: &mut Live, inst, position| {
-        while let Some(&(_, Edit::Move { from, to })) =
-            edits.next_if(|(point, _)| (point.inst(), point.pos()) == (inst, position))
-        {
-            let is_reference = live.remove(location_of(to));
-            live.add(location_of(from), is_reference);
-        }
-    };
-    for inst in insts.iter().rev() {
-        undo_moves(live, inst, InstPosition::After);
-        let operands = || lir.inst_operands(inst).iter().zip(allocated.inst_allocs(inst));
-        operands()
-            .filter(|(operand, _)| operand.kind() == OperandKind::Def)
-            .for_each(|(_, &place)| _ = live.remove(location_of(place)));
-        for position in [OperandPos::Late, OperandPos::Early] {
-            for (operand, &place) in
-                operands().filter(|(operand, _)| operand.kind() == OperandKind::Use && operand.pos() == position)
+    /// A block's instructions, and the moves that must be made between them.
+    pub fn code<'a>(
+        &'a self,
+        lir: &'a Lir,
+        allocated: &'a Output,
+        block: usize,
+    ) -> impl Iterator<Item = InstOrEdit<'a>> {
+        let first = allocated.edits.partition_point(|(point, _)| point.inst().index() < lir.blocks[block].insts.start);
+        let mut are_needed = self.is_needed[first..].iter();
+        let all = allocated.block_insts_and_edits(lir, Block::new(block));
+        all.filter(move |item| matches!(item, InstOrEdit::Inst(_)) || are_needed.next() == Some(&true))
+    }
+
+    fn pass_backwards(&mut self, lir: &Lir, allocated: &Output, block: Block, live: &mut Live) {
+        let insts = lir.block_insns(block);
+        let edits = &allocated.edits[..allocated.edits.partition_point(|(point, _)| point.inst() <= insts.last())];
+        let mut edits = edits.iter().zip(&mut self.is_needed).rev().peekable();
+        let mut undo_moves = |live: &mut Live, inst, position| {
+            while let Some((&(_, Edit::Move { from, to }), is_needed)) =
+                edits.next_if(|((point, _), _)| (point.inst(), point.pos()) == (inst, position))
             {
-                live.add(location_of(place), lir.is_reference[operand.vreg().vreg()]);
+                *is_needed = live
+                    .remove(location_of(to))
+                    .inspect(|&is_reference| live.add(location_of(from), is_reference))
+                    .is_some();
             }
-            if position == OperandPos::Late && lir.insts[inst.index()].is_safepoint {
-                across[inst.index()].clone_from(live);
+        };
+        for inst in insts.iter().rev() {
+            undo_moves(live, inst, InstPosition::After);
+            let operands = || lir.inst_operands(inst).iter().zip(allocated.inst_allocs(inst));
+            for (_, &place) in operands().filter(|(operand, _)| operand.kind() == OperandKind::Def) {
+                live.remove(location_of(place));
             }
+            for position in [OperandPos::Late, OperandPos::Early] {
+                let uses =
+                    operands().filter(|(operand, _)| (operand.kind(), operand.pos()) == (OperandKind::Use, position));
+                uses.for_each(|(operand, &place)| {
+                    live.add(location_of(place), lir.is_reference[operand.vreg().vreg()])
+                });
+                if position == OperandPos::Late && lir.insts[inst.index()].is_safepoint {
+                    self.across[inst.index()].clone_from(live);
+                }
+            }
+            undo_moves(live, inst, InstPosition::Before);
         }
-        undo_moves(live, inst, InstPosition::Before);
     }
 }

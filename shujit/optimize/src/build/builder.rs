@@ -118,6 +118,7 @@ impl<'a, 't> Builder<'a, 't> {
                 self.guard(super::Test::new(cond, inputs[0], inputs[1]), reason, state);
                 return Value::NONE;
             }
+            Op::Lock if self.keeps_lock(inputs[0]) => return Value::NONE,
             Op::New(class) | Op::NewArray(class) => Type::exactly(class),
             Op::Box(cache) => Type::exactly(cache.field.get().class()),
             Op::Caught | Op::CurrentThread => Type::NON_NULL,
@@ -127,6 +128,21 @@ impl<'a, 't> Builder<'a, 't> {
         let value = self.append(op, kind, inputs, state);
         self.graph.declare(value, made);
         value
+    }
+
+    /// Takes back the release of `object`'s monitor, if nothing since then could stop or leave the code.
+    fn keeps_lock(&mut self, object: Value) -> bool {
+        let (block, graph) = (self.block(), &mut self.graph);
+        let is_plain = |node: Value| graph[node].op.is_pure() || matches!(graph[node].op, Op::Load(_) | Op::Store(_));
+        let last = graph[block].nodes.iter().rposition(|&node| !is_plain(node));
+        let is_release = |&position: &usize| {
+            let node = graph[block].nodes[position];
+            graph[node].op == Op::Unlock && graph.inputs(node) == [object]
+        };
+        last.filter(is_release)
+            .filter(|_| self.path.is_some())
+            .map(|position| graph[block].nodes.remove(position))
+            .is_some()
     }
 
     /// [`Builder::add`] of the like of a node, which had this type.

@@ -1,9 +1,10 @@
 //! Tests, branches, merges and loops.
 
 use jvm_classfile::Kind;
+use smallvec::smallvec;
 
 use super::builder::{Builder, Path};
-use crate::ir::{Block, Cond, Op, Reason, Type, Value, Writes};
+use crate::ir::{Block, Blocks, Cond, Op, Reason, Type, Value, Writes};
 
 /// A comparison of two values.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +52,7 @@ impl Builder<'_, '_> {
 
     /// Adds a successor to a path that has ended, which takes this share of it.
     pub fn fork(&mut self, ended: &Path, share: f32) -> Path {
-        let block = self.graph.add_block(vec![ended.block], self.graph[ended.block].frequency * share);
+        let block = self.graph.add_block(smallvec![ended.block], self.graph[ended.block].frequency * share);
         Path { block, ..ended.clone() }
     }
 
@@ -97,7 +98,7 @@ impl Builder<'_, '_> {
         if paths.len() <= 1 {
             return self.resume(paths.pop());
         }
-        let predecessors: Vec<Block> = paths.iter().map(|path| path.block).collect();
+        let predecessors: Blocks = paths.iter().map(|path| path.block).collect();
         let frequency = predecessors.iter().map(|&block| self.graph[block].frequency).sum();
         let block = self.graph.add_block(predecessors, frequency);
         let jumps = paths.into_iter().filter_map(|path| {
@@ -146,7 +147,7 @@ impl Builder<'_, '_> {
     /// Starts a loop that runs this often and changes only `writes`, and returns its header.
     pub fn open_loop(&mut self, frequency: f32, writes: &Writes) -> Block {
         let mut path = self.end(Op::Jump, &[], Value::NONE).expect("the loop is reachable");
-        let block = self.graph.add_block(vec![path.block], frequency);
+        let block = self.graph.add_block(smallvec![path.block], frequency);
         path.memory.forget_all(writes);
         self.resume(Path { block, checkpoint: Value::NONE, ..path });
         block

@@ -62,7 +62,21 @@ impl Builder<'_, '_> {
         match self.simplify(test) {
             _ if if_true == if_false => Some(if_true),
             Err(holds) => Some(if holds { if_true } else { if_false }),
-            Ok(simpler) => (simpler != test).then(|| self.select(simpler, if_true, if_false)),
+            Ok(simpler) if simpler != test => Some(self.select(simpler, if_true, if_false)),
+            Ok(_) => self.fold_truth(test, [if_true, if_false]),
+        }
+    }
+
+    /// A boolean, or its negation.
+    fn fold_truth(&mut self, Test { cond, left, right }: Test, arms: [Value; 2]) -> Option<Value> {
+        let is_boolean = self.kind(left) == Kind::Int && self.type_of(left).fits(Type::stored(BasicType::Boolean));
+        let arms = arms.map(|arm| self.graph.integer(arm).filter(|_| is_boolean && self.kind(arm) == Kind::Int));
+        match (cond, self.graph.bits(right)?, arms) {
+            (Cond::Ne, 0, [Some(1), Some(0)]) | (Cond::Eq, 0, [Some(0), Some(1)]) => Some(left),
+            (Cond::Eq, 0, [Some(1), Some(0)]) | (Cond::Ne, 0, [Some(0), Some(1)]) => {
+                Some(self.binary_with(BinaryOp::Xor, left, 1))
+            }
+            _ => None,
         }
     }
 
@@ -111,6 +125,9 @@ impl Builder<'_, '_> {
             Sub | Xor if left == right => Some(self.integer(kind, 0)),
             And | Or if left == right => Some(left),
             Sub if self.graph.bits(left) == Some(0) => Some(self.pure(Op::Math(Math::Negate), kind, &[right])),
+            Add if self.graph[right].op == Op::Math(Math::Negate) => {
+                Some(self.binary(Sub, left, self.graph.inputs(right)[0]))
+            }
             Sub if self.graph[left].op == Op::Binary(Add) => {
                 let [first, second] = self.graph.operands(left);
                 (first == right).then_some(second).or((second == right).then_some(first))

@@ -1,6 +1,6 @@
 //! Loads and stores, and what they show memory to hold.
 
-use jvm_classfile::{BasicType, Kind};
+use jvm_classfile::{BasicType, BinaryOp, Kind};
 
 use super::builder::Builder;
 use super::objects::Found;
@@ -53,11 +53,13 @@ impl Memory {
 }
 
 impl Builder<'_, '_> {
-    /// The access and the index, with a constant index as part of the offset.
+    /// The access and the index, with a constant in the index as part of the offset.
     pub fn fold_index(&self, access: Access, index: Value) -> (Access, Value) {
-        match self.graph.integer(index) {
-            Some(number @ 0..=LARGEST_FOLDED_INDEX) => {
-                (Access { offset: access.offset + ((number as i32) << access.shift), ..access }, Value::NONE)
+        let is_natural = |rest: Value| self.kind(rest) == Kind::Int && self.type_of(rest).min >= 0;
+        let whole = self.graph.integer(index).filter(|&number| number >= 0).map(|number| (Value::NONE, number));
+        match whole.or_else(|| self.graph.with_constant(index, BinaryOp::Add).filter(|&(rest, _)| is_natural(rest))) {
+            Some((rest, number)) if number.abs() <= LARGEST_FOLDED_INDEX => {
+                (Access { offset: access.offset + ((number as i32) << access.shift), ..access }, rest)
             }
             _ => (access, index),
         }

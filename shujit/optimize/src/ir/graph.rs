@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut, Range};
 
 use jvm_classfile::Kind;
 use jvm_runtime::Method;
+use smallvec::SmallVec;
 
 use super::op::Op;
 use super::types::Type;
@@ -40,6 +41,9 @@ impl Block {
         self.0 as usize
     }
 }
+
+/// A block's neighbours.
+pub type Blocks = SmallVec<[Block; 4]>;
 
 /// The method that is compiled, or one that is inlined.
 #[derive(Clone, Copy)]
@@ -80,8 +84,8 @@ pub struct BlockData {
     pub nodes: Vec<Value>,
     /// The node that ends it.
     pub end: Value,
-    pub predecessors: Vec<Block>,
-    pub successors: Vec<Block>,
+    pub predecessors: Blocks,
+    pub successors: Blocks,
     /// How often it is expected to run for each entry.
     pub frequency: f32,
     pub is_loop_header: bool,
@@ -110,10 +114,11 @@ impl Graph {
             nodes: Vec::with_capacity(capacity),
             inputs: Vec::with_capacity(4 * capacity),
             types: Vec::with_capacity(capacity),
-            blocks: vec![BlockData { frequency: 1.0, ..BlockData::default() }],
+            blocks: Vec::with_capacity(capacity / 8),
             scopes: Vec::new(),
             tables: Vec::new(),
         };
+        graph.blocks.push(BlockData { frequency: 1.0, ..BlockData::default() });
         graph.add(Op::Nothing, Kind::Int, &[], Site::default());
         graph
     }
@@ -222,7 +227,7 @@ impl Graph {
     }
 
     /// Makes a block that follows `predecessors`.
-    pub fn add_block(&mut self, predecessors: Vec<Block>, frequency: f32) -> Block {
+    pub fn add_block(&mut self, predecessors: Blocks, frequency: f32) -> Block {
         let block = Block(self.blocks.len() as u32);
         let common = predecessors.iter().copied().reduce(|left, right| self.common_dominator(left, right));
         let dominator = common.expect("only the entry has no predecessor");

@@ -13,7 +13,7 @@ mod types;
 mod verify;
 
 pub use condition::Cond;
-pub use graph::{Block, Graph, Node, Scope, Site, Value};
+pub use graph::{Block, Blocks, Graph, Node, Scope, Site, Value};
 pub use op::{Access, Atomic, BoxCache, Function, Math, Op, Place, Reason, Root, Target, VirtualObject};
 pub use order::{Loop, Order, Writes};
 pub use types::Type;

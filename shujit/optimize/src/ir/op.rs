@@ -92,6 +92,8 @@ pub enum Op {
     Call { target: Target, returns: bool },
     /// Deoptimises unless the condition holds. [left, right]
     Guard(Cond, Reason),
+    /// Deoptimises if the access that follows faults, as one to a truncated mapping does.
+    MayFault,
     /// Checks the stack, and stops at a safepoint if one is asked for.
     Poll,
     /// Holds, in a preheader, the state for guards that are moved out of the loop.

@@ -49,6 +49,7 @@ impl Display for Op {
             }
             Op::Call { .. } => write!(out, "call the VM"),
             Op::Guard(cond, reason) => write!(out, "guard {reason:?} {cond:?}"),
+            Op::MayFault => write!(out, "may fault"),
             Op::Poll => write!(out, "poll"),
             Op::LoopEntry { .. } => write!(out, "loop entry"),
             Op::Jump => write!(out, "jump"),

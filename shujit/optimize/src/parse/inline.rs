@@ -20,9 +20,9 @@ const SMALL_BYTES: usize = 40;
 /// One of this size is inlined where it is hot.
 const HOT_BYTES: usize = 330;
 /// A method is not inlined if it took this many nodes when it was compiled itself, unless that may save an object.
-const LARGE_NODES: u32 = 700;
+const LARGE_NODES: u32 = 300;
 /// With this many nodes in the graph, only small methods are inlined any more; with twice as many, only trivial ones.
-const NODE_BUDGET: usize = 2500;
+const NODE_BUDGET: usize = 1500;
 /// From here on, nothing is.
 const NODE_LIMIT: usize = 20_000;
 const DEEPEST: usize = 14;

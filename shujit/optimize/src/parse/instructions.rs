@@ -82,7 +82,7 @@ impl Parser<'_, '_> {
         use Instruction::*;
         let method = self.frame.method;
         let Some(link) = Link::known(method, self.frame.bci, instruction) else {
-            return self.deoptimize(Reason::Unresolved);
+            return self.parse_unresolved(instruction);
         };
         link.awaited_class(method, instruction).inspect(|class| self.await_class(class));
         let result = match (instruction, link) {
@@ -115,6 +115,17 @@ impl Parser<'_, '_> {
         self.push(result);
     }
 
+    /// A test of null resolves nothing (JVMS 6.5), so it may have run any number of times.
+    fn parse_unresolved(&mut self, instruction: Instruction<'_>) {
+        if !matches!(instruction, Instruction::CheckCast(_) | Instruction::InstanceOf(_)) {
+            return self.deoptimize(Reason::Unresolved);
+        }
+        let test = self.build.test_with(Cond::Eq, self.frame.pop(), 0);
+        self.guard(test, Reason::Unresolved);
+        let result = if let Instruction::CheckCast(_) = instruction { self.build.null() } else { self.build.int(0) };
+        self.push(result);
+    }
+
     /// Code that is hot within an initialiser asks each time, since other threads must wait for that.
     fn await_class(&mut self, class: &'static Class) {
         if class.state() < ClassState::Initializing && !self.frame.has_trapped(Reason::Unresolved) {
@@ -125,9 +136,12 @@ impl Parser<'_, '_> {
     }
 
     fn set_local(&mut self, slot: u16, value: Value) {
-        // An older state would keep the local's old value alive.
-        self.build.set_checkpoint(Value::NONE);
-        self.frame.locals[usize::from(slot)] = value;
+        let (old, graph) = (std::mem::replace(&mut self.frame.locals[usize::from(slot)], value), &self.build.graph);
+        // An older state would keep the old value alive beside the new. A counter's step can wait instead.
+        let is_step = graph.with_constant(value, BinaryOp::Add).is_some_and(|(base, _)| graph[base].op == Op::Phi);
+        if old.exists() && !is_step && graph.inputs(self.build.checkpoint()).contains(&old) {
+            self.build.set_checkpoint(Value::NONE);
+        }
     }
 
     fn parse_binary(&mut self, kind: Kind, op: BinaryOp) -> Value {

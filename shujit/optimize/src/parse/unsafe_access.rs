@@ -76,7 +76,12 @@ impl Parser<'_, '_> {
             return None;
         }
         self.require_plain(base, known::OBJECT.loaded()).then_some(())?;
+        let may_be_raw = !self.build.type_of(base).is_non_null;
         let (access, base, index) = self.locate(stored, base, offset);
+        if may_be_raw {
+            let state = self.checkpoint();
+            self.build.append(Op::MayFault, Kind::Int, &[], state);
+        }
         let access = Access { is_ordered: access.is_ordered || !is_plain, ..access };
         Some(match verb {
             // Memory may hold any byte where a boolean is read.

@@ -10,7 +10,7 @@
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 
 use crate::build::{Builder, Test};
-use crate::ir::{Cond, Graph, Loop, Math, Op, Order, Value};
+use crate::ir::{Cond, Graph, Loop, Math, Op, Order, Type, Value};
 
 /// Larger steps could overflow the sums here, and index no array twice anyway.
 const LARGEST_STEP: i64 = 1 << 20;
@@ -75,8 +75,13 @@ impl Region<'_> {
             .filter(|&stride| self.is_invariant(graph, stride))
     }
 
-    /// Recognises the loop. Its limit may still be computed inside it.
+    /// Recognises the loop.
     pub fn counted(self, graph: &Graph) -> Option<Counted> {
+        self.stepping(graph).filter(|counted| self.is_invariant(graph, counted.limit))
+    }
+
+    /// The same, with a limit that may change.
+    pub fn stepping(self, graph: &Graph) -> Option<Counted> {
         let (Test { cond, left: tested, right: limit }, exit) = self.last_test(graph)?;
         let operands = (graph[tested].op == Op::Binary(BinaryOp::Add)).then(|| graph.operands::<2>(tested))?;
         let (counter, stride) = operands.into_iter().find_map(|phi| Some((phi, self.stride_of(graph, phi)?)))?;
@@ -94,7 +99,7 @@ impl Region<'_> {
         };
         let first = graph.resolved(graph.inputs(counter)[0]);
         let counted = Counted { counter, first, stride, direction, lead, cond, limit, exit };
-        (lead >= 0 && self.is_invariant(graph, limit)).then_some(counted)
+        (lead >= 0).then_some(counted)
     }
 
     /// How much an int changes with each turn, modulo 2^32. If the stride is not constant, with each unit of that.
@@ -137,6 +142,18 @@ impl Region<'_> {
 }
 
 impl Counted {
+    /// The counter's range, if it starts within `first` and cannot wrap round.
+    pub fn range(&self, graph: &Graph, first: Type) -> Option<Type> {
+        let (limit, margin) =
+            (graph.type_of(self.limit), i64::from(matches!(self.cond, Cond::Lt | Cond::Gt)) + self.lead);
+        let range = match self.direction {
+            1 => Type::range(first.min, first.max.max(limit.max - margin)),
+            _ => Type::range(first.min.min(limit.min + margin), first.max),
+        };
+        let reach = graph.integer(self.stride)? + self.lead * self.direction;
+        Type::range(range.min + reach, range.max + reach).fits(Type::any(Kind::Int)).then_some(range)
+    }
+
     /// As a long, the furthest that the counter can be in a turn after the first.
     pub fn bound(&self, build: &mut Builder<'_, '_>) -> Value {
         let limit = build.convert(BasicType::Long, self.limit);

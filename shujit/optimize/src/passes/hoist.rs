@@ -3,7 +3,7 @@
 //! A load is safe only after the tests of its operands. So once a test stays in the loop, its operands are
 //! *tested*, and nothing that could fault on them leaves.
 
-use jvm_classfile::Kind;
+use jvm_classfile::{BinaryOp, Kind};
 
 use super::counted::{Counted, Region};
 use super::predicate::Predicates;
@@ -92,7 +92,8 @@ impl Hoister<'_> {
                 && !self.tested.contains(&operand)
             {
                 self.tested.push(operand);
-                if graph[operand].op.reads_header() {
+                // An access may name only part of its index.
+                if graph[operand].op.reads_header() || graph[operand].op == Op::Binary(BinaryOp::Add) {
                     self.mark_operands(graph, operand);
                 }
             }
@@ -145,10 +146,17 @@ impl Hoister<'_> {
         predicates: &mut Predicates<'_>,
     ) -> bool {
         let graph = &build.graph;
-        if !matches!(graph[guard].op, Op::Guard(Cond::Below, _)) || !graph.dominates(block, self.region.cycle.latch) {
+        let Op::Guard(cond, _) = graph[guard].op else { return false };
+        if !graph.dominates(block, self.region.cycle.latch) || predicates.is_exit(guard) {
             return false;
         }
-        let [index, length] = graph.operands(guard).map(|operand| graph.resolved(operand));
+        // The library often checks an index with two signed tests.
+        let [index, bound] = graph.operands(guard).map(|operand| graph.resolved(operand));
+        let length = match (cond, graph[bound].op) {
+            (Cond::Below, _) | (Cond::Lt, Op::ArrayLength) => bound,
+            (Cond::Ge, Op::Constant(0)) => build.int(i32::MAX),
+            _ => return false,
+        };
         build.site = self.entry.site;
         self.region.is_invariant(&build.graph, length) && predicates.cover(build, index, length)
     }

@@ -3,9 +3,12 @@
 //! A phi of virtual objects is itself one, if nothing else refers to them and so could tell the difference. A loop
 //! is taken to leave virtual objects virtual; if it does not, the copy starts again.
 
+use jvm_classfile::Kind;
+
+use super::counted::Region;
 use super::escape::{Form, Heap, Item, Status};
 use super::rebuild::{Edge, Rebuilder};
-use crate::ir::{Block, Loop, Op, Value};
+use crate::ir::{Block, Graph, Loop, Op, Type, Value};
 
 /// A loop whose back edge is yet to come.
 pub struct OpenLoop {
@@ -24,6 +27,22 @@ struct Carried {
     locks: u16,
     /// The fields that change, by position, with their phis.
     phis: Vec<(usize, Value)>,
+}
+
+/// The range of the values that can reach an int phi, through any other phis.
+fn range_of_sources(graph: &Graph, phi: Value) -> Option<Type> {
+    const MOST_SOURCES: usize = 32;
+    let (mut found, mut next) = (vec![phi], 0);
+    while let Some(&value) = found.get(next) {
+        if graph[value].kind != Kind::Int || found.len() > MOST_SOURCES {
+            return None;
+        }
+        for input in graph.inputs(value).iter().filter(|_| graph[value].op == Op::Phi) {
+            found.extend((!found.contains(input)).then_some(input));
+        }
+        next += 1;
+    }
+    found.into_iter().filter(|&value| graph[value].op != Op::Phi).map(|value| graph.type_of(value)).reduce(Type::or)
 }
 
 impl Rebuilder<'_, '_, '_> {
@@ -241,6 +260,18 @@ impl Rebuilder<'_, '_, '_> {
             .iter()
             .map(|&first| Item::Value(if first.exists() { self.build.loop_phi(first) } else { first }))
             .collect();
+        for (&old_phi, &phi) in old_phis.iter().zip(&open.phis) {
+            if let (Item::Value(phi), Some(range)) = (phi, range_of_sources(old, old_phi)) {
+                self.build.graph.declare(phi, range);
+            }
+        }
+        if let Some(counted) = (Region { order: self.order, cycle }).stepping(old)
+            && let Some(position) = old_phis.iter().position(|&phi| phi == counted.counter)
+            && let (Item::Value(phi), Some(range)) =
+                (open.phis[position], counted.range(old, self.build.type_of(firsts[position])))
+        {
+            self.build.graph.declare(phi, range);
+        }
         for (position, id) in ids.into_iter().enumerate() {
             let Some((fields, locks)) = self.heap.parts(id) else { continue };
             let (mut fields, form, mut phis) = (fields.to_vec(), self.tracked[id].form, Vec::new());

@@ -7,6 +7,7 @@ mod hoist;
 mod merge;
 mod predicate;
 mod rebuild;
+mod sink;
 mod unroll;
 mod uses;
 
@@ -19,8 +20,8 @@ fn check(graph: &Graph, pass: &str) {
     }
 }
 
-/// Runs all passes.
-pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> Graph {
+/// Runs all passes, and gives the order of the result too.
+pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> (Graph, Order) {
     let order = Order::of(&parsed);
     clean::clean(&mut parsed, &order);
     check(&parsed, "parsing");
@@ -30,7 +31,7 @@ pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> Graph {
     clean::clean(&mut build.graph, &order);
     check(&build.graph, "rebuilding");
     if order.loops.is_empty() {
-        return build.graph;
+        return (build.graph, order);
     }
 
     order.loops.iter().rev().for_each(|cycle| hoist::hoist(&mut build, &order, cycle));
@@ -43,6 +44,7 @@ pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> Graph {
     }
     let order = Order::of(&build.graph);
     clean::clean(&mut build.graph, &order);
+    sink::sink(&mut build.graph, &order);
     check(&build.graph, "unrolling");
-    build.graph
+    (build.graph, order)
 }

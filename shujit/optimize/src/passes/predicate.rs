@@ -16,17 +16,23 @@ pub struct Predicates<'a> {
     state: Value,
     /// What a slope is multiplied by to reach the last turn, once that is computed.
     distance: Option<Value>,
+    has_met_array: bool,
 }
 
 impl<'a> Predicates<'a> {
     /// `state` is the loop's entry.
     pub fn new(region: Region<'a>, counted: Counted, state: Value) -> Self {
-        Self { region, counted, state, distance: None }
+        Self { region, counted, state, distance: None, has_met_array: false }
     }
 
     /// Whether an array's length bounds the number of turns.
     pub fn bounds_turns(&self) -> bool {
-        self.distance.is_some()
+        self.distance.is_some() && self.has_met_array
+    }
+
+    /// Whether a guard is the loop's own test.
+    pub fn is_exit(&self, guard: Value) -> bool {
+        guard == self.counted.exit
     }
 
     /// Makes sure that `index` is below the invariant `length` in every turn, if it can.
@@ -39,6 +45,7 @@ impl<'a> Predicates<'a> {
         build.guard_within(Test::new(Cond::Below, first, length), Reason::Predicate, self.state);
         let distance = self.distance.unwrap_or_else(|| self.compute_distance(build));
         self.distance = Some(distance);
+        self.has_met_array |= build.graph.integer(length) != Some(i32::MAX.into());
         let (first, length) = (build.convert(BasicType::Long, first), build.convert(BasicType::Long, length));
         let moved = build.binary_with(BinaryOp::Mul, distance, slope);
         let last = build.binary(BinaryOp::Add, first, moved);

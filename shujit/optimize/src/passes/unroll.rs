@@ -1,16 +1,17 @@
-//! Unrolling counted loops whose body is one block.
+//! Unrolling counted loops whose body is one chain of blocks.
 //!
 //! A new loop, which does several turns at a time, goes in front. The old loop stays for the rest, and always
 //! does the last turn, so no value of the new loop is used after it. A vector loop would take the same place.
+//! Where the body may leave early, before it has written anything, the old loop repeats that turn and leaves.
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 
 use super::counted::{Counted, Region};
 use crate::build::{Builder, Path, Test};
-use crate::ir::{Access, Cond, Loop, Op, Order, Value, Writes};
+use crate::ir::{Access, Cond, Graph, Loop, Op, Order, Value, Writes};
 
 /// The most nodes in an unrolled body, and in a loop that is unrolled completely.
-const MOST_NODES: usize = 64;
+const MOST_NODES: usize = 128;
 const MOST_NODES_WITHOUT_LOOP: usize = 128;
 const MOST_COPIES: usize = 4;
 /// A loop is unrolled if it usually makes this many turns for each copy.
@@ -20,8 +21,12 @@ struct Unroller<'a> {
     region: Region<'a>,
     counted: Counted,
     phis: Vec<Value>,
+    /// The nodes of one turn, with the branches that leave early.
     body: Vec<Value>,
 }
+
+/// A way into the old loop, with the values of its phis.
+type Entrance = (Path, Vec<Value>);
 
 /// What stands for the loop's values in one copy.
 type Copies = Vec<(Value, Value)>;
@@ -33,13 +38,8 @@ pub fn unroll(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
     else {
         return;
     };
-    let body: Vec<Value> = graph[cycle.header].nodes.iter().copied().filter(|&node| node != counted.exit).collect();
-    let is_simple = |&node: &Value| {
-        graph[node].op == Op::Poll || !graph[node].op.is_safepoint() && !matches!(graph[node].op, Op::Call { .. })
-    };
-    if graph[counted.exit].block != cycle.header || !body.iter().all(is_simple) {
-        return;
-    }
+    let Some(body) = find_chain(graph, region, counted.exit) else { return };
+    let is_straight = graph[counted.exit].block == cycle.header;
     let (size, usual_turns) = (body.len().max(1), graph[cycle.header].frequency / graph[cycle.preheader].frequency);
     let unroller = Unroller { region, counted, phis: graph[cycle.header].phis.clone(), body };
     build.resume(Path::at(cycle.preheader));
@@ -51,11 +51,35 @@ pub fn unroll(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
         .map(|(bound, first)| ((bound - first) / stride).max(0) as usize);
     let copies = (MOST_NODES / size).min(MOST_COPIES).min((usual_turns / TURNS_PER_COPY) as usize);
     match further_turns {
-        Some(turns) if turns * size <= MOST_NODES_WITHOUT_LOOP => unroller.unroll_completely(build, turns),
+        Some(turns) if is_straight && turns * size <= MOST_NODES_WITHOUT_LOOP => {
+            unroller.unroll_completely(build, turns)
+        }
         _ if copies > 1 => unroller.add_main_loop(build, 1 << copies.ilog2(), bound, stride),
         _ => {}
     }
     build.take();
+}
+
+/// The loop's nodes but for its own test, if they can be copied.
+fn find_chain(graph: &Graph, Region { order, cycle }: Region<'_>, exit: Value) -> Option<Vec<Value>> {
+    let (mut body, mut has_written) = (Vec::new(), false);
+    for data in order.body(cycle).iter().map(|&block| &graph[block]) {
+        if data.successors.iter().filter(|&&successor| order.contains(cycle, successor)).count() != 1 {
+            return None;
+        }
+        for &node in data.nodes.iter().chain([&data.end]).filter(|&&node| node != exit) {
+            match graph[node].op {
+                Op::Jump => continue,
+                Op::Poll => {}
+                Op::Branch(_) if !has_written => {}
+                Op::Branch(_) | Op::Switch(_) | Op::Call { .. } => return None,
+                op if op.is_safepoint() => return None,
+                op => has_written |= op.writes().is_some(),
+            }
+            body.push(node);
+        }
+    }
+    Some(body)
 }
 
 impl Unroller<'_> {
@@ -65,7 +89,7 @@ impl Unroller<'_> {
 
     /// Does all turns but the last in the preheader.
     fn unroll_completely(&self, build: &mut Builder<'_, '_>, turns: usize) {
-        let values = self.copy_turns(build, self.first_values(build), turns, false);
+        let values = self.copy_turns(build, self.first_values(build), turns, None);
         self.phis.iter().zip(values).for_each(|(&phi, value)| build.graph.inputs_mut(phi)[0] = value);
         let (graph, Loop { header, latch, .. }) = (&mut build.graph, self.region.cycle.clone());
         let stride = graph.integer(self.counted.stride).unwrap_or_default();
@@ -74,7 +98,7 @@ impl Unroller<'_> {
             .map(|last| last + stride + self.counted.lead * self.counted.direction);
         if graph[header].end == self.counted.exit && tested.is_some_and(|tested| i32::try_from(tested).is_ok()) {
             graph.rewrite(self.counted.exit, Op::Jump, &[]);
-            graph[header].successors.retain(|&successor| successor != latch);
+            graph[header].successors.retain(|&mut successor| successor != latch);
             graph[header].predecessors.pop();
             graph[header].is_loop_header = false;
             std::mem::take(&mut graph[header].phis)
@@ -103,17 +127,20 @@ impl Unroller<'_> {
         build.resume(entering);
         let main = build.open_loop(turns, &Writes::everything());
         let phis: Vec<Value> = firsts.iter().map(|&first| build.loop_phi(first)).collect();
-        let nexts = self.copy_turns(build, phis.clone(), copies, true);
+        let mut entrances = Vec::new();
+        let nexts = self.copy_turns(build, phis.clone(), copies, Some(&mut entrances));
         phis.iter().zip(&nexts).for_each(|(&phi, &next)| build.graph.inputs_mut(phi)[1] = next);
         let [repeating, leaving] =
             build.branch(has_room(nexts[position.expect("the counter is a phi")]), 1.0 - entries / turns);
         build.resume(repeating);
         build.close_loop(main);
 
-        let was_skippable = skipping.is_some();
-        build.merge(leaving.into_iter().chain(skipping).collect());
-        for ((&phi, next), first) in self.phis.iter().zip(nexts).zip(firsts) {
-            build.graph.inputs_mut(phi)[0] = if was_skippable { build.phi(&[next, first]) } else { next };
+        entrances.extend(leaving.map(|path| (path, nexts)).into_iter().chain(skipping.map(|path| (path, firsts))));
+        let (paths, values): (Vec<Path>, Vec<Vec<Value>>) = entrances.into_iter().unzip();
+        build.merge(paths);
+        for (position, &phi) in self.phis.iter().enumerate() {
+            build.graph.inputs_mut(phi)[0] =
+                build.phi(&values.iter().map(|values| values[position]).collect::<Vec<_>>());
         }
         let last = build.end(Op::Jump, &[], Value::NONE).expect("the new loop ends").block;
         build.graph[last].successors.push(header);
@@ -126,19 +153,29 @@ impl Unroller<'_> {
     }
 
     /// Copies the body `count` times, from these values of the phis. Returns their values afterwards.
-    fn copy_turns(&self, build: &mut Builder<'_, '_>, mut values: Vec<Value>, count: usize, polls: bool) -> Vec<Value> {
-        let mut first_turn = Copies::new();
+    ///
+    /// For a new loop, it adds the early ways out to `entrances`.
+    fn copy_turns(
+        &self,
+        build: &mut Builder<'_, '_>,
+        mut values: Vec<Value>,
+        count: usize,
+        mut entrances: Option<&mut Vec<Entrance>>,
+    ) -> Vec<Value> {
+        let (mut first_turn, is_loop) = (Copies::new(), entrances.is_some());
         for turn in 0..count {
-            let mut copies: Copies = self.phis.iter().copied().zip(values).collect();
+            let mut copies: Copies = self.phis.iter().copied().zip(values.iter().copied()).collect();
             for &node in &self.body {
-                if build.graph[node].op != Op::Poll || (polls && turn == 0) {
-                    let copy = self.copy_node(
-                        build,
-                        node,
-                        &mut copies,
-                        Some((&first_turn, turn)).filter(|_| polls && turn > 0),
-                    );
-                    copies.push((node, copy));
+                match (build.graph[node].op, &mut entrances) {
+                    (Op::Poll, _) if !is_loop || turn > 0 => {}
+                    (Op::Branch(cond), Some(entrances)) => {
+                        entrances.push(self.copy_way_out(build, node, cond, &copies, &values))
+                    }
+                    _ => {
+                        let later = Some((&first_turn, turn)).filter(|_| is_loop && turn > 0);
+                        let copy = self.copy_node(build, node, &mut copies, later);
+                        copies.push((node, copy));
+                    }
                 }
             }
             values = self.phis.iter().map(|&phi| copy_of(&copies, build.graph.inputs(phi)[1])).collect();
@@ -147,6 +184,40 @@ impl Unroller<'_> {
             }
         }
         values
+    }
+
+    /// Copies a branch that leaves the loop, in a turn that began with `values`.
+    fn copy_way_out(
+        &self,
+        build: &mut Builder<'_, '_>,
+        branch: Value,
+        cond: Cond,
+        copies: &Copies,
+        values: &[Value],
+    ) -> Entrance {
+        let (from, Region { order, cycle }) = (&build.graph[build.graph[branch].block], self.region);
+        let stays_if_true = order.contains(cycle, from.successors[0]);
+        let share = build.graph[from.successors[usize::from(stays_if_true)]].frequency / from.frequency;
+        let operands = build.graph.operands::<2>(branch).map(|operand| copy_of(copies, operand));
+        let ended = build.end(Op::Branch(cond), &operands, Value::NONE).expect("the copy goes on");
+        let [first, second] =
+            [stays_if_true, !stays_if_true].map(|stays| build.fork(&ended, if stays { 1.0 - share } else { share }));
+        let (staying, leaving) = if stays_if_true { (first, second) } else { (second, first) };
+        // A stepped counter is computed again on the way out, so that the loop need not.
+        build.resume(leaving);
+        let recompute = |&value: &Value| match build.graph.with_constant(value, BinaryOp::Add) {
+            Some(_) => build.append(
+                Op::Binary(BinaryOp::Add),
+                build.kind(value),
+                &build.graph.operands::<2>(value),
+                Value::NONE,
+            ),
+            None => value,
+        };
+        let values = values.iter().map(recompute).collect();
+        let leaving = build.take().expect("it was resumed");
+        build.resume(staying);
+        (leaving, values)
     }
 
     /// In a `later` turn, an element is reached from the first turn's index.

@@ -10,6 +10,7 @@ use shujit_x64::{Code, CodeCache, has_intrinsic_entry};
 use super::registry::{Registry, Statistics};
 use super::worker;
 use crate::backend::Backend;
+use crate::history::Ticking;
 
 /// Inlining recurses, as deep as calls are inlined.
 const WORKER_STACK_BYTES: usize = 4 << 20;
@@ -69,23 +70,24 @@ impl Adaptive {
 #[derive(Debug)]
 struct Policy;
 
-/// A method whose calls go to a hand-written entry keeps that.
-fn replaceable(code: &Stitched) -> Option<&'static Method> {
-    Some(code.method()).filter(|method| !has_intrinsic_entry(method))
+/// A method with its count of calls, unless those go to a hand-written entry.
+fn replaceable(code: &Stitched) -> Option<Ticking> {
+    let hot = Ticking { method: code.method(), invocations: code.profile()?.invocations() };
+    Some(hot).filter(|hot| !has_intrinsic_entry(hot.method))
 }
 
 impl Watcher for Policy {
-    fn called(&self, code: &'static Stitched, caller: Option<&'static Stitched>) {
-        let Some((adaptive, method)) = ADAPTIVE.get().zip(replaceable(code)) else { return };
-        if adaptive.registry.history.called(method, caller.and_then(replaceable)) {
+    fn called(&self, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>) {
+        let Some((adaptive, hot)) = ADAPTIVE.get().zip(replaceable(code)) else { return };
+        if adaptive.registry.history.called(hot, || caller().and_then(replaceable)) {
             adaptive.start_worker();
         }
     }
 
     fn looped(&self, code: &'static Stitched, bci: usize) -> Option<usize> {
-        let (adaptive, invocations) =
-            (ADAPTIVE.get()?, replaceable(code).map_or(Some(0), |_| Some(code.profile()?.invocations()))?);
-        let entry = adaptive.registry.history.looped(code.method(), bci as u16, invocations);
+        let (adaptive, hot) =
+            (ADAPTIVE.get()?, replaceable(code).unwrap_or(Ticking { method: code.method(), invocations: 0 }));
+        let entry = adaptive.registry.history.looped(hot, bci as u16);
         if entry == Err(true) {
             adaptive.start_worker();
         }

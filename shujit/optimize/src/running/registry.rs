@@ -37,7 +37,7 @@ pub struct Statistics {
     pub bytecode_bytes: usize,
     /// The size of their code.
     pub code_bytes: usize,
-    /// The time that compiling took.
+    /// The processor time that compiling took.
     pub time: Duration,
     deoptimizations: [usize; Reason::ALL.len()],
 }

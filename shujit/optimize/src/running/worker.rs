@@ -1,7 +1,7 @@
 //! The compiler's thread.
 
 use std::sync::atomic::AtomicU32;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jvm_runtime::Thread;
 use shujit_x64::Space;
@@ -14,7 +14,6 @@ use crate::backend::{Backend, Options, Output};
 use crate::build::{Objects, RootCache};
 use crate::call_outs::Thunks;
 use crate::history::Request;
-use crate::ir::Order;
 use crate::parse::{Parsed, Sources, parse};
 use crate::passes::optimize;
 
@@ -60,16 +59,24 @@ pub fn serve(thread: &mut Thread, registry: &'static Registry, settings: Setting
     }
 }
 
+/// How long the current thread has run.
+fn processor_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it only writes `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 impl Worker {
     fn serve_one(&mut self, objects: &mut Objects<'_>) {
         let registry = self.registry;
         let taken =
             objects.pin_all(|| registry.history.take_request().into_iter().collect(), |request| request.method.class());
-        let (Some(&request), started) = (taken.first(), Instant::now()) else { return };
+        let (Some(&request), started) = (taken.first(), processor_time()) else { return };
         let Some((space, code, node_count, bytecode_bytes)) = self.compile(objects, request) else {
             return registry.history.failed(request, true);
         };
-        let (time, code_bytes) = (started.elapsed(), space.range().len());
+        let (time, code_bytes) = (processor_time() - started, space.range().len());
         if registry.logs {
             let start = request.loop_bci.map_or(String::new(), |bci| format!(" from {bci}"));
             let sizes =
@@ -88,11 +95,11 @@ impl Worker {
     fn compile(&mut self, objects: &mut Objects<'_>, Request { method, loop_bci }: Request) -> Option<Compiled> {
         let Parsed { graph, leaf_methods, bytecode_bytes } =
             parse(objects, &mut self.sources, method, loop_bci.map(usize::from))?;
-        let graph = optimize(graph, objects);
+        let (graph, order) = optimize(graph, objects);
         if self.printed.as_ref().is_some_and(|part| method.to_string().contains(part)) {
             eprintln!("{method}\n{graph}");
         }
-        let (cache, order) = (self.registry.cache, Order::of(&graph));
+        let cache = self.registry.cache;
         let stress_countdown = cache.data(self.settings.stresses_deoptimization.into(), |_| AtomicU32::new(0))?;
         let options = Options {
             is_entry: loop_bci.is_none(),

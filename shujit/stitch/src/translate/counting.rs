@@ -50,7 +50,7 @@ impl Translator<'_> {
 
     fn tick(&mut self, cell: usize, period: u32) {
         if let Some((profile, watch)) = self.profile.as_ref().zip(self.tools.watch) {
-            let arguments = [profile.address(cell), 1 << (u32::BITS - period.ilog2()), watch.tick_address()];
+            let arguments = [profile.address(cell), 1 << (u32::BITS - period.ilog2()), watch.tick_addresses()[cell]];
             self.draft.code.add_with(Op::Tick, arguments);
         }
     }

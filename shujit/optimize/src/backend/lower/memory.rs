@@ -10,7 +10,7 @@ use crate::backend::assembler::{Address, Rm};
 use crate::backend::lir::Reg;
 use crate::backend::opcodes::*;
 use crate::backend::points::Role;
-use crate::ir::{Access, Atomic, Op, Place, Value};
+use crate::ir::{Access, Atomic, Op, Place, Reason, Value};
 
 /// A fence updates a word this far below the stack, which no recent store is likely to have touched.
 const FENCE_OFFSET: i32 = -64;
@@ -35,9 +35,8 @@ impl Lowering<'_> {
             }
             (base, index) => Address { base, index, shift: index.map_or(0, |_| shift), offset },
         };
-        if let Some(check) = self.null_check.take()
-            && let Op::Guard(_, reason) = self.graph[check].op
-        {
+        if let Some(check) = self.fault_check.take() {
+            let reason = if let Op::Guard(_, reason) = self.graph[check].op { reason } else { Reason::Intrinsic };
             self.note(check, Role::Exit(reason), None, true);
         }
         Rm::Memory(address)

@@ -40,8 +40,8 @@ struct Lowering<'a> {
     use_counts: Vec<u8>,
     /// A node that is left to the next one, its only user.
     deferred: Option<Value>,
-    /// A null check that is left to the next access.
-    null_check: Option<Value>,
+    /// A check that is left to the next access.
+    fault_check: Option<Value>,
     /// An object that was allocated since the last safepoint, so that stores into it need no barrier.
     fresh: Option<Value>,
     states: States,
@@ -54,19 +54,20 @@ pub fn lower(graph: &Graph, order: &Order, thunks: &Thunks, options: Options) ->
         order,
         thunks,
         options,
-        lir: Lir { label_count: order.blocks.len() as u32, ..Lir::default() },
+        lir: Lir::with_room(order.blocks.len(), graph.node_count()),
         draft: Draft::default(),
         spare: Vec::new(),
         registers: vec![None; graph.node_count()],
         use_counts: count_uses(graph, order),
         deferred: None,
-        null_check: None,
+        fault_check: None,
         fresh: None,
         states: States::new(graph),
     };
     for (&block, is_cold) in order.blocks.iter().zip(super::layout::find_cold(graph, order)) {
         lowering.lower_block(block, is_cold);
     }
+    order.loops.iter().for_each(|cycle| lowering.bypass_latch(cycle.latch));
     lowering.states.fits(&lowering.lir.points).then_some(lowering.lir)
 }
 
@@ -101,8 +102,8 @@ impl Lowering<'_> {
         for (position, &node) in data.nodes.iter().enumerate() {
             self.stress(node);
             let later = &data.nodes[position + 1..];
-            if self.is_implicit_null_check(node, later) {
-                self.null_check = Some(node);
+            if self.is_left_to_processor(node, later) {
+                self.fault_check = Some(node);
             } else if self.suits_deferring(node, later.first().copied().unwrap_or(data.end)) {
                 self.deferred = Some(node);
             } else if later.is_empty() && graph[data.end].op == Op::Catch {
@@ -120,20 +121,22 @@ impl Lowering<'_> {
         self.lir.blocks.push(LirBlock { insts, predecessors, successors, parameters, arguments, is_cold, is_aligned });
     }
 
-    fn is_implicit_null_check(&self, guard: Value, later: &[Value]) -> bool {
+    /// Whether the fault of the next access can stand for a check.
+    fn is_left_to_processor(&self, check: Value, later: &[Value]) -> bool {
         let graph = self.graph;
-        let (Op::Guard(Cond::Ne, _), &[object, null]) = (graph[guard].op, graph.inputs(guard)) else { return false };
-        let next = later.iter().find(|&&node| !graph[node].op.is_pure() || graph[node].op.can_fault());
-        let faults = |&node: &Value| match graph[node].op {
+        let is_tested = matches!(graph[check].op, Op::Guard(Cond::Ne, _) | Op::MayFault) && self.deferred.is_none();
+        let mut accesses = later.iter().filter(|&&node| !graph[node].op.is_pure() || graph[node].op.can_fault());
+        let Some(&next) = is_tested.then(|| accesses.next()).flatten() else { return false };
+        let &[object, null] = graph.inputs(check) else {
+            return matches!(graph[next].op, Op::Load(_) | Op::Store(_) | Op::Atomic(..));
+        };
+        let faults_on_null = match graph[next].op {
             Op::Load(access) | Op::Store(access) => {
-                !graph.inputs(node)[1].exists() && (0..NULL_ZONE as i32).contains(&access.offset)
+                !graph.inputs(next)[1].exists() && (0..NULL_ZONE as i32).contains(&access.offset)
             }
             op => matches!(op, Op::ClassOf | Op::ArrayLength),
         };
-        let is_null = graph[null].kind == Kind::Ref && graph.bits(null).is_some();
-        is_null
-            && self.deferred.is_none()
-            && next.filter(|node| faults(node)).is_some_and(|&node| graph.inputs(node)[0] == object)
+        faults_on_null && graph[null].kind == Kind::Ref && graph.bits(null).is_some() && graph.inputs(next)[0] == object
     }
 
     fn suits_deferring(&self, value: Value, user: Value) -> bool {
@@ -149,14 +152,14 @@ impl Lowering<'_> {
             && self.deferred.is_none()
             && self.use_counts[value.index()] == 1
             && self.graph.inputs(user).iter().take(2).any(|&input| input == value)
-            && self.null_check.is_none_or(|check| node.op.can_fault() && shares_state(check))
+            && self.fault_check.is_none_or(|check| node.op.can_fault() && shares_state(check))
     }
 
     fn lower_node(&mut self, value: Value) {
         let (node, inputs) = (&self.graph[value], self.graph.inputs(value));
         let is_floating = |value: Value| matches!(self.graph[value].kind, Kind::Float | Kind::Double);
         match node.op {
-            Op::Parameter(_) | Op::LoopEntry { .. } => return,
+            Op::Parameter(_) | Op::LoopEntry { .. } | Op::MayFault => return,
             Op::Compare(if_nan) => self.lower_compare(value, if_nan),
             Op::Binary(_) | Op::Math(_) | Op::Convert(_) if is_floating(value) || is_floating(inputs[0]) => {
                 self.lower_floating(value)
@@ -230,6 +233,26 @@ impl Lowering<'_> {
         arguments
     }
 
+    /// Lets the paths that meet only to jump back do so each on its own. That saves them a jump, and often moves.
+    fn bypass_latch(&mut self, latch: Block) {
+        let (position, lir) = (self.order.position(latch), &mut self.lir);
+        let LirBlock { insts, predecessors, successors, parameters, arguments, .. } = lir.blocks[position].clone();
+        if insts.len() > 1 || predecessors.len() < 2 || self.graph[latch].is_loop_header {
+            return;
+        }
+        lir.blocks[position].predecessors.truncate(1);
+        for &before in &predecessors[1..] {
+            let block = &mut lir.blocks[before.index()];
+            let brought = |argument: &VReg| {
+                parameters.iter().position(|own| own == argument).map_or(*argument, |at| block.arguments[at])
+            };
+            (block.arguments, block.successors) = (arguments.iter().map(brought).collect(), successors.clone());
+            lir.steps[lir.insts[block.insts.end - 1].steps.start as usize] =
+                Step::Continue(Label(successors[0].raw_u32()));
+            lir.blocks[successors[0].index()].predecessors.push(before);
+        }
+    }
+
     /// Deoptimises to a node's state.
     fn exit(&mut self, node: Value, reason: Reason) {
         self.step(Step::Call(self.thunks.deoptimize));
@@ -240,7 +263,7 @@ impl Lowering<'_> {
     fn stress(&mut self, node: Value) {
         let is_sound = matches!(self.graph[self.graph[node].state].op, Op::State { is_one_way: false, .. });
         let can_leave =
-            matches!(self.graph[node].op, Op::Guard(..) | Op::Poll) && is_sound && self.null_check.is_none();
+            matches!(self.graph[node].op, Op::Guard(..) | Op::Poll) && is_sound && self.fault_check.is_none();
         if let Some(countdown) = self.options.stress_countdown.filter(|_| can_leave) {
             let due = self.new_label();
             self.alu_with(Alu::Sub, false, Rm::Memory(Address::absolute(countdown as i32)), 1);
