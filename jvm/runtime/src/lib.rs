@@ -35,5 +35,7 @@ pub use object::{
 };
 pub use plugins::{CompiledCode, Compiler, Interpreter, Library};
 pub use snapshot::load_snapshot;
-pub use threads::{Companion, Global, HandleMark, JniState, Peer, Thread, ThreadStatus, World, current_thread, spawn};
+pub use threads::{
+    Companion, Global, HandleMark, JniState, Peer, SystemThread, Thread, ThreadStatus, World, current_thread, spawn,
+};
 pub use vm::{Config, Vm, vm};

@@ -40,7 +40,7 @@ pub fn run(
     signals::install()?;
     // The process's first thread has a stack of the system's choosing, so it only waits.
     let main = spawn(0, |_| |thread: &mut Thread| halt(run_main_thread(thread, program)))?;
-    main.join().expect("a panic aborts");
+    main.join();
     unreachable!("the main thread ends the process")
 }
 

@@ -2,11 +2,11 @@
 
 use std::cell::Cell;
 use std::io;
-use std::mem::MaybeUninit;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::system::{SystemThread, stack_end};
 use super::thread::{Peer, Thread};
 use crate::faults::{FAULTS, unblock_signals};
 use crate::vm::vm;
@@ -36,19 +36,6 @@ fn idle_thread() -> Peer {
         thread.grow_lock_stack();
         thread.peer()
     })
-}
-
-/// The lowest address of this system thread's stack.
-fn stack_end() -> usize {
-    let mut attributes = MaybeUninit::uninit();
-    let (mut end, mut size) = (ptr::null_mut(), 0);
-    // SAFETY: the attributes are initialised before they are read, and destroyed once.
-    unsafe {
-        assert_eq!(libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()), 0);
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut end, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    end as usize
 }
 
 impl Thread {
@@ -97,7 +84,7 @@ impl Thread {
 /// Starts a thread with `stack_size` for Java frames, as `java` would count it; 0 asks for the default.
 ///
 /// `announce` gets the new thread before it runs, and gives its body.
-pub fn spawn<F>(stack_size: usize, announce: impl FnOnce(Peer) -> F) -> io::Result<std::thread::JoinHandle<()>>
+pub fn spawn<F>(stack_size: usize, announce: impl FnOnce(Peer) -> F) -> io::Result<SystemThread>
 where
     F: FnOnce(&mut Thread) + Send + 'static,
 {
@@ -106,7 +93,7 @@ where
     let scale = if vm().compiler.is_some() { 2 } else { 5 };
     let peer = idle_thread();
     let body = announce(peer);
-    let started = std::thread::Builder::new().stack_size(asked * scale + STACK_RESERVE).spawn(move || {
+    let started = SystemThread::start(asked * scale + STACK_RESERVE, move || {
         let thread = Thread::attach_as(peer);
         body(thread);
         thread.detach();

@@ -8,6 +8,7 @@ mod lifecycle;
 mod lock_stack;
 mod monitor;
 mod safepoint;
+mod system;
 mod thread;
 
 pub use companion::Companion;
@@ -15,4 +16,5 @@ pub use handles::{Global, HandleMark};
 pub(crate) use handles::{STRONG_GLOBALS, WEAK_GLOBALS};
 pub use lifecycle::{current_thread, spawn};
 pub use safepoint::World;
+pub use system::SystemThread;
 pub use thread::{JniState, Peer, Thread, ThreadStatus};

@@ -123,7 +123,7 @@ fn record(cache: Cache, mut draft: Draft, settings: &mut Settings, config: &Conf
     let config = Config { stress_gc: 0, logs_collections: false, exits_on_out_of_memory: false, ..config.clone() };
     Vm::create(config, &Jdk, &jvm_interpreter::Interpreter, None)?;
     load_native_side()?;
-    let _it_ends_the_process = spawn(0, |_| boot_and_save)?.join();
+    spawn(0, |_| boot_and_save)?.join();
     unreachable!("the recorder's thread ends the process")
 }
 
