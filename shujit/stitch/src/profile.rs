@@ -135,8 +135,8 @@ impl Profile {
         targets_of(switch).into_iter().zip(cells.iter().map(|cell| cell.load(Relaxed))).collect()
     }
 
-    /// How often the first branch or switch from `bci` on has run.
-    pub fn runs_from(&self, bci: usize) -> Option<u32> {
+    /// The first branch, switch or dispatched call from `bci` on, and how often it has run.
+    pub fn runs_from(&self, bci: usize) -> Option<(usize, u32)> {
         let later = self.entries_from(bci);
         let position = later.iter().position(|entry| entry.record != Record::Classes)?;
         let first = later[position].first_cell as usize;
@@ -144,7 +144,8 @@ impl Profile {
             Record::Cases => later.get(position + 1).map_or(self.cells.len(), |next| next.first_cell as usize),
             _ => first + 1,
         };
-        Some(self.cells[first..end].iter().fold(0, |sum, cell| cell.load(Relaxed).saturating_add(sum)))
+        let runs = self.cells[first..end].iter().fold(0, |sum, cell| cell.load(Relaxed).saturating_add(sum));
+        Some((later[position].bci.into(), runs))
     }
 
     /// How often the virtual or interface call at `bci` has run.

@@ -5,6 +5,7 @@
 //! far as the loop's start, so that every loop in the graph has one entry.
 
 use std::mem::take;
+use std::ops::Range;
 
 use jvm_classfile::{Condition, Instruction, Kind};
 use jvm_runtime::Resume;
@@ -17,6 +18,8 @@ use crate::ir::{Cond, Op, Reason, Value, Writes};
 
 /// A branch must have run this often before its untaken side is left out.
 const RUNS_BEFORE_PRUNING: u32 = 24;
+/// The length of a conditional branch.
+const BRANCH_BYTES: usize = 3;
 /// The turns that a loop without a profile is taken to make.
 const GUESSED_TURNS: f32 = 8.0;
 
@@ -54,7 +57,7 @@ impl Parser<'_, '_> {
             [Reason::Hoisted, Reason::Predicate].map(|reason| !self.frame.has_trapped(reason));
         let state = self.state(Resume::At);
         self.build.append(Op::LoopEntry { may_hoist, may_predicate }, Kind::Int, &[], state);
-        let turns = self.frame.profile.and_then(|profile| profile.runs_from(header));
+        let turns = self.count_turns(range, *body);
         let entered = self.build.frequency();
         let frequency = turns.map_or(entered * GUESSED_TURNS, |turns| entered.max(turns as f32 * self.frame.scale));
         let block = self.build.open_loop(frequency, &Writes::everything());
@@ -73,6 +76,21 @@ impl Parser<'_, '_> {
         self.build.close_loop(block);
     }
 
+    /// How often a loop's body has run: as often as its test has let it, or else as its first branch outside inner loops.
+    fn count_turns(&self, range: &Range<usize>, body: Option<usize>) -> Option<u32> {
+        let (profile, mut from) = (self.frame.profile?, range.start);
+        if let Some(body) = body {
+            return Some(profile.branch(body - BRANCH_BYTES)[1]);
+        }
+        loop {
+            let (bci, runs) = profile.runs_from(from).filter(|(bci, _)| range.contains(bci))?;
+            match self.frame.outline.loop_around(bci, range.start + 1) {
+                Some(inner) => from = inner.range.end,
+                None => return Some(runs),
+            }
+        }
+    }
+
     /// As [`Parser::sweep`], but takes no loop to start at `start`.
     fn parse_from(&mut self, start: usize, end: usize) {
         if start < end {
@@ -82,7 +100,7 @@ impl Parser<'_, '_> {
     }
 
     /// Gives the operands, and the locals that the loop writes, a phi. Returns those with their positions.
-    fn add_loop_phis(&mut self, range: std::ops::Range<usize>) -> Vec<(usize, Value)> {
+    fn add_loop_phis(&mut self, range: Range<usize>) -> Vec<(usize, Value)> {
         let (mut is_written, mut bci) = (vec![false; self.frame.locals.len()], range.start);
         while bci < range.end {
             let instruction;

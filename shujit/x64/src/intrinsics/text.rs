@@ -26,7 +26,7 @@ pub const LATIN1: &[Intrinsic] = &[
         "([BI[BII)",
         leaf!(|text: &[u8], end: usize, wanted: &[u8], length: usize, from: usize| {
             let wanted = wanted.get(..length).filter(|wanted| !wanted.is_empty())?;
-            Some(index(from, memchr::memmem::find(text.get(from..end)?, wanted)))
+            Some(index(from, find(text.get(from..end)?, wanted)))
         }),
     ),
     (
@@ -37,6 +37,14 @@ pub const LATIN1: &[Intrinsic] = &[
         }),
     ),
 ];
+
+/// Where `wanted`, which is not empty, first is. A searcher takes longer to set up than a near match takes to find.
+fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
+    const TRIES: usize = 4;
+    let mut starts = memchr::memchr_iter(wanted[0], text);
+    let near = starts.by_ref().take(TRIES).find(|&start| text[start..].starts_with(wanted));
+    near.or_else(|| starts.next().and_then(|start| Some(start + memchr::memmem::find(&text[start..], wanted)?)))
+}
 
 pub const UTF16: &[Intrinsic] = &[
     ("equals", "([B[B)", leaf!(|left: &[u8], right: &[u8]| Some(left == right))),
