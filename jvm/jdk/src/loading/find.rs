@@ -3,13 +3,16 @@
 use jvm_classfile::mutf8;
 use jvm_runtime::exceptions::CLASS_NOT_FOUND;
 use jvm_runtime::known::CLASS_LOADER;
-use jvm_runtime::{Class, KnownField, KnownMethod, Loader, LoaderRole, Local, Obj, Result, Thread};
+use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Loader, LoaderRole, Local, Obj, Result, Thread};
 
 use super::{boot_loader, shortcut, with_dots, with_slashes};
 
 static LOAD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
 /// Null unless the loader is parallel-capable.
 static LOCKS_BY_NAME: KnownField = KnownField::new(&CLASS_LOADER, "parallelLockMap");
+static PARENT: KnownField = KnownField::new(&CLASS_LOADER, "parent");
+/// What defines a generated reflection accessor. Its parent is the loader of the member's class.
+static ACCESSOR_LOADER: KnownClass = KnownClass::new("jdk/internal/reflect/DelegatingClassLoader");
 
 /// Which loader a `ClassLoader` is.
 pub fn role_of(loader: Obj<'_>) -> LoaderRole {
@@ -24,6 +27,10 @@ pub fn role_of(loader: Obj<'_>) -> LoaderRole {
 /// Has `loader` load a class that it is not yet known to have.
 pub fn find_class(thread: &mut Thread, loader: &'static Loader, name: &[u8]) -> Result<Option<&'static Class>> {
     let Some(object) = Local::in_root(loader.object) else { return boot_loader::load(thread, name) };
+    // An accessor must get the classes that the parent has, and not every `loadClass` looks for those first.
+    if ACCESSOR_LOADER.has_instance(object.obj(thread)) {
+        return thread.find_class(Loader::of(object.obj(thread).get_ref(&PARENT)), name);
+    }
     // The library's loaders hand a class in one of the boot loader's modules straight to that.
     if shortcut::applies_to(thread, loader)
         && Loader::boot().module_of(name).is_some()
