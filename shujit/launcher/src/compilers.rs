@@ -24,8 +24,14 @@ impl Compilers {
             Engine::Stitch => Self { stitcher: Stitcher::create(stitcher).ok(), adaptive: None },
             Engine::Adaptive => {
                 let (stresses_deoptimization, logs) = (options.stress_deoptimization, options.verbose_optimize);
-                let adaptive =
-                    Adaptive::create(shujit_optimize::Settings { stitcher, stresses_deoptimization, logs }).ok();
+                let highest_avx_level = options.highest_avx_level;
+                let adaptive = Adaptive::create(shujit_optimize::Settings {
+                    stitcher,
+                    stresses_deoptimization,
+                    highest_avx_level,
+                    logs,
+                })
+                .ok();
                 Self { stitcher: adaptive.map(Adaptive::stitcher), adaptive }
             }
             _ => Self::default(),

@@ -47,6 +47,8 @@ pub struct Options {
     pub stress_gc: Option<NonZeroU64>,
     /// `-Xstress:deopt`.
     pub stress_deoptimization: bool,
+    /// `-XX:UseAVX`.
+    pub highest_avx_level: Option<u8>,
     /// `-verbose:optimize`.
     pub verbose_optimize: bool,
     pub stats: Option<Stats>,

@@ -27,6 +27,9 @@ fn main() -> anyhow::Result<ExitCode> {
             add("+deopt", Some("-Xstress:deopt"), false);
         }
     }
+    // Otherwise a processor with AVX-512 would never run the narrower vector loops.
+    let flags = vec!["-Xengine:adaptive".into(), "-XX:UseAVX=2".into()];
+    modes.push(Mode { name: "adaptive+avx2".into(), flags, stresses_gc: false, area: "optimizer/" });
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jdk-tests");
     jdk_tests::run(Subject { executable: env!("CARGO_BIN_EXE_shujit").into(), modes, cache })
 }

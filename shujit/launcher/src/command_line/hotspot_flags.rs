@@ -38,6 +38,7 @@ pub fn apply(setting: &str, options: &mut Options, notes: &mut Vec<String>) -> R
             options.processor_count = u32::try_from(count).ok().and_then(NonZeroU32::new);
         }
         "MaxJavaStackTraceDepth" => options.max_stack_trace_depth = Some(value.parse().with_context(invalid)?),
+        "UseAVX" => options.highest_avx_level = Some(value.parse().with_context(invalid)?),
         "DisableExplicitGC" => options.disable_explicit_gc = switch()?,
         "ExitOnOutOfMemoryError" => options.exit_on_out_of_memory = switch()?,
         "ShowCodeDetailsInExceptionMessages" => options.plain_null_messages = !switch()?,

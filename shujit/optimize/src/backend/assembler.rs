@@ -1,6 +1,6 @@
 //! Encoding instructions. Slow paths go to a cold part, which follows the hot one.
 
-use super::opcodes::{Flag, Immediate, Map, Opcode, Prefix, RBP, RSP, Register, STORE_IMMEDIATE};
+use super::opcodes::{Flag, Immediate, Map, Opcode, Prefix, RBP, RSP, Register, STORE_IMMEDIATE, Shape};
 
 const REX: u8 = 0x40;
 /// The no-operation instructions that Intel recommends, by length.
@@ -156,13 +156,19 @@ impl Assembler {
             Rm::At(_) => (0, 0),
         };
         let (extensions, wide) = ((register >> 3) << 2 | (index >> 3) << 1 | base >> 3, u8::from(opcode.is_wide));
-        let vex_tail = (!extra & 0xf) << 3 | opcode.prefix as u8;
+        let Shape { length, is_evex, mask, clears } = opcode.shape;
+        // Where VEX has the length, EVEX has a bit that is always set.
+        let vex_tail = (!extra & 0xf) << 3 | if is_evex { 1 } else { length } << 2 | opcode.prefix as u8;
         if !opcode.is_vex {
             let names_new_byte = opcode.uses_bytes && (register >= RSP || matches!(rm, Rm::Register(RSP..)));
             self.legacy_prefixes(
                 opcode,
                 (wide << 3 | extensions != 0 || names_new_byte).then_some(REX | wide << 3 | extensions),
             );
+        } else if is_evex {
+            // The inverted bits that would name registers from 16 on are set.
+            let lanes = u8::from(clears) << 7 | length << 5 | 0x08 | mask;
+            self.raw(&[0x62, !extensions << 5 | 0x10 | opcode.map as u8, wide << 7 | vex_tail, lanes]);
         } else if opcode.map == Map::X0f && wide == 0 && extensions & 3 == 0 {
             self.raw(&[0xc5, (!extensions & 4) << 5 | vex_tail]);
         } else {
@@ -174,7 +180,7 @@ impl Assembler {
             Immediate::Byte(number) => &number.to_le_bytes(),
             Immediate::Int(number) => &number.to_le_bytes(),
         };
-        self.operands((register & 7) << 3, rm, immediate.len());
+        self.operands((register & 7) << 3, rm, immediate.len(), is_evex);
         self.raw(immediate);
     }
 
@@ -185,8 +191,8 @@ impl Assembler {
         self.raw([&[][..], &[0x0f], &[0x0f, 0x38], &[0x0f, 0x3a]][opcode.map as usize]);
     }
 
-    /// The ModRM byte, whose middle field is given, and what it implies.
-    fn operands(&mut self, middle: u8, rm: Rm<Register>, immediate_bytes: usize) {
+    /// The ModRM byte, whose middle field is given, and what it implies. EVEX would scale a one-byte offset.
+    fn operands(&mut self, middle: u8, rm: Rm<Register>, immediate_bytes: usize, is_evex: bool) {
         // In these fields `rsp` stands for "a SIB byte follows" or "no index", and `rbp` for "no base".
         let Address { base, index, shift, offset } = match rm {
             Rm::Register(register) => return self.bytes.push(0xc0 | middle | register & 7),
@@ -199,7 +205,7 @@ impl Assembler {
         let (mode, offset_bytes) = match base {
             None => (0x00, 4),
             Some(base) if offset == 0 && base & 7 != RBP => (0x00, 0),
-            _ if i8::try_from(offset).is_ok() => (0x40, 1),
+            _ if !is_evex && i8::try_from(offset).is_ok() => (0x40, 1),
             _ => (0x80, 4),
         };
         match base.map(|base| base & 7).filter(|&base| base != RSP && index.is_none()) {

@@ -7,6 +7,7 @@ use super::assembler::{Address, Assembler, Label, Position, Rm};
 use super::lir::{Inst, Lir, Reg, Step};
 use super::liveness::{Live, Liveness, location_of};
 use super::opcodes::*;
+use super::packed::VZEROUPPER;
 use super::points::{Location, Point, Points, Role, Tail};
 use crate::call_outs::Thunks;
 
@@ -151,6 +152,7 @@ impl Emitter<'_> {
             Step::Constant(to, bits) => self.code.constant(register(to), bits),
             Step::SwapBytes(reg, is_wide) => self.code.swap_bytes(is_wide, register(reg)),
             Step::ExtendSign(is_wide) => self.code.extend_sign(is_wide),
+            Step::ClearUpperLanes => self.code.raw(&VZEROUPPER),
             Step::Jump(flag, label) => self.code.jump(flag, self.target(label)),
             Step::Branch(flag, labels) => self.branch(flag, labels.map(|label| self.target(label))),
             Step::Continue(label) => self.continue_at(self.target(label)),

@@ -40,6 +40,8 @@ pub enum Step {
     Constant(Reg, u64),
     SwapBytes(Reg, bool),
     ExtendSign(bool),
+    /// `vzeroupper`, without which the SSE instructions of other code would be slow.
+    ClearUpperLanes,
     /// The first labels are those of the blocks.
     Jump(Option<Flag>, Label),
     /// Ends a block.

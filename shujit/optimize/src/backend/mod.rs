@@ -7,6 +7,7 @@ mod lir;
 mod liveness;
 mod lower;
 mod opcodes;
+mod packed;
 mod points;
 
 use regalloc2::{Ctx, MachineEnv, RegallocOptions};

@@ -78,6 +78,18 @@ pub enum Map {
     X0f3a,
 }
 
+/// What VEX and EVEX add for whole vectors.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// 0, 1 or 2, for 128, 256 or 512 bits.
+    pub length: u8,
+    pub is_evex: bool,
+    /// The mask register, or 0.
+    pub mask: Register,
+    /// Whether the lanes outside the mask become 0.
+    pub clears: bool,
+}
+
 /// An instruction that has a ModRM byte.
 #[derive(Clone, Copy)]
 pub struct Opcode {
@@ -91,6 +103,7 @@ pub struct Opcode {
     /// Whether it names a register's lowest byte.
     pub uses_bytes: bool,
     pub is_locked: bool,
+    pub shape: Shape,
 }
 
 const fn plain(byte: u8) -> Opcode {
@@ -103,6 +116,7 @@ const fn plain(byte: u8) -> Opcode {
         is_vex: false,
         uses_bytes: false,
         is_locked: false,
+        shape: Shape { length: 0, is_evex: false, mask: 0, clears: false },
     }
 }
 
@@ -114,7 +128,7 @@ const fn escaped(prefix: Prefix, byte: u8) -> Opcode {
     Opcode { prefix, map: Map::X0f, ..plain(byte) }
 }
 
-const fn vex(prefix: Prefix, map: Map, byte: u8) -> Opcode {
+pub const fn vex(prefix: Prefix, map: Map, byte: u8) -> Opcode {
     Opcode { prefix, map, is_vex: true, ..plain(byte) }
 }
 

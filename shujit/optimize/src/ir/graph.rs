@@ -6,6 +6,7 @@ use jvm_classfile::Kind;
 use jvm_runtime::Method;
 use smallvec::SmallVec;
 
+use super::kernel::Kernel;
 use super::op::Op;
 use super::types::Type;
 
@@ -105,6 +106,8 @@ pub struct Graph {
     pub scopes: Vec<Scope>,
     /// For each [`Op::Switch`], the position of a successor by index.
     pub tables: Vec<Vec<u16>>,
+    /// What each [`Op::Vector`] runs.
+    pub kernels: Vec<Kernel>,
 }
 
 impl Graph {
@@ -117,6 +120,7 @@ impl Graph {
             blocks: Vec::with_capacity(capacity / 8),
             scopes: Vec::new(),
             tables: Vec::new(),
+            kernels: Vec::new(),
         };
         graph.blocks.push(BlockData { frequency: 1.0, ..BlockData::default() });
         graph.add(Op::Nothing, Kind::Int, &[], Site::default());

@@ -74,6 +74,8 @@ pub enum Op {
     Store(Access),
     /// [base, index, value] or [base, index, value, expected]
     Atomic(Atomic, Access),
+    /// Runs this one of the graph's kernels, and gives its total if it has one. [the kernel's inputs.., turns]
+    Vector(u32),
     /// Keeps accesses from moving across it; on the processor too, if it is full.
     Fence { is_full: bool },
     /// [] or [a value for each of `Access::contents`]
@@ -165,6 +167,7 @@ impl Op {
         match self {
             Op::Store(access) if !access.is_ordered => Some(access.place),
             Op::Load(access) => access.is_ordered.then_some(Place::ANY),
+            Op::Vector(_) => Some(Place::ANY),
             Op::Call { target: Target::Leaf(_, written), .. } => written,
             Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Lock | Op::Unlock | Op::Call { .. } => {
                 Some(Place::ANY)

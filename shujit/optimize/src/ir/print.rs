@@ -37,6 +37,7 @@ impl Display for Op {
             Op::Load(access) => write!(out, "load {} +{}", access.stored.name(), access.offset),
             Op::Store(access) => write!(out, "store {} +{}", access.stored.name(), access.offset),
             Op::Atomic(atomic, access) => write!(out, "{atomic:?} +{}", access.offset),
+            Op::Vector(kernel) => write!(out, "vector kernel {kernel}"),
             Op::Fence { is_full } => write!(out, "{}fence", if is_full { "full " } else { "" }),
             Op::New(class) | Op::NewArray(class) => write!(out, "new {class}"),
             Op::Box(cache) => write!(out, "box {}", cache.field.get().class()),

@@ -10,9 +10,10 @@ mod rebuild;
 mod sink;
 mod unroll;
 mod uses;
+mod vectorize;
 
 use crate::build::Objects;
-use crate::ir::{Graph, Order, verify};
+use crate::ir::{Graph, Isa, Order, verify};
 
 fn check(graph: &Graph, pass: &str) {
     if cfg!(debug_assertions) {
@@ -20,8 +21,8 @@ fn check(graph: &Graph, pass: &str) {
     }
 }
 
-/// Runs all passes, and gives the order of the result too.
-pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> (Graph, Order) {
+/// Runs all passes, and gives the order of the result too. Loops may use the instructions of `vectors`.
+pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>, vectors: Option<Isa>) -> (Graph, Order) {
     let order = Order::of(&parsed);
     clean::clean(&mut parsed, &order);
     check(&parsed, "parsing");
@@ -39,8 +40,11 @@ pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>) -> (Graph, Order) 
     check(&build.graph, "hoisting");
 
     for cycle in order.loops.iter().filter(|cycle| cycle.is_innermost) {
+        let is_vectorized = vectors.is_some_and(|isa| vectorize::vectorize(&mut build, &order, cycle, isa));
         hoist::hoist_addresses(&mut build, &order, cycle);
-        unroll::unroll(&mut build, &order, cycle);
+        if !is_vectorized {
+            unroll::unroll(&mut build, &order, cycle);
+        }
     }
     let order = Order::of(&build.graph);
     clean::clean(&mut build.graph, &order);

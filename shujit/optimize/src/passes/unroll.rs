@@ -1,7 +1,7 @@
 //! Unrolling counted loops whose body is one chain of blocks.
 //!
 //! A new loop, which does several turns at a time, goes in front. The old loop stays for the rest, and always
-//! does the last turn, so no value of the new loop is used after it. A vector loop would take the same place.
+//! does the last turn, so no value of the new loop is used after it.
 //! Where the body may leave early, before it has written anything, the old loop repeats that turn and leaves.
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};

@@ -22,6 +22,8 @@ pub struct Settings {
     pub stitcher: shujit_stitch::Settings,
     /// `-Xstress:deopt`: guards fail now and then for no reason.
     pub stresses_deoptimization: bool,
+    /// `-XX:UseAVX`: 2 keeps vector loops to AVX2, and less forbids them.
+    pub highest_avx_level: Option<u8>,
     /// Whether to tell of each compilation and each deoptimisation, on standard error.
     pub logs: bool,
 }

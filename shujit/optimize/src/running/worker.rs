@@ -14,6 +14,7 @@ use crate::backend::{Backend, Options, Output};
 use crate::build::{Objects, RootCache};
 use crate::call_outs::Thunks;
 use crate::history::Request;
+use crate::ir::Isa;
 use crate::parse::{Parsed, Sources, parse};
 use crate::passes::optimize;
 
@@ -95,7 +96,7 @@ impl Worker {
     fn compile(&mut self, objects: &mut Objects<'_>, Request { method, loop_bci }: Request) -> Option<Compiled> {
         let Parsed { graph, leaf_methods, bytecode_bytes } =
             parse(objects, &mut self.sources, method, loop_bci.map(usize::from))?;
-        let (graph, order) = optimize(graph, objects);
+        let (graph, order) = optimize(graph, objects, Isa::detect(self.settings.highest_avx_level));
         if self.printed.as_ref().is_some_and(|part| method.to_string().contains(part)) {
             eprintln!("{method}\n{graph}");
         }

@@ -11,6 +11,7 @@ mod floating;
 mod memory;
 mod operands;
 mod states;
+mod vectors;
 
 use jvm_abi::memory_map::NULL_ZONE;
 use jvm_classfile::{BinaryOp, Kind};
@@ -181,6 +182,7 @@ impl Lowering<'_> {
             Op::Address => self.lower_address(value),
             Op::Store(access) => self.lower_store(value, access),
             Op::Atomic(atomic, access) => self.lower_atomic(value, atomic, access),
+            Op::Vector(kernel) => self.lower_vector(value, &self.graph.kernels[kernel as usize]),
             Op::Fence { is_full } => self.lower_fence(is_full),
             Op::New(_) | Op::NewArray(_) | Op::Box(_) => return self.lower_allocation(value),
             Op::Lock | Op::Unlock => self.lower_monitor(value),
