@@ -38,10 +38,11 @@ impl Lowering<'_> {
             }
             Op::Convert(_) if gives_integer => self.truncate(value, inputs[0]),
             Op::Convert(_) if matches!(self.graph[inputs[0]].kind, Kind::Int | Kind::Long) => {
+                // The instruction keeps the rest of a register, so it would wait for that. The clearing comes first,
+                // since a null check may be left to the step that follows `read_any`.
+                self.vex(VXORPS, VECTOR_SCRATCH, VECTOR_SCRATCH, Rm::Register(VECTOR_SCRATCH.into()));
                 let (from, to) = (self.read_any(inputs[0]), self.write(value));
-                // The instruction keeps the rest of a register, so it would wait for that.
-                self.vex(VXORPS, to, to, Rm::Register(to));
-                self.vex(VCVT_FROM_INTEGER.double(is_double).wide(self.is_wide(inputs[0])), to, to, from);
+                self.vex(VCVT_FROM_INTEGER.double(is_double).wide(self.is_wide(inputs[0])), to, VECTOR_SCRATCH, from);
             }
             op => {
                 let (from, to) = (self.read(inputs[0]), self.write(value));
