@@ -19,6 +19,8 @@ public class TruncatedMapping {
         }
     }
 
+    static int read(MappedByteBuffer buffer, int at) { return buffer.getInt(at); }
+
     public static void main(String[] args) throws Exception {
         Path file = Files.createTempFile("mapping", null);
         try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE)) {
@@ -27,6 +29,8 @@ public class TruncatedMapping {
             attempt("a load of what is left", () -> sink = buffer.getInt(8));
             attempt("a load", () -> sink = buffer.getInt(1 << 15));
             attempt("a store", () -> buffer.putLong(1 << 15, 1));
+            for (int i = 0; i < 2_000_000; i++) sink += read(buffer, i & 63);
+            attempt("a load in hot code", () -> sink = read(buffer, 1 << 15));
             attempt("a copy", () -> buffer.get(0, new byte[1 << 16]));
         }
     }

@@ -104,7 +104,15 @@ pub unsafe extern "C" fn new_multi_array(thread: &mut Thread, call: &CallOut) {
     thread.finish_call_out(call, array);
 }
 
-/// `System.arraycopy` of non-null objects, if that needs no check of elements and throws nothing. Gives whether so.
+/// `Array.newArray`, for this `Class` object and length.
+pub unsafe extern "C" fn new_array_of(thread: &mut Thread, call: &CallOut) {
+    // SAFETY: the code passes a non-null mirror.
+    let class = thread.array_class(unsafe { thread.assume(Ref(argument(call, 0))) }.as_class());
+    let array = class.and_then(|class| thread.allocate_array(class, argument(call, 1) as i32).map(Obj::bits));
+    thread.finish_call_out(call, array);
+}
+
+/// `System.arraycopy` of non-null objects, if that throws nothing. Gives whether so.
 unsafe extern "C" fn try_copy(source: u32, from: i32, target: u32, to: i32, count: i32) -> u64 {
     // SAFETY: the code passes current references, and nothing collects.
     let arrays = unsafe { Obj::new(Ref(source)).zip(Obj::new(Ref(target))) };

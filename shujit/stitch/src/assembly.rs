@@ -1,6 +1,6 @@
 //! Code in the making: snippets are copied in, and their holes filled.
 
-use shujit_x64::{CodeCache, Space};
+use shujit_x64::{CodeCache, Space, pad_with_nops};
 
 use crate::journal::{Journal, Role};
 use crate::table::{Arguments, Filling, Flags, Hole, Op, Row, State, Width, routine};
@@ -179,21 +179,7 @@ impl Assembly {
 
     /// Fills the hot part up to `length` with instructions that do nothing.
     pub fn pad(&mut self, length: usize) {
-        /// The forms that the processor manuals recommend, by length.
-        const NOPS: [&[u8]; 8] = [
-            &[0x90],
-            &[0x66, 0x90],
-            &[0x0f, 0x1f, 0x00],
-            &[0x0f, 0x1f, 0x40, 0x00],
-            &[0x0f, 0x1f, 0x44, 0x00, 0x00],
-            &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
-            &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
-            &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-        ];
-        let hot = &mut self.parts[Part::Hot as usize];
-        while hot.len() < length {
-            hot.extend_from_slice(NOPS[(length - hot.len()).min(NOPS.len()) - 1]);
-        }
+        pad_with_nops(&mut self.parts[Part::Hot as usize], length);
     }
 
     /// Fills the displacements for parts that start at these addresses.

@@ -157,8 +157,8 @@ impl Profile {
     pub(crate) fn classes(&self, bci: usize) -> Seen {
         match self.read(bci, Record::Classes) {
             [0, _] => Seen::default(),
-            // SAFETY: the cells agree on one class id, and `forget` clears that before the class goes.
             [set, clear] if set == !clear && set & TWIN_BIT == 0 => {
+                // SAFETY: the cells agree on one class id, and `forget` clears that before the class goes.
                 Seen { classes: vec![(unsafe { Class::at(set) }, 1.0)], others: 0.0 }
             }
             _ => Seen { classes: Vec::new(), others: 1.0 },

@@ -12,16 +12,21 @@ use crate::exceptions::{ARRAY_INDEX, ARRAY_STORE, CLONE_NOT_SUPPORTED};
 use crate::threads::Thread;
 
 impl Obj<'_> {
-    /// Does the copy that needs no check of elements and throws nothing, or returns false. It never collects.
+    /// Does a copy that throws nothing, or returns false, perhaps after part of it. It never collects.
     #[inline]
     pub fn try_copy(self, from: i32, target: Obj<'_>, to: i32, count: i32) -> bool {
-        let Some(element) = self.element_type() else { return false };
+        let (Some(element), Some(wanted)) = (self.element_type(), target.element_type()) else { return false };
         let fits = |array: Obj<'_>, start: i32| start as usize + count as usize <= array.length();
-        if !self.dispatch_class().is_subtype_of(target.dispatch_class()) || !target.dispatch_class().is_array() {
+        if element != wanted
+            || self.is_hooked()
+            || target.is_hooked()
+            || (from | to | count) < 0
+            || !fits(self, from)
+            || !fits(target, to)
+        {
             return false;
-        }
-        if (from | to | count) < 0 || !fits(self, from) || !fits(target, to) {
-            return false;
+        } else if self.dispatch_class() != target.dispatch_class() && !self.is_instance_of(target.dispatch_class()) {
+            return self.copy_checking(from as usize, target, to as usize, count as usize);
         }
         let source = element_address(self.raw(), element, from as usize);
         let (destination, bytes) =
@@ -29,6 +34,18 @@ impl Obj<'_> {
         // SAFETY: both ranges are in bounds, and the source's elements suit the target.
         unsafe { move_bytes(source, destination, bytes, element) };
         true
+    }
+
+    /// Copies references until one does not suit the target. Returns whether all did.
+    fn copy_checking(self, from: usize, target: Obj<'_>, to: usize, count: usize) -> bool {
+        let wanted = target.class().component().expect("it is an array");
+        (0..count).all(|index| {
+            let element = self.element(from + index);
+            element
+                .is_none_or(|element| element.is_instance_of(wanted))
+                .then(|| target.set_element(to + index, element))
+                .is_some()
+        })
     }
 }
 
@@ -110,19 +127,10 @@ impl Thread {
         if let Some(mismatch) = bounds_mismatch(element_name(source.obj(self)), sides, count) {
             return Err(self.throw(&ARRAY_INDEX, format_args!("arraycopy: {mismatch}")));
         }
-        let (source_array, target_array) = (source.obj(self), target.obj(self));
-        if source_array.is_hooked() || target_array.is_hooked() {
+        if source.obj(self).is_hooked() || target.obj(self).is_hooked() {
             return self.scope(|thread| thread.copy_hooked(source, from, target, to, count));
         }
-        let wanted = target_array.class().component().expect("it is an array");
-        for index in 0..count as usize {
-            let element = source_array.element(from as usize + index);
-            if element.is_some_and(|element| !element.is_instance_of(wanted)) {
-                return Err(self.throw_element_mismatch(source, target));
-            }
-            target_array.set_element(to as usize + index, element);
-        }
-        Ok(())
+        Err(self.throw_element_mismatch(source, target))
     }
 
     pub(crate) fn throw_element_mismatch(&mut self, source: Local, target: Local) -> Thrown {

@@ -1,19 +1,10 @@
 //! Encoding instructions. Slow paths go to a cold part, which follows the hot one.
 
+use shujit_x64::pad_with_nops;
+
 use super::opcodes::{Flag, Immediate, Map, Opcode, Prefix, RBP, RSP, Register, STORE_IMMEDIATE, Shape};
 
 const REX: u8 = 0x40;
-/// The no-operation instructions that Intel recommends, by length.
-const NOPS: [&[u8]; 8] = [
-    &[0x90],
-    &[0x66, 0x90],
-    &[0x0f, 0x1f, 0x00],
-    &[0x0f, 0x1f, 0x40, 0x00],
-    &[0x0f, 0x1f, 0x44, 0x00, 0x00],
-    &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
-    &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
-    &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-];
 
 /// `base + (index << shift) + offset`.
 #[derive(Clone, Copy)]
@@ -135,9 +126,8 @@ impl Assembler {
 
     /// Fills the hot part up to a multiple of `alignment` with instructions that do nothing.
     pub fn align(&mut self, alignment: usize) {
-        while let gap @ 1.. = self.bytes.len().next_multiple_of(alignment) - self.bytes.len() {
-            self.raw(NOPS[gap.min(NOPS.len()) - 1]);
-        }
+        let length = self.bytes.len().next_multiple_of(alignment);
+        pad_with_nops(&mut self.bytes, length);
     }
 
     /// Adds an instruction. `register` is ignored if the opcode has a digit; `extra` is VEX's further register.
@@ -315,5 +305,55 @@ impl Assembler {
             code[at..at + size].copy_from_slice(&number.to_le_bytes()[..size]);
         }
         code
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use iced_x86::{Decoder, DecoderOptions};
+
+    use super::super::opcodes::*;
+    use super::*;
+
+    fn decode(write: impl FnOnce(&mut Assembler)) -> iced_x86::Instruction {
+        let mut code = Assembler::new(0);
+        write(&mut code);
+        let bytes = code.finish(0);
+        let instruction = Decoder::new(64, &bytes, DecoderOptions::NONE).decode();
+        assert_eq!(instruction.len(), bytes.len(), "{instruction}");
+        instruction
+    }
+
+    #[test]
+    fn every_form_of_address_decodes_to_itself() {
+        let registers = || (0..REGISTER_COUNT).map(Some).chain([None]);
+        let number = |register: iced_x86::Register| register.is_gpr64().then(|| register.number() as Register);
+        for (base, index) in registers().flat_map(|base| registers().map(move |index| (base, index))) {
+            for (opcode, offset) in [(LOAD, 0), (VLOAD, -128), (STORE_8, 128), (SHLX.wide(true), 0x1234_5678)] {
+                let address = Address { base, index: index.filter(|&index| index != RSP), shift: 2, offset };
+                let decoded = decode(|code| code.simple(opcode, R9, Rm::Memory(address)));
+                let found =
+                    (number(decoded.memory_base()), number(decoded.memory_index()), decoded.memory_displacement32());
+                assert_eq!(found, (base, address.index, offset as u32), "{decoded}");
+            }
+        }
+    }
+
+    #[test]
+    fn opcodes_mean_what_their_names_say() {
+        let cases = [
+            (MOVSX_8, "movsx esi,dil"),
+            (MOVSX_32, "movsxd rsi,edi"),
+            (CMOV.when(Flag::LESS).wide(true), "cmovl rsi,rdi"),
+            (Alu::Xor.opcode(), "xor esi,edi"),
+            (TZCNT.wide(true), "tzcnt rsi,rdi"),
+            (SARX, "sarx esi,edi,eax"),
+            (VDIV.double(false), "vdivss xmm6,xmm0,xmm7"),
+            (VCVT_TRUNCATE.double(true).wide(true), "vcvttsd2si rsi,xmm7"),
+            (VFMADD213.wide(true), "vfmadd213sd xmm6,xmm0,xmm7"),
+        ];
+        for (opcode, text) in cases {
+            assert_eq!(decode(|code| code.simple(opcode, RSI, Rm::Register(RDI))).to_string(), text);
+        }
     }
 }

@@ -8,23 +8,21 @@ use crate::build::Test;
 use crate::ir::{Access, Cond, Op, Reason, Type, Value};
 
 const STABLE: &[u8] = b"Ljdk/internal/vm/annotation/Stable;";
-/// The library never changes the final fields of classes whose names start so, and lets nobody else.
-const TRUSTED_PREFIXES: [&[u8]; 14] = [
-    b"java/lang/invoke/",
-    b"sun/invoke/",
-    b"jdk/internal/reflect/",
-    b"jdk/internal/foreign/",
-    b"java/lang/String",
-    b"java/lang/Boolean",
-    b"java/lang/Byte",
-    b"java/lang/Character",
-    b"java/lang/Short",
-    b"java/lang/Integer",
-    b"java/lang/Long",
-    b"java/lang/Float",
-    b"java/lang/Double",
-    b"java/lang/Enum",
-];
+/// The library never changes the final fields in these packages, and lets nobody else.
+const TRUSTED_PACKAGES: [&str; 4] =
+    ["java/lang/invoke/", "sun/invoke/", "jdk/internal/reflect/", "jdk/internal/foreign/"];
+/// The same, for classes of `java.lang`.
+const TRUSTED_VALUES: [&str; 10] =
+    ["String", "Enum", "Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
+
+/// Whether a class of the library is one of those, or a field updater.
+fn is_trusted(name: &[u8]) -> bool {
+    let is_value = |simple: &[u8]| TRUSTED_VALUES.iter().any(|value| value.as_bytes() == simple);
+    name.strip_prefix(b"java/lang/").is_some_and(is_value)
+        || TRUSTED_PACKAGES.iter().any(|package| name.starts_with(package.as_bytes()))
+        || (name.starts_with(b"java/util/concurrent/atomic/")
+            && (name.ends_with(b"Updater") || name.ends_with(b"UpdaterImpl")))
+}
 
 fn is_in_library(field: &Field, class: &[u8]) -> bool {
     field.class().name == class && field.class().loader.role == LoaderRole::Boot
@@ -38,11 +36,6 @@ fn is_call_site_target(field: &Field) -> bool {
 /// Whether the field keeps the value that it was initialised with. Reflection can change most final fields.
 fn is_truly_final(field: &Field) -> bool {
     let class = field.class();
-    let is_updater = || {
-        class.name.starts_with(b"java/util/concurrent/atomic/") && class.name.ends_with(b"Updater")
-            || class.name.ends_with(b"UpdaterImpl")
-    };
-    let is_trusted = || TRUSTED_PREFIXES.iter().any(|prefix| class.name.starts_with(prefix)) || is_updater();
     match field.is_static() {
         _ if !field.is_final() => false,
         true => {
@@ -50,7 +43,8 @@ fn is_truly_final(field: &Field) -> bool {
                 && !(is_in_library(field, b"java/lang/System") && matches!(field.name(), b"in" | b"out" | b"err"))
         }
         false if class.loader.role == LoaderRole::Boot => {
-            (class.is_hidden || field.access & access::SYNTHETIC != 0 || is_trusted()) && !is_call_site_target(field)
+            (class.is_hidden || field.access & access::SYNTHETIC != 0 || is_trusted(class.name))
+                && !is_call_site_target(field)
         }
         false => class.is_hidden || class.superclass.is_some_and(|parent| parent.name == b"java/lang/Record"),
     }

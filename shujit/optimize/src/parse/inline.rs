@@ -80,8 +80,7 @@ impl Parser<'_, '_> {
         let is_large = || self.sources.history.node_count(method) > LARGE_NODES * if may_save_object() { 2 } else { 1 };
         let is_worthwhile = match size {
             ..=SMALL_BYTES => reaches(WARM) && nodes < 2 * NODE_BUDGET,
-            ..=HOT_BYTES => reaches(HOT) && nodes < NODE_BUDGET && self.sources.profile(method).is_some(),
-            _ => false,
+            _ => size <= HOT_BYTES && reaches(HOT) && nodes < NODE_BUDGET && self.sources.profile(method).is_some(),
         };
         is_worthwhile && !is_large()
     }

@@ -52,11 +52,7 @@ impl Parser<'_, '_> {
             (b"java/lang/Class", _, &[mirror, ..]) if !method.is_static() => {
                 return self.class_query(method, mirror, arguments);
             }
-            (b"java/lang/reflect/Array", b"newArray", &[mirror, length]) => {
-                let class = self.mirrored(mirror)?.known_array_class()?;
-                self.require(Cond::Ge, length, 0);
-                self.allocate(Op::NewArray(class), &[length])
-            }
+            (b"java/lang/reflect/Array", b"newArray", &[mirror, length]) => self.new_array_of(mirror, length)?,
             (b"java/lang/Thread", b"currentThread", []) => {
                 self.build.add(Op::CurrentThread, Kind::Ref, &[], Value::NONE)
             }
@@ -157,6 +153,19 @@ impl Parser<'_, '_> {
         let Op::Object(root) = self.build.graph[boxes].op else { return None };
         let count = self.build.objects.length(root)? as u32;
         Some(self.allocate(Op::Box(BoxCache { field: Addr::of(field), lowest, count }), &[value, boxes]))
+    }
+
+    fn new_array_of(&mut self, mirror: Value, length: Value) -> Option<Value> {
+        let class = self.mirrored(mirror).map(Class::known_array_class);
+        if class == Some(None) {
+            return None;
+        }
+        self.require(Cond::Ne, mirror, 0);
+        self.require(Cond::Ge, length, 0);
+        Some(match class.flatten() {
+            Some(class) => self.allocate(Op::NewArray(class), &[length]),
+            None => self.call(call_outs::runtime(call_outs::new_array_of), &[mirror, length], Some(Kind::Ref)),
+        })
     }
 
     fn identity_hash(&mut self, method: &'static Method, object: Value) -> Vec<Arm> {

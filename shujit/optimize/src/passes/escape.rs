@@ -333,8 +333,8 @@ impl Rebuilder<'_, '_, '_> {
         described.push(id);
         let ((fields, locks), form) =
             (self.heap.parts(id).expect("an object in use is on the path"), self.tracked[id].form);
-        let fields = fields.to_vec().into_iter().chain(form.cache.map(|(_, boxes)| Item::Value(boxes)));
-        let inputs: Vec<Value> = fields.map(|field| self.describe(field, described)).collect();
+        let fields: Vec<Item> = fields.iter().copied().chain(form.cache.map(|(_, boxes)| Item::Value(boxes))).collect();
+        let inputs: Vec<Value> = fields.into_iter().map(|field| self.describe(field, described)).collect();
         let lowest_cached = form.cache.map(|(cache, _)| cache.lowest as i8);
         let object = VirtualObject { class: Addr::of(form.class), id: id as u32, locks, lowest_cached };
         self.build.floating(Op::Virtual(object), Kind::Ref, &inputs)

@@ -76,8 +76,8 @@ impl Reader<'_> {
             |inputs| -> Vec<Held> { points.inputs(inputs).iter().map(|&input| self.value(input)).collect() };
         match *piece {
             Piece::Bits(kind, bits) => Held::Bits(bits, kind.is_wide()),
-            // SAFETY: the code's roots last as long as it does.
             Piece::Root(address) => {
+                // SAFETY: the code's roots last as long as it does.
                 unsafe { Addr::<Slot>::at(address) }.and_then(Local::in_root).map_or(Held::Bits(0, false), Held::Object)
             }
             Piece::SameObject(id) => Held::Virtual(id),
