@@ -18,6 +18,8 @@ pub fn find_cold(graph: &Graph, order: &Order) -> Vec<bool> {
             .map(|index| &order.loops[index])
             .filter(|cycle| !order.contains(cycle, block));
         let usual = graph[left.map_or(data.predecessors[0], |cycle| cycle.preheader)].frequency;
+        // Each of many cases is rare.
+        let usual = usual / (graph[data.predecessors[0]].successors.len() / 2).max(1) as f32;
         is_cold[position] = earlier.all(|before| is_cold[before])
             || (data.predecessors.len() == 1 && data.frequency < COLD_SHARE * usual);
     }

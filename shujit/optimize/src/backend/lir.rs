@@ -99,7 +99,7 @@ pub struct LirBlock {
     /// For its one successor's parameters.
     pub arguments: Vec<VReg>,
     pub is_cold: bool,
-    /// Whether it starts a hot, innermost loop.
+    /// Whether it starts a hot, innermost loop, or a case of a jump table in one.
     pub is_aligned: bool,
 }
 

@@ -117,8 +117,10 @@ impl Lowering<'_> {
         let numbered =
             |blocks: &[Block]| blocks.iter().map(|&block| regalloc2::Block::new(self.order.position(block))).collect();
         let is_innermost = self.order.loop_of(block).is_some_and(|index| self.order.loops[index].is_innermost);
+        let is_case = matches!(data.predecessors[..], [before] if matches!(graph[graph[before].end].op, Op::Switch(_)));
         let (predecessors, successors) = (numbered(&data.predecessors), numbered(&data.successors));
-        let (insts, is_aligned) = (first..self.lir.insts.len(), data.is_loop_header && is_innermost && !is_cold);
+        let (insts, is_aligned) =
+            (first..self.lir.insts.len(), (data.is_loop_header || is_case) && is_innermost && !is_cold);
         self.lir.blocks.push(LirBlock { insts, predecessors, successors, parameters, arguments, is_cold, is_aligned });
     }
 
