@@ -1,11 +1,14 @@
 //! Entries for the loops under strings and `Arrays.equals`. Whatever is out of bounds is left to the bytecode.
 
+use std::arch::naked_asm;
+
+use jvm_heap::layout::{LENGTH_OFFSET, array_base};
 use jvm_runtime::{Element, Obj};
 
-use super::Intrinsic;
+use super::{Entry, Intrinsic};
 
 pub const LATIN1: &[Intrinsic] = &[
-    ("equals", "([B[B)", leaf!(|left: &[u8], right: &[u8]| Some(left == right))),
+    ("equals", "([B[B)", equals),
     ("hashCode", "([B)", leaf!(|text: &[u8]| Some(hash(text)))),
     (
         "compareTo",
@@ -46,8 +49,51 @@ fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     near.or_else(|| starts.next().and_then(|start| Some(start + memchr::memmem::find(&text[start..], wanted)?)))
 }
 
+/// Most strings differ in length or are short, and then a call to `memcmp` costs more than the comparison.
+///
+/// It compares a word at a time from the end. The first word is the length and four bytes, so it needs that many.
+#[unsafe(naked)]
+unsafe extern "C" fn equals() {
+    const LONGEST: usize = 64;
+    static OTHERWISE: Entry = leaf!(|left: &[u8], right: &[u8]| Some(left == right));
+    naked_asm!(
+        "test edi, edi",
+        "jz 4f",
+        "test esi, esi",
+        "jz 4f",
+        "mov r10d, [rdi * 8 + {length}]",
+        "mov r11d, [rsi * 8 + {length}]",
+        // A hooked array's length reads as 0.
+        "cmp r10d, {shortest}",
+        "jb 4f",
+        "cmp r11d, {shortest}",
+        "jb 4f",
+        "cmp r10d, r11d",
+        "jne 3f",
+        "cmp r10d, {longest}",
+        "ja 4f",
+        "2: mov r11, [r10 + rdi * 8 + {base} - 8]",
+        "cmp r11, [r10 + rsi * 8 + {base} - 8]",
+        "jne 3f",
+        "sub r10d, 8",
+        "cmp r10d, {shortest}",
+        "jg 2b",
+        "mov r11, [rdi * 8 + {length}]",
+        "cmp r11, [rsi * 8 + {length}]",
+        "3: sete al",
+        "movzx eax, al",
+        "ret",
+        "4: jmp qword ptr [rip + {otherwise}]",
+        length = const LENGTH_OFFSET,
+        base = const array_base(1),
+        shortest = const LENGTH_OFFSET + 8 - array_base(1),
+        longest = const LONGEST,
+        otherwise = sym OTHERWISE,
+    )
+}
+
 pub const UTF16: &[Intrinsic] = &[
-    ("equals", "([B[B)", leaf!(|left: &[u8], right: &[u8]| Some(left == right))),
+    ("equals", "([B[B)", equals),
     (
         "compress",
         "([CI[BII)",
