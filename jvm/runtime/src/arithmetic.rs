@@ -117,12 +117,7 @@ pub fn compare(kind: Kind, if_nan: i8, left: u64, right: u64) -> u64 {
 #[inline(always)]
 pub fn holds(condition: Condition, left: u64, right: u64) -> bool {
     let (left, right) = (i32::from_slot(left), i32::from_slot(right));
-    let comparison = match condition {
-        Condition::Zero(comparison) | Condition::Ints(comparison) => comparison,
-        Condition::Same | Condition::Null => Comparison::Eq,
-        Condition::NotSame | Condition::NonNull => Comparison::Ne,
-    };
-    match comparison {
+    match condition.comparison() {
         Comparison::Eq => left == right,
         Comparison::Ne => left != right,
         Comparison::Lt => left < right,

@@ -136,6 +136,16 @@ pub enum Condition {
 }
 
 impl Condition {
+    /// How its operands compare when it holds. A lone operand is compared with zero, which is also null.
+    #[inline]
+    pub const fn comparison(self) -> Comparison {
+        match self {
+            Self::Zero(comparison) | Self::Ints(comparison) => comparison,
+            Self::Same | Self::Null => Comparison::Eq,
+            Self::NotSame | Self::NonNull => Comparison::Ne,
+        }
+    }
+
     /// The kind of its operands, and how many it pops.
     #[inline]
     pub const fn operands(self) -> (Kind, usize) {

@@ -14,7 +14,7 @@ use super::frame::{Arm, Edge};
 use super::outline::LoopRange;
 use super::parser::Parser;
 use crate::build::{Path, Test};
-use crate::ir::{Cond, Op, Reason, Value, Writes};
+use crate::ir::{Op, Reason, Value, Writes};
 
 /// A branch must have run this often before its untaken side is left out.
 const RUNS_BEFORE_PRUNING: u32 = 24;
@@ -223,12 +223,7 @@ impl Parser<'_, '_> {
     fn parse_if(&mut self, condition: Condition, target: usize, is_apart: bool) {
         let (kind, count) = condition.operands();
         let right = if count == 1 { self.build.constant(kind, 0) } else { self.frame.pop() };
-        let cond = match condition {
-            Condition::Zero(comparison) | Condition::Ints(comparison) => comparison.into(),
-            Condition::Same | Condition::Null => Cond::Eq,
-            Condition::NotSame | Condition::NonNull => Cond::Ne,
-        };
-        let test = Test::new(cond, self.frame.pop(), right);
+        let test = Test::new(condition.comparison().into(), self.frame.pop(), right);
         let [taken, fallen] = self.frame.profile.map_or([0; 2], |profile| profile.branch(self.frame.bci));
         // What is certain here outweighs the profile, unless it is only certain on one of the ways here.
         let is_open = is_apart || self.build.simplify(test).is_ok();

@@ -9,7 +9,7 @@ mod operands;
 
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use jvm_classfile::{BinaryOp, Comparison, Condition, Instruction, Kind, Shuffle, Switch, instructions};
+use jvm_classfile::{BinaryOp, Condition, Instruction, Kind, Shuffle, Switch, instructions};
 use jvm_runtime::{Method, Primitive};
 
 use self::draft::{Draft, Jump};
@@ -172,11 +172,7 @@ impl Translator {
     }
 
     fn branch(&mut self, condition: Condition, target: usize) {
-        let comparison = match condition {
-            Condition::Zero(comparison) | Condition::Ints(comparison) => comparison,
-            Condition::Same | Condition::Null => Comparison::Eq,
-            Condition::NotSame | Condition::NonNull => Comparison::Ne,
-        };
+        let comparison = condition.comparison();
         let count = condition.operands().1;
         self.flush_under(count);
         let left = self.register(count);
