@@ -25,7 +25,7 @@ use clap::Parser;
 enum Command {
     /// Run a program on each engine and on the stock java, check that they agree, and compare their speed
     Compare(compare::Arguments),
-    /// Run a program, and show a method's source, bytecode, stack-cache states and machine code side by side
+    /// Run a program, and show what each compiler made of a method, beside its source and bytecode
     Listing(listing::Arguments),
     /// Run a program, and draw a flame graph of its processor time, coloured by tier
     Profile(profile::Arguments),

@@ -23,13 +23,12 @@ impl Compilers {
         match options.engine {
             Engine::Stitch => Self { stitcher: Stitcher::create(stitcher).ok(), adaptive: None },
             Engine::Adaptive => {
-                let (stresses_deoptimization, logs) = (options.stress_deoptimization, options.verbose_optimize);
+                let stresses_deoptimization = options.stress_deoptimization;
                 let highest_avx_level = options.highest_avx_level;
                 let adaptive = Adaptive::create(shujit_optimize::Settings {
                     stitcher,
                     stresses_deoptimization,
                     highest_avx_level,
-                    logs,
                 })
                 .ok();
                 Self { stitcher: adaptive.map(Adaptive::stitcher), adaptive }

@@ -43,13 +43,12 @@ pub fn extra_usage() -> String {
   -Xcomp                   compile each method before its first call
   -Xintrinsics:off         run library methods as they are written
   -Xstats[:FILE]           at exit, print what was compiled and collected, or write it as JSON
-  -Xlog:jit                report code as it is compiled, invalidated and unloaded
+  -Xlog:jit                report code as it is compiled, deoptimised, invalidated and unloaded
   -Xperfmap                write /tmp/perf-PID.map, so that perf names compiled methods
   -Xcount                  have an interpreting engine count its instructions, for -Xstats
   -Xshare:off              neither use nor make a boot image
   -Xstress:gc=N            collect and verify the heap every N allocations
   -Xstress:deopt           have optimised code deoptimise at random
-  -verbose:optimize        report each optimised method, and each deoptimisation
   -XmsSIZE                 the initial size of the heap
   -Xbootclasspath/a:PATH   append to the boot loader's path
   -Xverify:all|remote|none verify all classes, all but the JDK's, or none

@@ -49,8 +49,6 @@ pub struct Options {
     pub stress_deoptimization: bool,
     /// `-XX:UseAVX`.
     pub highest_avx_level: Option<u8>,
-    /// `-verbose:optimize`.
-    pub verbose_optimize: bool,
     pub stats: Option<Stats>,
     pub verbose_class: bool,
     pub verbose_gc: bool,

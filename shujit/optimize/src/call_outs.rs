@@ -42,6 +42,19 @@ impl Thunks {
             unlock: thunk(unlock)?,
         })
     }
+
+    /// Each with its name in listings.
+    pub fn names(&self) -> [(usize, &'static str); 6] {
+        let &Self { deoptimize, resume, resume_throwing, allocate, select, unlock } = self;
+        [
+            (deoptimize, "Deoptimize"),
+            (resume, "Resume"),
+            (resume_throwing, "ResumeThrowing"),
+            (allocate, "Allocate"),
+            (select, "Select"),
+            (unlock, "Unlock"),
+        ]
+    }
 }
 
 /// A call of a function for `Stub::CallRuntime`.

@@ -153,6 +153,11 @@ impl History {
         entry.ok_or(has_asked)
     }
 
+    /// Asks for a method's code, however cold it is.
+    pub fn request(&self, method: &'static Method) {
+        self.warm(method, THRESHOLD, |_| Some(None));
+    }
+
     /// Waits until a request may be there, but no longer than `timeout`. Returns whether one may.
     pub fn await_request(&self, timeout: Duration) -> bool {
         !self

@@ -9,6 +9,7 @@
 //! | `backend` | from a graph to machine code |
 //! | `call_outs` | what that code calls in Rust |
 //! | `history` | what is remembered of each method, and when it is due |
+//! | `journal` | tells a tool what was done, and why |
 //! | `running` | the plug-in, the compiler's thread, and deoptimisation |
 
 mod backend;
@@ -16,8 +17,9 @@ mod build;
 mod call_outs;
 mod history;
 mod ir;
+pub mod journal;
 mod parse;
 mod passes;
 mod running;
 
-pub use running::{Adaptive, Settings, Statistics};
+pub use running::{Adaptive, Settings, Statistics, TIER};

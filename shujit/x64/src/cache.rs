@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::HashSet;
+use std::fmt::{self, Formatter};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -25,6 +26,15 @@ pub trait Code: CompiledCode + Any + Send + Sync {
 
     /// Names the compiler, for profilers.
     fn tier(&self) -> &'static str;
+
+    /// Visits the inlined methods that the instruction at `address` is in, the innermost first. It knows them only
+    /// if it was made while [`reports::has_profiler`]. A signal handler may ask.
+    fn inlined_at(&self, _address: usize, _visit: &mut dyn FnMut(&'static Method)) {}
+
+    /// Ends the line that the log has for its compilation.
+    fn write_details(&self, _: &mut Formatter<'_>) -> fmt::Result {
+        Ok(())
+    }
 
     /// As [`Compiler::null_trap`](jvm_runtime::Compiler::null_trap).
     fn null_trap(&self, address: usize) -> Option<CallOutFunction>;
@@ -72,7 +82,7 @@ impl Space {
     /// The blob lasts until its method is unloaded, or until it is retired and swept.
     pub fn publish(self, code: Box<dyn Code>) -> Option<&'static Blob> {
         let (cache, range) = (self.cache, self.range());
-        reports::announce("compiled", code.tier(), code.method(), self.range());
+        announce("compiled", &*code, self.range());
         let blob = cache.datum(Blob { space: self, code, is_retired: AtomicBool::new(false) })?;
         cache.memory.owners(range.clone()).iter().for_each(|owner| owner.store(blob.address(0), Release));
         cache.blobs.lock().unwrap().push(blob);
@@ -106,7 +116,7 @@ impl Blob {
 
     /// Makes stack walks take `space` for part of this code, until that is dropped.
     pub fn adopt(&self, space: &Space) {
-        reports::announce("diverted", self.code.tier(), self.code.method(), space.range());
+        announce("diverted", &*self.code, space.range());
         let owners = space.cache.memory.owners(space.range());
         owners.iter().for_each(|owner| owner.store(std::ptr::from_ref(self) as u32, Release));
     }
@@ -119,8 +129,24 @@ impl Blob {
     }
 
     fn log(&self, event: &str) {
-        reports::log(event, self.code.tier(), self.code.method(), self.space.range());
+        log_event(event, &*self.code, self.space.range(), "");
     }
+}
+
+/// Says what has happened to the part of `code` at `range`.
+fn log_event(event: &str, code: &dyn Code, range: Range<usize>, details: impl fmt::Display) {
+    let (method, bytes, address) = (code.method(), range.len(), range.start);
+    reports::log(code.tier(), format_args!("{event} {method}: {bytes} bytes at {address:#x}{details}"));
+}
+
+/// Says that the part of `code` at `range` is new, to `perf` too.
+fn announce(event: &str, code: &dyn Code, range: Range<usize>) {
+    reports::name_for_perf(code.tier(), code.method(), range.clone(), |address| {
+        let mut innermost = None;
+        code.inlined_at(address, &mut |method| _ = innermost.get_or_insert(method));
+        innermost
+    });
+    log_event(event, code, range, fmt::from_fn(|out| code.write_details(out)));
 }
 
 /// All generated code. Any thread may use it.

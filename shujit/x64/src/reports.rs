@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use jvm_runtime::Method;
@@ -12,6 +13,17 @@ use jvm_runtime::Method;
 /// When the log began.
 static LOG: OnceLock<Instant> = OnceLock::new();
 static PERF_MAP: OnceLock<File> = OnceLock::new();
+static HAS_PROFILER: AtomicBool = AtomicBool::new(false);
+
+/// From now on, new code remembers which of its instructions are those of inlined methods.
+pub fn expect_profiler() {
+    HAS_PROFILER.store(true, Relaxed);
+}
+
+/// Whether [`expect_profiler`] has been called.
+pub fn has_profiler() -> bool {
+    HAS_PROFILER.load(Relaxed)
+}
 
 /// From now on, each change to the code cache gets a line on standard error.
 pub fn start_log() {
@@ -24,6 +36,7 @@ pub fn start_perf_map() -> io::Result<()> {
     let path = format!("/tmp/perf-{}.map", std::process::id());
     let file = File::create_new(&path).map_err(|error| io::Error::other(format!("cannot create {path}: {error}")))?;
     PERF_MAP.get_or_init(|| file);
+    expect_profiler();
     Ok(())
 }
 
@@ -32,21 +45,26 @@ fn write_line(mut out: impl Write, line: impl Display) {
     let _only_the_report_is_lost = out.write_all((line.to_string().replace('\n', " ") + "\n").as_bytes());
 }
 
-/// Says what has happened to the `code` that `tier` made for `method`.
-pub(crate) fn log(event: &str, tier: &str, method: &Method, code: Range<usize>) {
+/// Adds a line about `tier` to the log, if there is one.
+pub fn log(tier: &str, text: impl Display) {
     if let Some(start) = LOG.get() {
-        let (seconds, bytes, address) = (start.elapsed().as_secs_f64(), code.len(), code.start);
-        write_line(
-            io::stderr(),
-            format_args!("[{seconds:.3}s][{tier}] {event} {method}: {bytes} bytes at {address:#x}"),
-        );
+        write_line(io::stderr(), format_args!("[{:.3}s][{tier}] {text}", start.elapsed().as_secs_f64()));
     }
 }
 
-/// Says that `code` is new, to `perf` too.
-pub(crate) fn announce(event: &str, tier: &str, method: &Method, code: Range<usize>) {
-    if let Some(map) = PERF_MAP.get() {
-        write_line(map, format_args!("{:x} {:x} {method} [{tier}]", code.start, code.len()));
+/// Names the `code` that `tier` has made for `method`. Where `inlined_at` finds another method, that comes first.
+pub(crate) fn name_for_perf(
+    tier: &str,
+    method: &Method,
+    code: Range<usize>,
+    inlined_at: impl Fn(usize) -> Option<&'static Method>,
+) {
+    let (Some(map), mut start) = (PERF_MAP.get(), code.start) else { return };
+    while start < code.end {
+        let inlined = inlined_at(start);
+        let end = (start..code.end).find(|&address| inlined_at(address) != inlined).unwrap_or(code.end);
+        let guest = inlined.map_or(String::new(), |inlined| format!("{inlined} inlined in "));
+        write_line(map, format_args!("{start:x} {:x} {guest}{method} [{tier}]", end - start));
+        start = end;
     }
-    log(event, tier, method, code);
 }

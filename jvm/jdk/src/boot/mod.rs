@@ -58,6 +58,8 @@ fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Res
     let status = thread.scope(program).unwrap_or(FAILURE);
     lang::detach_java_thread(thread);
     let _with_no_room_for_a_thread_no_hook_can_run = thread.scope(shut_down);
+    // As under `System.exit`, what runs at exit holds up no collection.
+    thread.enter_safe();
     status
 }
 

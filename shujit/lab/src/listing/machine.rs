@@ -7,12 +7,12 @@ use std::rc::Rc;
 use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, SymbolResolver, SymbolResult};
 use jvm_abi::Stub;
 use jvm_runtime::Class;
-use shujit_x64::{Blob, Service};
+use shujit_x64::Service;
 
 use super::bytecode::{member_name, simple_name};
 
-/// The stubs that stitched code calls.
-const STUBS: [Stub; 3] = [Stub::IsSubtype, Stub::TryLock, Stub::TryUnlock];
+/// The stubs that compiled code calls.
+const STUBS: [Stub; 5] = [Stub::CallRuntime, Stub::SelectInterface, Stub::IsSubtype, Stub::TryLock, Stub::TryUnlock];
 
 /// By address, the names of classes, methods, static fields and slow paths.
 pub struct Symbols(Rc<HashMap<usize, String>>);
@@ -38,14 +38,14 @@ impl Symbols {
 struct Resolver {
     names: Rc<HashMap<usize, String>>,
     code: Range<usize>,
-    inline_caches: Vec<usize>,
+    own_names: HashMap<usize, &'static str>,
 }
 
 impl SymbolResolver for Resolver {
     fn symbol(&mut self, _: &Instruction, _: u32, _: Option<u32>, address: u64, _: u32) -> Option<SymbolResult<'_>> {
         let name = match address as usize {
             address if self.code.contains(&address) => offset_label(address - self.code.start),
-            address if self.inline_caches.contains(&address) => "cache".to_owned(),
+            address if let Some(&name) = self.own_names.get(&address) => name.to_owned(),
             address => self.names.get(&address)?.clone(),
         };
         Some(SymbolResult::with_string(address, name))
@@ -65,10 +65,10 @@ pub struct Disassembler {
 }
 
 impl Disassembler {
-    pub fn new(blob: &Blob, symbols: &Symbols) -> Self {
-        let mut inline_caches = Vec::new();
-        blob.code.inline_caches(&mut |cache| inline_caches.push(std::ptr::from_ref(cache).addr()));
-        let resolver = Resolver { names: symbols.0.clone(), code: blob.space.range(), inline_caches };
+    /// For `bytes` that run at `start`, and that know some addresses by `own_names`.
+    pub fn new(start: usize, bytes: Vec<u8>, symbols: &Symbols, own_names: Vec<(usize, &'static str)>) -> Self {
+        let (code, own_names) = (start..start + bytes.len(), own_names.into_iter().collect());
+        let resolver = Resolver { names: symbols.0.clone(), code, own_names };
         let mut formatter = IntelFormatter::with_options(Some(Box::new(resolver)), None);
         let options = formatter.options_mut();
         options.set_space_after_operand_separator(true);
@@ -77,7 +77,7 @@ impl Disassembler {
         options.set_uppercase_hex(false);
         options.set_hex_prefix("0x");
         options.set_hex_suffix("");
-        Self { start: blob.space.range().start, bytes: blob.space.read(), formatter }
+        Self { start, bytes, formatter }
     }
 
     /// The instructions at these addresses, each with its offset in the method.
@@ -90,5 +90,16 @@ impl Disassembler {
             (instruction.ip() as usize - self.start, text)
         };
         decoder.into_iter().map(line).collect()
+    }
+
+    /// [`Disassembler::read`], for words of data.
+    pub fn read_data(&self, addresses: Range<usize>) -> Vec<(usize, String)> {
+        let offsets = addresses.start - self.start..addresses.end - self.start;
+        let words = self.bytes[offsets.clone()].as_chunks().0.iter().map(|&word| usize::from_le_bytes(word));
+        let text = |word: usize| match word.checked_sub(self.start).filter(|&offset| offset < self.bytes.len()) {
+            Some(offset) => format!("dq {}", offset_label(offset)),
+            None => format!("dq {word:#x}"),
+        };
+        offsets.step_by(size_of::<usize>()).zip(words.map(text)).collect()
     }
 }

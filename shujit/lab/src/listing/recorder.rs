@@ -1,10 +1,11 @@
-//! Keeps what the stitcher tells of the chosen methods, while the program runs.
+//! Keeps what the compilers tell of the chosen methods, while the program runs.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Condvar, Mutex};
 
 use jvm_runtime::meta::globals;
 use jvm_runtime::{Class, Method};
+use shujit_optimize::journal::{self as optimizer, Report};
 use shujit_stitch::journal::{Listener, Piece};
 
 use super::pattern::Pattern;
@@ -22,11 +23,26 @@ pub struct Recorder {
     classes: Mutex<Vec<&'static Class>>,
     /// In the order of their hot parts.
     pieces: Mutex<Vec<Placed>>,
+    holds_optimizer_back: bool,
+    reports: Mutex<Vec<Report>>,
+    has_report: Condvar,
 }
 
 impl Recorder {
-    pub fn new(pattern: Pattern) -> Self {
-        Self { pattern, classes: Mutex::default(), pieces: Mutex::default() }
+    pub fn new(pattern: Pattern, holds_optimizer_back: bool) -> Self {
+        let (classes, pieces, reports, has_report) = Default::default();
+        Self { pattern, classes, pieces, holds_optimizer_back, reports, has_report }
+    }
+
+    /// Waits until the optimiser has dealt with `method`.
+    pub fn await_report(&self, method: &Method) {
+        let is_missing = |reports: &mut Vec<Report>| !reports.iter().any(|report| report.method == method);
+        drop(self.has_report.wait_while(self.reports.lock().unwrap(), is_missing));
+    }
+
+    /// Takes out the compilations of `method`, the oldest first.
+    pub fn take_reports(&self, method: &Method) -> Vec<Report> {
+        self.reports.lock().unwrap().extract_if(.., |report| report.method == method).collect()
     }
 
     /// The classes that the program has linked.
@@ -67,5 +83,20 @@ impl Listener for Recorder {
         let replaced = overlapping(&pieces, &room);
         let is_patch = !replaced.is_empty();
         pieces.splice(replaced, new.into_iter().map(|piece| Placed { piece, is_patch }));
+    }
+}
+
+impl optimizer::Listener for Recorder {
+    fn wants(&self, method: &Method) -> bool {
+        self.pattern.matches(method)
+    }
+
+    fn holds_back(&self) -> bool {
+        self.holds_optimizer_back
+    }
+
+    fn compiled(&self, report: Report) {
+        self.reports.lock().unwrap().push(report);
+        self.has_report.notify_all();
     }
 }

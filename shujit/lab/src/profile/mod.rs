@@ -40,6 +40,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let folder = std::path::absolute(file)?.parent().map(PathBuf::from);
         ensure!(folder.is_some_and(|folder| folder.is_dir()), "cannot write {}: no such folder", file.display());
     }
+    shujit_x64::reports::expect_profiler();
     let sampler = Sampler::start().context("cannot start the sampler")?;
     Ok(host::run(arguments.java.clone().into_iter(), move |status| {
         let stacks = sampler.stop()?;

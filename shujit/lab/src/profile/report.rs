@@ -7,7 +7,7 @@ use inferno::flamegraph::color::{BackgroundColor, Color, PaletteMap};
 use inferno::flamegraph::{self, Options};
 
 use super::sampler::{INTERVAL_MICROSECONDS, Stacks};
-use super::stack::{INTERPRETER, NATIVE, VM};
+use super::stack::{INLINED, INTERPRETER, NATIVE, VM};
 
 const HOTTEST_METHODS: usize = 10;
 
@@ -22,16 +22,22 @@ struct Tier {
     colour: Color,
 }
 
-const TIERS: [Tier; 5] = [
+const TIERS: [Tier; 6] = [
     Tier { name: INTERPRETER, tag: 'i', colour_name: "orange", colour: Color::new(245, 176, 90) },
     Tier { name: "stitch", tag: 'j', colour_name: "green", colour: Color::new(130, 205, 140) },
-    Tier { name: "optimize", tag: 'w', colour_name: "blue", colour: Color::new(125, 180, 240) },
+    Tier { name: shujit_optimize::TIER, tag: 'w', colour_name: "blue", colour: Color::new(125, 180, 240) },
+    Tier { name: INLINED, tag: 'i', colour_name: "pale blue", colour: Color::new(185, 225, 245) },
     Tier { name: NATIVE, tag: 'k', colour_name: "purple", colour: Color::new(205, 160, 225) },
     Tier { name: VM, tag: 'k', colour_name: "grey", colour: GREY },
 ];
 
 fn tier_of(frame: &str) -> &str {
     frame.rsplit_once('[').map_or(VM, |(_, tier)| tier.trim_end_matches(']'))
+}
+
+/// The tier whose code a frame is in.
+fn engine_of(frame: &str) -> &str {
+    Some(tier_of(frame)).filter(|&tier| tier != INLINED).unwrap_or(shujit_optimize::TIER)
 }
 
 /// A line for each stack, with its count.
@@ -74,7 +80,7 @@ pub fn summary(stacks: &Stacks) -> String {
         let line = |&(name, count): &(&str, u64)| format!("{:6.1}%  {name}\n", 100.0 * count as f64 / total as f64);
         counts.iter().take(most).map(line).collect::<String>()
     };
-    let (tiers, methods) = (shares(tier_of, usize::MAX), shares(|frame| frame, HOTTEST_METHODS));
+    let (tiers, methods) = (shares(engine_of, usize::MAX), shares(|frame| frame, HOTTEST_METHODS));
     let interval = INTERVAL_MICROSECONDS / 1000;
     format!("\n{total} samples, {interval} ms of processor time apart\n\n{tiers}\n{methods}")
 }

@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use jvm_abi::{CompiledFrame, Stub};
 use jvm_runtime::{Crossing, Method, current_thread, vm};
+use shujit_optimize::TIER as OPTIMIZED;
 use shujit_x64::{Blob, CodeCache};
 
 /// The tiers that are no compiler's.
 pub const INTERPRETER: &str = "interpreter";
 pub const NATIVE: &str = "native";
 pub const VM: &str = "vm";
+/// Stands for a tier, where a method has no frame of its own in optimised code.
+pub const INLINED: &str = "inlined";
 
 const WORD: usize = size_of::<usize>();
 /// How far up the stack a stub or an intrinsic can have its return address.
@@ -26,6 +29,13 @@ pub struct Registers {
     pub rip: usize,
     pub rsp: usize,
     pub rbp: usize,
+}
+
+/// An address in compiled code.
+#[derive(Clone, Copy)]
+struct Place {
+    blob: &'static Blob,
+    address: usize,
 }
 
 /// A stack's text. Frames come newest first, so it grows from the end of its room.
@@ -59,7 +69,8 @@ impl Text<'_> {
         }
     }
 
-    fn add_compiled(&mut self, blob: &Blob) {
+    fn add_compiled(&mut self, Place { blob, address }: Place) {
+        blob.code.inlined_at(address, &mut |method| self.add(method, INLINED));
         self.add(blob.code.method(), blob.code.tier());
     }
 }
@@ -98,21 +109,21 @@ pub unsafe fn spell(registers: Registers, room: &mut [u8]) -> &[u8] {
     &text.room[text.start..]
 }
 
-fn blob_at(address: usize) -> Option<&'static Blob> {
+fn code_at(address: usize) -> Option<Place> {
     // With a compiler the cache exists, so asking for it does not make it.
-    vm().compiler.and_then(|_| CodeCache::get().ok())?.blob_at(address)
+    vm().compiler.and_then(|_| CodeCache::get().ok())?.blob_at(address).map(|blob| Place { blob, address })
 }
 
-fn caller_at(return_address: usize) -> Option<&'static Blob> {
-    blob_at(return_address.wrapping_sub(1))
+fn caller_at(return_address: usize) -> Option<Place> {
+    code_at(return_address.wrapping_sub(1))
 }
 
 fn add_suspended_code(text: &mut Text<'_>, mut frame: Option<CompiledFrame>) {
-    while let Some((blob, current)) = frame.and_then(|frame| Some((caller_at(frame.return_address())?, frame))) {
+    while let Some((place, current)) = frame.and_then(|frame| Some((caller_at(frame.return_address())?, frame))) {
         if text.is_full {
             return;
         }
-        text.add_compiled(blob);
+        text.add_compiled(place);
         frame = current.caller();
     }
 }
@@ -139,7 +150,7 @@ impl Window {
 
     /// The code that has called a stub or an intrinsic, and its frame. Those leave no anchor, and may have saved
     /// `rbp` anywhere below their return address.
-    fn caller_of_leaf(&self, rbp: usize) -> Option<(&'static Blob, usize)> {
+    fn caller_of_leaf(&self, rbp: usize) -> Option<(Place, usize)> {
         self.0.clone().step_by(WORD).take(LEAF_WORDS).find_map(|slot| {
             let caller = caller_at(self.word(slot)?)?;
             let saved = (self.0.start..slot).step_by(WORD).rev().filter_map(|below| self.word(below));
@@ -150,13 +161,15 @@ impl Window {
 
     /// Adds the compiled frames in it, and tells whether there are any.
     fn add_running_code(&self, text: &mut Text<'_>, Registers { rip, rsp, mut rbp }: Registers) -> bool {
-        if let Some(blob) = blob_at(rip) {
-            text.add_compiled(blob);
-            // At its very start and end, a method runs in its caller's frame.
+        if let Some(place) = code_at(rip) {
+            text.add_compiled(place);
+            // At its very start and end, a method runs in its caller's frame. An optimised leaf may do so throughout.
+            let start = place.blob.space.range().start;
             // SAFETY: code is readable.
-            let pushed = match unsafe { *(rip as *const u8) } {
-                PUSH_RBP | RET => Some(0),
-                _ => (rip == blob.space.range().start + 1).then_some(WORD),
+            let pushed = match [start, rip].map(|address| unsafe { *(address as *const u8) }) {
+                [_, PUSH_RBP | RET] => Some(0),
+                [PUSH_RBP, _] => (rip == start + 1).then_some(WORD),
+                _ => (place.blob.code.tier() == OPTIMIZED).then_some(0),
             };
             if let Some(pushed) = pushed {
                 let Some(caller) = self.word(rsp + pushed).and_then(caller_at) else { return true };
@@ -168,11 +181,11 @@ impl Window {
             text.add_compiled(caller);
             rbp = frame;
         }
-        for blob in self.returns(rbp).map_while(caller_at) {
+        for place in self.returns(rbp).map_while(caller_at) {
             if text.is_full {
                 break;
             }
-            text.add_compiled(blob);
+            text.add_compiled(place);
         }
         true
     }

@@ -32,6 +32,17 @@ public final class Subject {
         System.arraycopy(bytes, 0, bytes, bytes.length / 2, bytes.length / 2);
     }
 
+    static long mix(long seed, int salt) {
+        return seed * 31 + salt;
+    }
+
+    static long stir(long seed, int[] salts) {
+        for (int salt : salts) {
+            seed = salt < 0 ? dispatch("never", salt) : mix(seed, Math.abs(salt));
+        }
+        return seed + String.valueOf(seed).length();
+    }
+
     public static void main(String[] arguments) {
         if (arguments.length == 0) {
             total = dispatch("text", 0) + dispatch(7, 0);
@@ -41,6 +52,12 @@ public final class Subject {
                 copy(bytes);
                 total += (int) spin(i);
             }
+        } else if (arguments[0].equals("stir")) {
+            int[] salts = new int[10_000];
+            for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {
+                total += (int) stir(i, salts);
+            }
+            total += (int) stir(0, new int[] {Integer.parseInt(arguments[2])});
         } else {
             throw new IllegalStateException(arguments[0]);
         }

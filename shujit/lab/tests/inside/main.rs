@@ -37,6 +37,16 @@ impl Program {
         assert_eq!(status.code(), Some(expected_status), "{line}: {texts:?}");
         texts
     }
+
+    /// What it prints on standard error, and the map that it writes.
+    fn run_with_perf_map(&self, line: &str) -> (String, String) {
+        let child = self.command(line).stderr(Stdio::piped()).spawn().unwrap();
+        let path = format!("/tmp/perf-{}.map", child.id());
+        let log = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        let map = fs::read_to_string(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        (log, map)
+    }
 }
 
 fn assert_has(text: &str, parts: &[&str]) {
@@ -46,13 +56,34 @@ fn assert_has(text: &str, parts: &[&str]) {
 #[test]
 fn a_listing_marks_what_the_stitcher_did() {
     let program = Program::subject();
-    let [listing, _] = program.run("shujit-lab listing Subject.dispatch -- -Xcomp Subject", 0);
+    let [listing, _] = program.run("shujit-lab listing Subject.dispatch -- -Xengine:stitch -Xcomp Subject", 0);
     assert_has(&listing, &["line 9: switch (key++) {", "<site: guarded>", "<site: guard retired>"]);
     assert_has(&listing, &["<inline cache: String, Integer> <patched>", "invokevirtual Object.toString"]);
-    let [listing, _] = program.run("shujit-lab listing Subject.dispatch -- -Xengine:adaptive Subject", 0);
+    let [listing, _] = program.run("shujit-lab listing Subject.dispatch -- Subject", 0);
     assert_has(&listing, &["Count <trampoline>"]);
     let [listing, _] = program.run("shujit-lab listing cold(int) -- Subject", 0);
-    assert_has(&listing, &["int Subject.cold(int)", "has not run", "add eax, 1"]);
+    assert_has(&listing, &["int Subject.cold(int)", "has not run", "add eax, 1", "was not optimised"]);
+}
+
+#[test]
+fn a_listing_tells_what_the_optimiser_did() {
+    let [listing, _] = Program::subject().run("shujit-lab listing --at-end Subject.stir -- Subject stir 50 0", 0);
+    let words: Vec<_> = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let listing = words.join("\n");
+    assert_has(&listing, &["Subject.mix 8 inlined: trivial", "Math.abs 11 intrinsic", "called: "]);
+    assert_has(&listing, &["after parsing\nb0 ", "after hoisting\nb0 ", "line 36: return seed * 31 + salt;\n"]);
+    assert_has(&listing, &["<guard: untaken>", "slow paths", "<deoptimise: untaken>", "<call>", "<may trap>"]);
+}
+
+#[test]
+fn the_profile_the_log_and_the_perf_map_follow_optimised_code() {
+    let program = Program::subject();
+    let (log, map) =
+        program.run_with_perf_map("shujit-lab profile --folded stacks -- -Xlog:jit -Xperfmap Subject stir 50000 -1");
+    let stir = "long Subject.stir(long, int[])";
+    assert_has(&log, &[&format!("[optimize] compiled {stir}: "), "[optimize] deoptimized ", "[optimize] invalidated "]);
+    assert_has(&map, &[&format!("long Subject.mix(long, int) inlined in {stir} [optimize]\n")]);
+    assert_has(&fs::read_to_string(program.0.path().join("stacks")).unwrap(), &["];Subject.mix [inlined] "]);
 }
 
 #[test]
@@ -85,12 +116,7 @@ fn a_profile_has_the_hot_method_under_its_caller() {
 
 #[test]
 fn the_log_and_the_perf_map_name_compiled_code() {
-    let program = Program::subject();
-    let child = program.command("shujit -Xcomp -Xlog:jit -Xperfmap Subject").stderr(Stdio::piped()).spawn().unwrap();
-    let path = format!("/tmp/perf-{}.map", child.id());
-    let log = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
-    let map = fs::read_to_string(&path).unwrap();
-    fs::remove_file(path).unwrap();
+    let (log, map) = Program::subject().run_with_perf_map("shujit -Xcomp -Xlog:jit -Xperfmap Subject");
     let method = "int Subject.dispatch(java.lang.Object, int)";
     let entry: Vec<_> = map.lines().find(|line| line.contains(method)).unwrap().split(' ').collect();
     let (address, bytes) = (entry[0], usize::from_str_radix(entry[1], 16).unwrap());
@@ -105,7 +131,13 @@ fn the_tour_is_current() {
     let program =
         Program::compile("Fib.java", tour.split("```").find_map(|block| block.strip_prefix("java\n")).unwrap());
     let refresh = |block: &str| match block.strip_prefix("console\n$ ").and_then(|text| text.lines().next()) {
-        Some(line) => format!("console\n$ {line}\n{}\n", program.run(line, 0)[0].trim_end()),
+        Some(line) => {
+            let (command, count) = line
+                .split_once(" | head -")
+                .map_or((line, usize::MAX), |(command, count)| (command, count.parse().unwrap()));
+            let [output, _] = program.run(command, 0);
+            format!("console\n$ {line}\n{}\n", output.lines().take(count).collect::<Vec<_>>().join("\n").trim_end())
+        }
         None => block.to_owned(),
     };
     let current = tour.split("```").map(refresh).collect::<Vec<_>>().join("```");

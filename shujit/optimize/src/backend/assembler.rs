@@ -43,7 +43,7 @@ pub struct Label(pub u32);
 /// A place in one of the two parts.
 #[derive(Clone, Copy)]
 pub struct Position {
-    is_cold: bool,
+    pub is_cold: bool,
     offset: u32,
 }
 

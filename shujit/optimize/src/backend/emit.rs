@@ -9,7 +9,9 @@ use super::liveness::{Live, Liveness, location_of};
 use super::opcodes::*;
 use super::packed::VZEROUPPER;
 use super::points::{Location, Point, Points, Role, Tail};
+use super::trail::{Purpose, Trail};
 use crate::call_outs::Thunks;
+use crate::ir::Value;
 
 const WORD: i32 = size_of::<u64>() as i32;
 /// The processor fetches this much at a time.
@@ -33,9 +35,10 @@ struct Emitter<'a> {
     start: Label,
     /// The registers that a slow path has pushed.
     saved: Vec<Location>,
+    trail: Trail,
 }
 
-pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks) -> Option<Output> {
+pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_marks: bool) -> Option<Output> {
     if allocated.num_spillslots > MOST_SLOTS {
         return None;
     }
@@ -53,21 +56,29 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks) -> Opt
         next: None,
         start: Label(lir.label_count),
         saved: Vec::new(),
+        trail: Trail::new(keeps_marks),
     };
     emitter.prologue();
     let mut layout: Vec<usize> = (0..lir.blocks.len()).filter(|&block| emitter.targets[block] == block).collect();
     layout.sort_by_key(|&block| lir.blocks[block].is_cold);
     for (position, &block) in layout.iter().enumerate() {
         emitter.next = layout.get(position + 1).map(|&next| Label(next as u32));
+        emitter.trail.is_in_cold_block = lir.blocks[block].is_cold;
+        let mut node = lir.insts[lir.blocks[block].insts.start].node;
         if lir.blocks[block].is_aligned {
+            emitter.trail.mark(&emitter.code, Purpose::Padding, node);
             emitter.code.align(LOOP_ALIGNMENT);
         }
         emitter.code.bind(Label(block as u32));
         for item in liveness.code(lir, allocated, block) {
             match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => emitter.copy(from, to),
+                InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                    emitter.trail.mark(&emitter.code, Purpose::Move, node);
+                    emitter.copy(from, to)
+                }
                 InstOrEdit::Inst(inst) => {
                     let (data, places) = (&lir.insts[inst.index()], allocated.inst_allocs(inst));
+                    node = data.node;
                     lir.steps_of(data)
                         .iter()
                         .for_each(|&step| emitter.step(step, data, places, &liveness.across[inst.index()]));
@@ -101,6 +112,7 @@ fn operand_at(location: Location) -> Rm<Register> {
 
 impl Emitter<'_> {
     fn prologue(&mut self) {
+        self.trail.mark(&self.code, Purpose::Entry, Value::NONE);
         self.code.bind(self.start);
         if self.has_frame {
             self.code.push(RBP);
@@ -138,6 +150,7 @@ impl Emitter<'_> {
         let register = |reg: Reg| {
             if let Rm::Register(register) = operand(reg) { register } else { unreachable!("it needs a register") }
         };
+        self.trail.mark(&self.code, Purpose::of(step), inst.node);
         match step {
             Step::Instruction { opcode, register: first, extra, rm, immediate } => {
                 let rm = match rm {
@@ -239,6 +252,7 @@ impl Emitter<'_> {
     fn tail(&mut self, thunks: &Thunks) -> Tail {
         // The last point's return address must come before the tail.
         self.code.set_cold(true);
+        self.trail.mark(&self.code, Purpose::Tail, Value::NONE);
         self.code.trap();
         let throwing = self.code.position();
         // What a slow path has pushed must stay above `rsp`.
@@ -256,6 +270,7 @@ impl Emitter<'_> {
 
     fn finish(mut self, thunks: &Thunks) -> Output {
         let tail = self.tail(thunks);
+        self.trail.mark(&self.code, Purpose::Data, Value::NONE);
         for &(label, bits) in &self.lir.pool {
             self.code.bind(label);
             self.code.raw(&bits.to_le_bytes());
@@ -272,6 +287,6 @@ impl Emitter<'_> {
         locations.shrink_to_fit();
         pieces.shrink_to_fit();
         sources.shrink_to_fit();
-        Output { code: self.code, points: self.points, tail }
+        Output { marks: self.trail.finish(&self.code), code: self.code, points: self.points, tail }
     }
 }

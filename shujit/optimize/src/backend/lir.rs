@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::assembler::{Label, Rm};
 use super::opcodes::*;
 use super::points::{Points, Role, Source};
-use crate::ir::Site;
+use crate::ir::{Site, Value};
 
 /// A register in a step.
 #[derive(Clone, Copy)]
@@ -82,6 +82,8 @@ pub struct Inst {
     pub ends: Option<Ending>,
     /// Whether it has a `Role::Call`.
     pub is_safepoint: bool,
+    /// What it was made for.
+    pub node: Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

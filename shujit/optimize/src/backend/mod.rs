@@ -9,12 +9,14 @@ mod lower;
 mod opcodes;
 mod packed;
 mod points;
+mod trail;
 
 use regalloc2::{Ctx, MachineEnv, RegallocOptions};
 
 pub use assembler::Assembler;
 pub use opcodes::{ARGUMENT_REGISTERS, R10, R12, R13, R14, RAX, RBX};
 pub use points::{Location, Piece, Point, Points, Role, SAVED_RETURN_ADDRESS, Source, Tail};
+pub use trail::{Mark, Purpose};
 
 use crate::call_outs::Thunks;
 use crate::ir::{Graph, Order};
@@ -24,6 +26,8 @@ pub struct Output {
     pub code: Assembler,
     pub points: Points,
     pub tail: Tail,
+    /// Empty without `Options::keeps_marks`.
+    pub marks: Vec<Mark>,
 }
 
 /// What sort of code is wanted.
@@ -33,6 +37,8 @@ pub struct Options {
     pub is_entry: bool,
     /// Under `-Xstress:deopt`, the address of a count of the guards and polls that are to pass before one fails.
     pub stress_countdown: Option<u32>,
+    /// Whether a tool will ask where each instruction came from.
+    pub keeps_marks: bool,
 }
 
 /// Keeps the allocator's memory from one compilation to the next.
@@ -63,6 +69,6 @@ impl Backend {
             Err(regalloc2::RegAllocError::TooManyOperands) => return None,
             Err(error) => panic!("{error} in {}\n{graph}", graph.scopes[0].method),
         };
-        emit::emit(lir, allocated, self.thunks)
+        emit::emit(lir, allocated, self.thunks, options.keeps_marks)
     }
 }

@@ -63,6 +63,15 @@ pub struct Site {
     pub is_protected: bool,
 }
 
+impl Site {
+    /// Its method and bci, and those of the calls that it is inlined in.
+    pub fn chain(self, scopes: &[Scope]) -> impl Iterator<Item = (&'static Method, u16)> {
+        let scope = |site: &Site| &scopes[usize::from(site.scope)];
+        std::iter::successors(Some(self), move |site| scope(site).caller)
+            .map(move |site| (scope(&site).method, site.bci))
+    }
+}
+
 /// An operation with its inputs.
 #[derive(Clone, Copy)]
 pub struct Node {

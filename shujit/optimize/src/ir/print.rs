@@ -65,6 +65,14 @@ impl Display for Op {
 }
 
 impl Graph {
+    /// A node with its inputs.
+    pub fn describe(&self, value: Value) -> impl Display {
+        fmt::from_fn(move |out| {
+            write!(out, "v{} = {}", value.0, self[value].op)?;
+            self.write_inputs(out, value)
+        })
+    }
+
     fn write_inputs(&self, out: &mut Formatter<'_>, value: Value) -> fmt::Result {
         for &input in self.inputs(value) {
             match self[input].op {
@@ -84,18 +92,19 @@ impl Graph {
 impl Display for Graph {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         for &block in &Order::of(self).blocks {
-            let names =
-                |blocks: &[super::Block]| blocks.iter().map(|block| format!(" b{}", block.0)).collect::<String>();
+            let names = |word: &str, blocks: &[super::Block]| {
+                let list: String = blocks.iter().map(|block| format!(" b{}", block.0)).collect();
+                if list.is_empty() { list } else { format!(" {word}{list}") }
+            };
             let data = &self[block];
-            let (before, after) = (names(&data.predecessors), names(&data.successors));
-            writeln!(out, "b{} x{:.3} from{before} to{after}", block.0, data.frequency)?;
+            let (before, after) = (names("from", &data.predecessors), names("to", &data.successors));
+            writeln!(out, "b{} x{:.3}{before}{after}", block.0, data.frequency)?;
             for value in self.all_nodes(block) {
                 let node = &self[value];
-                write!(out, "  v{} = {}", value.0, node.op)?;
-                self.write_inputs(out, value)?;
+                write!(out, "  {}", self.describe(value))?;
                 if node.state.exists() {
                     let name = jvm_classfile::mutf8::to_string(self.method_at(node.site).name());
-                    write!(out, "\t; {name}@{}", node.site.bci)?;
+                    write!(out, "  ; {name}@{}", node.site.bci)?;
                     self.write_inputs(out, node.state)?;
                 }
                 writeln!(out)?;

@@ -9,6 +9,7 @@ use jvm_runtime::{Body, Class, Method};
 
 use super::frame::Arm;
 use super::parser::Parser;
+use super::verdict::Verdict;
 use crate::build::Objects;
 use crate::ir::{Access, Cond, Reason, Target, Type, Value};
 
@@ -61,13 +62,14 @@ impl Parser<'_, '_> {
             Body::ObjectInit => self.skip_construction(arguments[0]),
             Body::Linker(stub) => self.see_through_linker(stub, arguments),
             _ if !self.may_pass_guard(method, arguments) => {
+                self.note(method, Verdict::Hooked);
                 Some(self.call_method(Target::Direct(method), method, arguments).into_iter().collect())
             }
-            _ => self.intrinsic(method, arguments),
+            _ => self.intrinsic(method, arguments).inspect(|_| _ = self.note(method, Verdict::Intrinsic)),
         };
         match arms {
             Some(arms) => arms,
-            None if self.should_inline(method, arguments) => self.inline(method, arguments),
+            None if self.note(method, self.judge(method, arguments)).inlines() => self.inline(method, arguments),
             None => self.call_method(Target::Direct(method), method, arguments).into_iter().collect(),
         }
     }
@@ -171,6 +173,7 @@ impl Parser<'_, '_> {
             0 => Target::Interface(method),
             _ => Target::Virtual(method),
         };
+        self.note(method, Verdict::Dispatched);
         self.call_method(target, method, arguments).into_iter().collect()
     }
 }

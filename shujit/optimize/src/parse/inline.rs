@@ -8,6 +8,7 @@ use shujit_x64::has_intrinsic_entry;
 
 use super::frame::Arm;
 use super::parser::{Parser, new_frame};
+use super::verdict::{Decision, Verdict};
 use crate::ir::{Op, Scope, Type, Value};
 
 const FORCE_INLINE: &[u8] = b"Ljdk/internal/vm/annotation/ForceInline;";
@@ -44,17 +45,28 @@ impl Parser<'_, '_> {
         if method.body == Body::Bytecode { method.code().bytecode.len() <= HOT_BYTES } else { is_intrinsic() }
     }
 
-    pub fn should_inline(&self, method: &'static Method, arguments: &[Value]) -> bool {
+    /// Tells a tool what becomes of the current call.
+    pub fn note(&mut self, method: &'static Method, verdict: Verdict) -> Verdict {
+        if let Some(decisions) = &mut self.decisions {
+            let (depth, bci, frequency) = (self.callers.len(), self.frame.bci, self.build.frequency());
+            decisions.push(Decision { depth, bci, method, frequency, verdict });
+        }
+        verdict
+    }
+
+    pub fn judge(&self, method: &'static Method, arguments: &[Value]) -> Verdict {
         let nodes = self.build.graph.node_count();
         let can_be_parsed = method.body == Body::Bytecode
             && method.class().state() != ClassState::Loaded
             && !has_intrinsic_entry(method);
-        if !can_be_parsed
-            || nodes > NODE_LIMIT
-            || self.callers.len() >= DEEPEST_OF_ALL
-            || method.has_annotation(DONT_INLINE)
-        {
-            return false;
+        if !can_be_parsed {
+            return Verdict::Opaque;
+        } else if nodes > NODE_LIMIT {
+            return Verdict::OverBudget;
+        } else if self.callers.len() >= DEEPEST_OF_ALL {
+            return Verdict::TooDeep;
+        } else if method.has_annotation(DONT_INLINE) {
+            return Verdict::Forbidden;
         }
         let frames = || self.callers.iter().chain([&self.frame]);
         // One method that serves many objects, as a lambda's or a method handle's does, is no recursion.
@@ -64,25 +76,29 @@ impl Parser<'_, '_> {
         let recursions = if is_adapter { 0 } else { frames().filter(|frame| frame.method == method).count() };
         let size = method.code().bytecode.len();
         if recursions > if size <= SMALL_BYTES { SMALL_RECURSIONS } else { RECURSIONS } {
-            return false;
+            return Verdict::Recursive;
         }
         let frequency = self.build.frequency();
         let reaches = |(share, runs): (f32, f32)| frequency >= share && frequency * self.invocations >= runs;
-        if size <= TRIVIAL_BYTES || method.has_annotation(FORCE_INLINE) || (method.is_hidden && size <= SMALL_BYTES) {
-            return true;
-        }
-        let is_for_exception = method.is_constructor() && method.class().is_subtype_of(known::THROWABLE.loaded());
-        if is_for_exception || frames().filter(|frame| !frame.method.is_hidden).count() > DEEPEST {
-            return false;
-        }
         let may_save_object =
             || arguments.iter().any(|&argument| matches!(self.build.graph[argument].op, Op::New(_) | Op::Box(_)));
         let is_large = || self.sources.history.node_count(method) > LARGE_NODES * if may_save_object() { 2 } else { 1 };
-        let is_worthwhile = match size {
-            ..=SMALL_BYTES => reaches(WARM) && nodes < 2 * NODE_BUDGET,
-            _ => size <= HOT_BYTES && reaches(HOT) && nodes < NODE_BUDGET && self.sources.profile(method).is_some(),
-        };
-        is_worthwhile && !is_large()
+        let is_for_exception = || method.is_constructor() && method.class().is_subtype_of(known::THROWABLE.loaded());
+        let is_small = size <= SMALL_BYTES;
+        match size {
+            ..=TRIVIAL_BYTES => Verdict::Trivial,
+            _ if method.has_annotation(FORCE_INLINE) => Verdict::Forced,
+            _ if method.is_hidden && is_small => Verdict::Adapter,
+            _ if is_for_exception() => Verdict::Exceptional,
+            _ if frames().filter(|frame| !frame.method.is_hidden).count() > DEEPEST => Verdict::TooDeep,
+            _ if size > HOT_BYTES => Verdict::TooLong,
+            _ if !reaches(if is_small { WARM } else { HOT }) => Verdict::Cold,
+            _ if nodes >= if is_small { 2 * NODE_BUDGET } else { NODE_BUDGET } => Verdict::OverBudget,
+            _ if !is_small && self.sources.profile(method).is_none() => Verdict::Unprofiled,
+            _ if is_large() => Verdict::TooLarge,
+            _ if is_small => Verdict::Small,
+            _ => Verdict::Hot,
+        }
     }
 
     /// Parses `method` in place of a call to it.

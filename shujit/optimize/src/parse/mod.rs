@@ -19,5 +19,7 @@ mod outline;
 mod parser;
 mod switches;
 mod unsafe_access;
+mod verdict;
 
 pub use parser::{Parsed, Sources, parse};
+pub use verdict::{Decision, Verdict};

@@ -10,6 +10,7 @@ use shujit_stitch::{Profile, Stitcher};
 
 use super::frame::Frame;
 use super::outline::Outline;
+use super::verdict::Decision;
 use crate::build::{Builder, Objects, Test, Unloading};
 use crate::history::History;
 use crate::ir::{Access, Graph, Op, Place, Reason, Scope, Site, Type, Value};
@@ -87,6 +88,8 @@ pub(super) struct Parser<'a, 't> {
     /// How often the outermost method has been called.
     pub invocations: f32,
     pub is_cautious: bool,
+    /// Where to note what becomes of each call, if a tool asks.
+    pub decisions: Option<&'a mut Vec<Decision>>,
 }
 
 /// Parses `method` from its start, or from the loop header `loop_bci`. `None` if it is too large, or
@@ -96,6 +99,7 @@ pub fn parse(
     sources: &mut Sources,
     method: &'static Method,
     loop_bci: Option<usize>,
+    decisions: Option<&mut Vec<Decision>>,
 ) -> Option<Parsed> {
     // Its own lock is taken before anything could guard it.
     if method.is_synchronized() && !method.is_static() && !objects.assume(Unhooked::Instances(method.class())) {
@@ -112,6 +116,7 @@ pub fn parse(
         frame,
         callers: Vec::new(),
         leaf_methods: Vec::new(),
+        decisions,
     };
     match loop_bci {
         Some(bci) => parser.start_at_loop(bci),

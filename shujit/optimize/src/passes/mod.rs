@@ -15,14 +15,21 @@ mod vectorize;
 use crate::build::Objects;
 use crate::ir::{Graph, Isa, Order, verify};
 
-fn check(graph: &Graph, pass: &str) {
-    if cfg!(debug_assertions) {
-        verify(graph, pass);
-    }
-}
-
 /// Runs all passes, and gives the order of the result too. Loops may use the instructions of `vectors`.
-pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>, vectors: Option<Isa>) -> (Graph, Order) {
+///
+/// `observe` sees the graph after each pass.
+pub fn optimize(
+    mut parsed: Graph,
+    objects: &mut Objects<'_>,
+    vectors: Option<Isa>,
+    mut observe: impl FnMut(&'static str, &Graph),
+) -> (Graph, Order) {
+    let mut check = |graph: &Graph, pass| {
+        if cfg!(debug_assertions) {
+            verify(graph, pass);
+        }
+        observe(pass, graph);
+    };
     let order = Order::of(&parsed);
     clean::clean(&mut parsed, &order);
     check(&parsed, "parsing");
@@ -49,6 +56,6 @@ pub fn optimize(mut parsed: Graph, objects: &mut Objects<'_>, vectors: Option<Is
     let order = Order::of(&build.graph);
     clean::clean(&mut build.graph, &order);
     sink::sink(&mut build.graph, &order);
-    check(&build.graph, "unrolling");
+    check(&build.graph, "vectorising and unrolling");
     (build.graph, order)
 }

@@ -11,6 +11,7 @@ use super::registry::{Registry, Statistics};
 use super::worker;
 use crate::backend::Backend;
 use crate::history::Ticking;
+use crate::journal::LISTENER;
 
 /// Inlining recurses, as deep as calls are inlined.
 const WORKER_STACK_BYTES: usize = 4 << 20;
@@ -24,8 +25,6 @@ pub struct Settings {
     pub stresses_deoptimization: bool,
     /// `-XX:UseAVX`: 2 keeps vector loops to AVX2, and less forbids them.
     pub highest_avx_level: Option<u8>,
-    /// Whether to tell of each compilation and each deoptimisation, on standard error.
-    pub logs: bool,
 }
 
 /// Both tiers. A process has one.
@@ -44,8 +43,19 @@ impl Adaptive {
     pub fn create(settings: Settings) -> Result<&'static Adaptive, &'static io::Error> {
         let watcher = Backend::is_supported().then_some(&Policy as &dyn Watcher);
         let stitcher = Stitcher::create(shujit_stitch::Settings { watcher, ..settings.stitcher })?;
-        let registry = Registry::create(stitcher, CodeCache::get()?, settings.logs);
+        let registry = Registry::create(stitcher, CodeCache::get()?);
         Ok(ADAPTIVE.get_or_init(|| Adaptive { registry, settings, worker: Once::new() }))
+    }
+
+    /// The process's, if it has both tiers.
+    pub fn get() -> Option<&'static Adaptive> {
+        ADAPTIVE.get().filter(|_| Backend::is_supported())
+    }
+
+    /// Has `method` optimised soon, with the profile that it has now. It has been stitched.
+    pub fn request(&'static self, method: &'static Method) {
+        self.registry.history.request(method);
+        self.start_worker();
     }
 
     /// The first tier.
@@ -78,9 +88,14 @@ fn replaceable(code: &Stitched) -> Option<Ticking> {
     Some(hot).filter(|hot| !has_intrinsic_entry(hot.method))
 }
 
+/// The plug-in, unless a tool is holding it back.
+fn attentive() -> Option<&'static Adaptive> {
+    ADAPTIVE.get().filter(|_| !LISTENER.get().is_some_and(|listener| listener.holds_back()))
+}
+
 impl Watcher for Policy {
     fn called(&self, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>) {
-        let Some((adaptive, hot)) = ADAPTIVE.get().zip(replaceable(code)) else { return };
+        let Some((adaptive, hot)) = attentive().zip(replaceable(code)) else { return };
         if adaptive.registry.history.called(hot, || caller().and_then(replaceable)) {
             adaptive.start_worker();
         }
@@ -88,7 +103,7 @@ impl Watcher for Policy {
 
     fn looped(&self, code: &'static Stitched, bci: usize) -> Option<usize> {
         let (adaptive, hot) =
-            (ADAPTIVE.get()?, replaceable(code).unwrap_or(Ticking { method: code.method(), invocations: 0 }));
+            (attentive()?, replaceable(code).unwrap_or(Ticking { method: code.method(), invocations: 0 }));
         let entry = adaptive.registry.history.looped(hot, bci as u16);
         if entry == Err(true) {
             adaptive.start_worker();

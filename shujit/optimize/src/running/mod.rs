@@ -8,4 +8,5 @@ mod registry;
 mod worker;
 
 pub use adaptive::{Adaptive, Settings};
+pub use optimized::TIER;
 pub use registry::Statistics;

@@ -1,7 +1,9 @@
 //! Finished code: what stack walks, exceptions and invalidation need to know of it.
 
+use std::fmt::{self, Formatter};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::time::Duration;
 
 use jvm_abi::CompiledFrame;
 use jvm_heap::Slot;
@@ -12,9 +14,26 @@ use shujit_x64::{CallOutFunction, Code, Data, InlineCache};
 use crate::backend::{Location, Point, Points, SAVED_RETURN_ADDRESS, Source, Tail};
 use crate::ir::{Scope, Site};
 
+/// Its name in logs and profiles.
+pub const TIER: &str = "optimize";
+
+/// What a compilation took.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// With what was inlined.
+    pub bytecode_bytes: usize,
+    pub node_count: usize,
+    pub time: Duration,
+}
+
 /// An optimised method, or an entry into one of its loops.
 pub struct Optimized {
     pub start: usize,
+    /// The loop that it starts at, if not at the method's entry.
+    pub loop_bci: Option<u16>,
+    pub effort: Effort,
+    /// By offset, where each run of instructions came from. Empty unless a profiler is watching.
+    pub origins: Box<[(u32, Site)]>,
     pub tail: Tail,
     pub points: Points,
     pub scopes: Box<[Scope]>,
@@ -97,9 +116,7 @@ impl Optimized {
 
     /// A site's method and bci, and those of the calls that it is inlined in.
     pub fn chain(&self, site: Site) -> impl Iterator<Item = (&'static Method, u16)> {
-        let scope = |site: &Site| &self.scopes[usize::from(site.scope)];
-        std::iter::successors(Some(site), move |site| scope(site).caller)
-            .map(move |site| (scope(&site).method, site.bci))
+        site.chain(&self.scopes)
     }
 }
 
@@ -150,7 +167,19 @@ impl Code for Optimized {
     }
 
     fn tier(&self) -> &'static str {
-        "optimize"
+        TIER
+    }
+
+    fn inlined_at(&self, address: usize, visit: &mut dyn FnMut(&'static Method)) {
+        let before = self.origins.partition_point(|&(offset, _)| self.start + offset as usize <= address);
+        let Some(&(_, site)) = self.origins[..before].last() else { return };
+        self.chain(site).take(self.chain(site).count() - 1).for_each(|(method, _)| visit(method));
+    }
+
+    fn write_details(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let Effort { bytecode_bytes, node_count, time } = self.effort;
+        self.loop_bci.map_or(Ok(()), |bci| write!(out, ", for the loop at {bci}"))?;
+        write!(out, ", from {bytecode_bytes} bytes of bytecode and {node_count} nodes in {} us", time.as_micros())
     }
 
     fn null_trap(&self, address: usize) -> Option<CallOutFunction> {

@@ -12,9 +12,9 @@ use jvm_abi::CompiledFrame;
 use jvm_runtime::{Class, Method, Thread, World};
 use rustc_hash::FxHashSet;
 use shujit_stitch::Stitcher;
-use shujit_x64::{Code, CodeCache, Space};
+use shujit_x64::{Code, CodeCache, Space, reports};
 
-use super::optimized::Optimized;
+use super::optimized::{Optimized, TIER};
 use crate::history::{History, Request};
 use crate::ir::{Reason, Site};
 
@@ -55,8 +55,6 @@ pub struct Registry {
     pub cache: &'static CodeCache,
     pub history: History,
     pub statistics: Mutex<Statistics>,
-    /// Whether to tell of each compilation and each exit.
-    pub logs: bool,
     /// The methods that some code takes to have no overrider. Code is installed under its lock.
     leaf_methods: Mutex<FxHashSet<&'static Method>>,
     retired_bytes: AtomicUsize,
@@ -65,9 +63,9 @@ pub struct Registry {
 static REGISTRY: OnceLock<Registry> = OnceLock::new();
 
 impl Registry {
-    pub fn create(stitcher: &'static Stitcher, cache: &'static CodeCache, logs: bool) -> &'static Self {
+    pub fn create(stitcher: &'static Stitcher, cache: &'static CodeCache) -> &'static Self {
         let (history, statistics, leaf_methods, retired_bytes) = Default::default();
-        REGISTRY.get_or_init(|| Self { stitcher, cache, history, statistics, logs, leaf_methods, retired_bytes })
+        REGISTRY.get_or_init(|| Self { stitcher, cache, history, statistics, leaf_methods, retired_bytes })
     }
 
     pub fn get() -> &'static Self {
@@ -117,8 +115,8 @@ impl Registry {
     pub fn note_exit(&self, thread: &mut Thread, code: &Optimized, site: Site, reason: Reason) {
         self.statistics.lock().unwrap().deoptimizations[reason as usize] += 1;
         let (exits, mut chain) = (code.exits.fetch_add(1, Relaxed) + 1, code.chain(site).peekable());
-        if let Some((method, bci)) = chain.peek().filter(|_| self.logs) {
-            eprintln!("[optimize] leaving {}: {} at {bci} in {method}", code.method(), reason.name());
+        if let Some((method, bci)) = chain.peek() {
+            reports::log(TIER, format_args!("deoptimized {}: {} at {bci} in {method}", code.method(), reason.name()));
         }
         let is_hopeless = match reason {
             Reason::Invalidated => false,
@@ -174,6 +172,7 @@ impl Registry {
             return;
         }
         drop(leaf_methods);
+        reports::log(TIER, format_args!("linked {class}, which overrides a method that had no overrider"));
         let is_overridden = |method: &&Method| method.is_overridden.load(SeqCst);
         thread.stop_world_to_invalidate(|world| {
             // Others go on marking methods only when the world does.

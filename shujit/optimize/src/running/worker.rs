@@ -4,48 +4,38 @@ use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 use jvm_runtime::Thread;
-use shujit_x64::Space;
+use shujit_x64::{Space, reports};
 
 use super::adaptive::Settings;
 use super::deoptimize::EXITS;
-use super::optimized::Optimized;
+use super::optimized::{Effort, Optimized};
 use super::registry::Registry;
 use crate::backend::{Backend, Options, Output};
 use crate::build::{Objects, RootCache};
 use crate::call_outs::Thunks;
 use crate::history::Request;
 use crate::ir::Isa;
+use crate::journal::Report;
 use crate::parse::{Parsed, Sources, parse};
 use crate::passes::optimize;
 
 /// After this long without work, the thread gives its buffers back.
 const IDLE_TIME: Duration = Duration::from_secs(2);
-/// Set this variable to part of a method's name to see its graph.
-const PRINT_VARIABLE: &str = "SHUJIT_PRINT_GRAPH";
 
 struct Worker {
     registry: &'static Registry,
     settings: Settings,
     sources: Sources,
     backend: Backend,
-    printed: Option<String>,
+    thunks: &'static Thunks,
 }
-
-/// Code with its room, the number of its nodes and the size of its bytecode.
-type Compiled = (Space, Optimized, usize, usize);
 
 /// Compiles what is asked for, for ever.
 pub fn serve(thread: &mut Thread, registry: &'static Registry, settings: Settings) {
     let Some(thunks) = Thunks::new(registry.cache, EXITS) else { return };
     let (thunks, mut roots) = (&*Box::leak(Box::new(thunks)), RootCache::default());
     let sources = Sources::new(registry.stitcher, &registry.history, settings.stitcher.uses_intrinsics);
-    let mut worker = Worker {
-        registry,
-        settings,
-        sources,
-        backend: Backend::new(thunks),
-        printed: std::env::var(PRINT_VARIABLE).ok(),
-    };
+    let mut worker = Worker { registry, settings, sources, backend: Backend::new(thunks), thunks };
     loop {
         registry.sweep_if_due(thread);
         thread.enter_safe();
@@ -73,17 +63,12 @@ impl Worker {
         let registry = self.registry;
         let taken =
             objects.pin_all(|| registry.history.take_request().into_iter().collect(), |request| request.method.class());
-        let (Some(&request), started) = (taken.first(), processor_time()) else { return };
-        let Some((space, code, node_count, bytecode_bytes)) = self.compile(objects, request) else {
-            return registry.history.failed(request, true);
-        };
-        let (time, code_bytes) = (processor_time() - started, space.range().len());
-        if registry.logs {
-            let start = request.loop_bci.map_or(String::new(), |bci| format!(" from {bci}"));
-            let sizes =
-                format!("{bytecode_bytes} bytes, {node_count} nodes, {code_bytes} of code at {:#x}", code.start);
-            eprintln!("[optimize] {}{start}: {sizes}, {} us", request.method, time.as_micros());
-        }
+        let Some(&request) = taken.first() else { return };
+        let mut report = Report::wanted_for(request);
+        let compiled = self.compile(objects, request, &mut report);
+        report.into_iter().for_each(Report::deliver);
+        let Some((space, code)) = compiled else { return registry.history.failed(request, true) };
+        let (Effort { bytecode_bytes, node_count, time }, code_bytes) = (code.effort, space.range().len());
         objects.while_running(|| registry.install(request, space, code, node_count));
         let mut done = registry.statistics.lock().unwrap();
         done.methods += 1;
@@ -93,26 +78,37 @@ impl Worker {
         done.time += time;
     }
 
-    fn compile(&mut self, objects: &mut Objects<'_>, Request { method, loop_bci }: Request) -> Option<Compiled> {
+    fn compile(
+        &mut self,
+        objects: &mut Objects<'_>,
+        Request { method, loop_bci }: Request,
+        report: &mut Option<Report>,
+    ) -> Option<(Space, Optimized)> {
+        let (started, decisions) = (processor_time(), report.as_mut().map(|report| &mut report.decisions));
         let Parsed { graph, leaf_methods, bytecode_bytes } =
-            parse(objects, &mut self.sources, method, loop_bci.map(usize::from))?;
-        let (graph, order) = optimize(graph, objects, Isa::detect(self.settings.highest_avx_level));
-        if self.printed.as_ref().is_some_and(|part| method.to_string().contains(part)) {
-            eprintln!("{method}\n{graph}");
-        }
+            parse(objects, &mut self.sources, method, loop_bci.map(usize::from), decisions)?;
+        let (graph, order) = optimize(graph, objects, Isa::detect(self.settings.highest_avx_level), |pass, graph| {
+            report.iter_mut().for_each(|report| report.graphs.push((pass, graph.to_string())))
+        });
         let cache = self.registry.cache;
         let stress_countdown = cache.data(self.settings.stresses_deoptimization.into(), |_| AtomicU32::new(0))?;
         let options = Options {
             is_entry: loop_bci.is_none(),
             stress_countdown: stress_countdown.first().map(|_| stress_countdown.address(0)),
+            keeps_marks: report.is_some() || reports::has_profiler(),
         };
-        let Output { code, points, tail } = self.backend.generate(&graph, &order, options)?;
-        let space = cache.allocate(code.size())?;
+        let output = self.backend.generate(&graph, &order, options)?;
+        let space = cache.allocate(output.code.size())?;
+        report.iter_mut().for_each(|report| report.add_code(&graph, &output, space.range().start, self.thunks));
+        let Output { code, points, tail, marks } = output;
         space.write(0, &code.finish(space.range().start));
         let node_count = order.blocks.iter().map(|&block| graph[block].nodes.len() + 1).sum();
         let (is_retired, is_invalid, exits) = Default::default();
         let optimized = Optimized {
             start: space.range().start,
+            loop_bci,
+            effort: Effort { bytecode_bytes, node_count, time: processor_time() - started },
+            origins: marks.iter().map(|mark| (mark.offset as u32, graph[mark.node].site)).collect(),
             tail,
             points,
             scopes: graph.scopes.into(),
@@ -125,6 +121,6 @@ impl Worker {
             exits,
             stress_countdown,
         };
-        Some((space, optimized, node_count, bytecode_bytes))
+        Some((space, optimized))
     }
 }

@@ -33,6 +33,8 @@ struct Lowering<'a> {
     thunks: &'a Thunks,
     options: Options,
     lir: Lir,
+    /// The node at hand.
+    node: Value,
     /// The instruction that is being put together, and a spare for one that must go before it.
     draft: Draft,
     spare: Vec<Draft>,
@@ -56,6 +58,7 @@ pub fn lower(graph: &Graph, order: &Order, thunks: &Thunks, options: Options) ->
         thunks,
         options,
         lir: Lir::with_room(order.blocks.len(), graph.node_count()),
+        node: Value::NONE,
         draft: Draft::default(),
         spare: Vec::new(),
         registers: vec![None; graph.node_count()],
@@ -101,6 +104,7 @@ impl Lowering<'_> {
             self.receive_parameters();
         }
         for (position, &node) in data.nodes.iter().enumerate() {
+            self.node = node;
             self.stress(node);
             let later = &data.nodes[position + 1..];
             if self.is_left_to_processor(node, later) {
@@ -113,6 +117,7 @@ impl Lowering<'_> {
                 self.lower_node(node);
             }
         }
+        self.node = data.end;
         let arguments = self.lower_end(block);
         let numbered =
             |blocks: &[Block]| blocks.iter().map(|&block| regalloc2::Block::new(self.order.position(block))).collect();

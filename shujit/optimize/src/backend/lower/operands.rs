@@ -251,6 +251,6 @@ impl Lowering<'_> {
         lir.steps.append(&mut self.draft.steps);
         lir.operands.append(&mut self.draft.operands);
         let (steps, operands) = (first_step..lir.steps.len() as u32, first_operand..lir.operands.len() as u32);
-        lir.insts.push(Inst { steps, operands, clobbers, state, state_operands, ends, is_safepoint });
+        lir.insts.push(Inst { steps, operands, clobbers, state, state_operands, ends, is_safepoint, node: self.node });
     }
 }

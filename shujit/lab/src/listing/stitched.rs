@@ -1,4 +1,4 @@
-//! Puts a method's source, bytecode and machine code side by side.
+//! Stitched code: source, bytecode, stack-cache states and snippets, side by side.
 
 use jvm_classfile::instructions;
 use shujit_stitch::journal::{Role, State};
@@ -7,23 +7,18 @@ use shujit_x64::{Blob, InlineCache};
 use super::bytecode::{self, simple_name};
 use super::machine::{Disassembler, Symbols, offset_label};
 use super::recorder::Placed;
+use super::source::{Sources, line_number};
+use super::table::{Line, align};
 
 const HEADINGS: [&str; 6] = ["bci", "bytecode", "state", "at", "machine code", "snippet"];
 const HOT: usize = 0;
 const COLD: usize = 1;
 
-enum Line {
-    Cells([String; HEADINGS.len()]),
-    /// It runs across the columns.
-    Text(String),
-}
-
 /// All that is known of one stitched method.
 pub struct Listing<'a> {
     pub blob: &'a Blob,
     pub pieces: Vec<Placed>,
-    /// The lines of its source file, if that was found.
-    pub source: Vec<String>,
+    pub sources: &'a Sources<'a>,
     pub symbols: &'a Symbols,
     /// Whether the program's run stitched it.
     pub was_stitched: bool,
@@ -31,26 +26,33 @@ pub struct Listing<'a> {
 
 impl Listing<'_> {
     pub fn render(&self) -> String {
-        let (method, code) = (self.blob.code.method(), &mut Disassembler::new(self.blob, self.symbols));
+        let (method, code) = (self.blob.code.method(), &mut self.disassembler());
         let (bytecode_bytes, code_bytes) = (method.bytecode().len(), self.blob.space.range().len());
-        let mut lines = vec![Line::Text(format!("{method}: {bytecode_bytes} bytes of bytecode, {code_bytes} of code"))];
+        let mut lines =
+            vec![Line::Text(format!("{method}: {bytecode_bytes} bytes of bytecode, {code_bytes} of stitched code"))];
         if !self.was_stitched {
             lines.push(Line::Text("It never got warm, so it was stitched for this listing and has not run.".into()));
         }
-        lines.extend([Line::Text(String::new()), Line::Cells(HEADINGS.map(String::from))]);
+        lines.extend([Line::Text(String::new()), Line::of(HEADINGS)]);
         lines.extend(self.usual_path(code));
         for (position, placed) in self.pieces.iter().filter(|placed| !placed.piece.parts[COLD].is_empty()).enumerate() {
             lines.extend((position == 0).then(|| Line::Text("slow paths".into())));
             let bci = placed.piece.bci.map_or(String::new(), |bci| bci.to_string());
             lines.extend(beside([bci, String::new()], self.machine_rows(code, placed, COLD)));
         }
-        align(&lines) + "\n"
+        align(&lines)
+    }
+
+    fn disassembler(&self) -> Disassembler {
+        let mut caches = Vec::new();
+        self.blob.code.inline_caches(&mut |cache| caches.push((std::ptr::from_ref(cache).addr(), "cache")));
+        Disassembler::new(self.blob.space.range().start, self.blob.space.read(), self.symbols, caches)
     }
 
     /// Each instruction with its hot code. A source line comes before its first.
     fn usual_path(&self, code: &mut Disassembler) -> Vec<Line> {
         let method = self.blob.code.method();
-        let (declared, mut pieces) = (method.declared_code(), self.pieces.iter().peekable());
+        let mut pieces = self.pieces.iter().peekable();
         let mut end = self.blob.space.range().start;
         let mut rows_of = |bci: Option<usize>| {
             let mut rows = Vec::new();
@@ -67,13 +69,9 @@ impl Listing<'_> {
         let mut lines = beside([String::new(), "(entry)".into()], rows_of(None));
         let mut last_number = None;
         for (bci, instruction) in instructions(method.bytecode()) {
-            let number = declared.as_ref().and_then(|code| code.line_at(method.pool(), method.declared_bci(bci)));
-            if let Some(number) = number.filter(|&number| last_number.replace(number) != Some(number)) {
-                let text = self.source.get(usize::from(number).wrapping_sub(1));
-                lines.push(Line::Text(format!(
-                    "line {number}{}",
-                    text.map_or(String::new(), |text| format!(": {text}"))
-                )));
+            if let Some(number) = line_number(method, bci).filter(|&number| last_number.replace(number) != Some(number))
+            {
+                lines.push(Line::Text(format!("line {number}{}", self.sources.quote(method.class(), number))));
             }
             lines.extend(beside([bci.to_string(), bytecode::text(method, bci, instruction)], rows_of(Some(bci))));
         }
@@ -135,26 +133,7 @@ fn beside(mut left: [String; 2], mut rows: Vec<[String; 4]>) -> Vec<Line> {
     }
     let join = |[state, at, code, note]: [String; 4]| {
         let [bci, bytecode] = std::mem::take(&mut left);
-        Line::Cells([bci, bytecode, state, at, code, note])
+        Line::of([bci, bytecode, state, at, code, note])
     };
     rows.into_iter().map(join).collect()
-}
-
-fn align(lines: &[Line]) -> String {
-    let mut widths = [0; HEADINGS.len()];
-    for line in lines {
-        if let Line::Cells(cells) = line {
-            widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = cell.chars().count().max(*width));
-        }
-    }
-    let text_of = |line: &Line| match line {
-        Line::Text(text) => text.clone(),
-        Line::Cells([bci, others @ ..]) => {
-            let others: String =
-                others.iter().zip(&widths[1..]).map(|(cell, &width)| format!("  {cell:<width$}")).collect();
-            format!("{bci:>width$}{others}", width = widths[0] + 1)
-        }
-    };
-    // Names come from class files, and must not steer the terminal.
-    lines.iter().map(|line| text_of(line).trim_end().replace(char::is_control, " ") + "\n").collect()
 }
