@@ -42,6 +42,12 @@ pub struct Exit {
 }
 
 impl Exit {
+    /// One that no stub has built, from which to walk frames that a signal has interrupted.
+    pub fn new(previous: *const Anchor, frame_pointer: usize, return_address: usize) -> Self {
+        let anchor = Anchor { previous, kind: AnchorKind::Exit };
+        Self { anchor, frame_pointer: frame_pointer.into(), return_address: return_address.into() }
+    }
+
     /// The frame that called out, or `None` if Rust called the stub directly.
     pub fn caller(&self) -> Option<CompiledFrame> {
         // SAFETY: the stubs build an exit so that its last two fields are a frame link.

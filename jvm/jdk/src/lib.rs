@@ -7,6 +7,7 @@
 pub mod bridge;
 
 mod boot;
+mod foreign;
 mod hooks;
 mod invoke;
 mod jni;

@@ -17,6 +17,8 @@ use crate::settings::settings;
 type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
 
 const FOLDERS: &[Builtins] = &[
+    crate::foreign::BUILTINS,
+    crate::foreign::LINKER,
     crate::hooks::BUILTINS,
     crate::invoke::BUILTINS,
     crate::lang::BUILTINS,

@@ -3,23 +3,20 @@
 
 use std::arch::naked_asm;
 use std::ffi::{c_int, c_void};
-use std::fmt::Display;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, compiler_fence};
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use jvm_abi::Stub;
 use jvm_abi::memory_map::NULL_ZONE;
 
-use crate::console;
+use crate::crash::{Fault, crash, crash_on};
 use crate::threads::{Thread, current_thread};
 use crate::vm::vm;
 
 /// One of these kills the process if its thread blocks it.
 pub(crate) const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
-const REPORTED_FRAMES: usize = 32;
 
 static RETRIED_CODE: OnceLock<Range<usize>> = OnceLock::new();
 
@@ -36,7 +33,8 @@ pub(crate) fn install_handlers() {
     unsafe {
         let mut action = MaybeUninit::<libc::sigaction>::zeroed().assume_init();
         action.sa_sigaction = on_fault as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO;
+        // The crash report may fault in its turn.
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_NODEFER;
         for signal in FAULTS {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
@@ -57,8 +55,12 @@ pub fn unblock_signals(signals: &[c_int]) {
 
 unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes both.
-    let (address, registers) =
-        unsafe { ((*info).si_addr() as usize, &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
+    let (address, is_sent, registers) = unsafe {
+        ((*info).si_addr() as usize, (*info).si_code <= 0, &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs)
+    };
+    if is_sent {
+        crash_on(&Fault { signal, address: None, registers: *registers });
+    }
     let instruction = registers[libc::REG_RIP as usize] as usize;
     // SAFETY: the thread is this one.
     let recovery_stack = current_thread().map_or(0, |thread| unsafe { thread.as_ref() }.recovery_stack.get());
@@ -74,7 +76,7 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     let is_expected = signal == libc::SIGBUS || (signal == libc::SIGSEGV && address < NULL_ZONE);
     let Some(function) = vm().compiler.filter(|_| is_expected).and_then(|compiler| compiler.null_trap(instruction))
     else {
-        crash(format_args!("signal {signal} at {instruction:#x}, accessing {address:#x}"));
+        crash_on(&Fault { signal, address: Some(address), registers: *registers });
     };
     // Make it look like a call from the instruction: a return address stands for the byte before it.
     registers[libc::REG_RSP as usize] -= 8;
@@ -127,21 +129,4 @@ unsafe extern "C" fn call_recoverable(call: *mut c_void, run: unsafe extern "C" 
 #[unsafe(naked)]
 unsafe extern "C" fn leave_recoverable() {
     naked_asm!(".irp register, rax, r15, r14, r13, r12, rbp, rbx", "pop \\register", ".endr", "ret")
-}
-
-/// Reports a fault of the VM's own, and aborts.
-pub fn crash(cause: impl Display) -> ! {
-    static IS_CRASHING: AtomicBool = AtomicBool::new(false);
-    if !IS_CRASHING.swap(true, Relaxed) {
-        console::warn(format_args!("# The VM has crashed: {cause}\n# Java frames, from the last call into the VM:"));
-        if let Some(thread) = current_thread() {
-            // SAFETY: the thread is this one, and does nothing else from here on.
-            let activations = unsafe { thread.as_ref() }.activations();
-            activations
-                .take(REPORTED_FRAMES)
-                .for_each(|at| console::warn(format_args!("#   {} at bci {}", at.method, at.bci)));
-        }
-        console::warn(format_args!("# Native frames:\n{}", std::backtrace::Backtrace::force_capture()));
-    }
-    std::process::abort()
 }

@@ -10,6 +10,7 @@ pub mod arithmetic;
 mod classes;
 mod collect;
 pub mod console;
+mod crash;
 pub mod exceptions;
 mod faults;
 mod frames;
@@ -26,7 +27,8 @@ mod vm;
 
 pub use classes::{Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
 pub use collect::{has_pending_references, take_pending_references};
-pub use faults::{crash, retry_bus_errors_in, unblock_signals};
+pub use crash::crash;
+pub use faults::{retry_bus_errors_in, unblock_signals};
 pub use frames::{Activation, Backtrace, Crossing, FrameState, InterpretedFrame, Resume};
 pub use meta::{Body, CallLink, Class, ClassKind, ClassState, Field, Loader, LoaderRole, Method, Module, Package};
 pub use object::{

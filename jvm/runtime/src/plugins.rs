@@ -48,6 +48,9 @@ pub trait Compiler: Sync {
     /// `Stub::CallRuntime` that takes over, as if the instruction had called it. Runs in a signal handler.
     fn null_trap(&self, address: usize) -> Option<usize>;
 
+    /// The tier and the method that the code at `address` was made by and for. Runs in a signal handler.
+    fn origin_of(&self, address: usize) -> Option<(&'static str, &'static Method)>;
+
     /// Hears of a class before it has instances, or as a snapshot brings it back. This alone may stop the world.
     fn class_linked(&self, _thread: &mut Thread, _class: &'static Class) {}
 
@@ -58,6 +61,12 @@ pub trait Compiler: Sync {
 
     /// Whether every frame of the stopped threads could be given up; see [`Thread::stop_world_to_invalidate`].
     fn can_invalidate(&self, _world: &World<'_>) -> bool {
+        true
+    }
+
+    /// Makes a stopped thread read again what its running frame has read from memory, if that has inlined a method
+    /// that `is_wanted`. Returns false if the thread must go on a little first.
+    fn forget_loads(&self, _stopped: &Thread, _is_wanted: &dyn Fn(&Method) -> bool) -> bool {
         true
     }
 

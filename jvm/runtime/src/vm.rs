@@ -1,6 +1,7 @@
 //! The process's one VM: its settings and its plug-ins.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
@@ -35,6 +36,8 @@ pub struct Config {
     pub max_trace_depth: usize,
     /// `-XX:+ExitOnOutOfMemoryError`.
     pub exits_on_out_of_memory: bool,
+    /// `-XX:ErrorFile`.
+    pub error_file: Option<PathBuf>,
 }
 
 impl Config {
@@ -52,6 +55,7 @@ impl Config {
             logs_collections: false,
             max_trace_depth: 1024,
             exits_on_out_of_memory: false,
+            error_file: None,
         }
     }
 
@@ -98,6 +102,8 @@ impl Vm {
         compiler: Option<&'static dyn Compiler>,
     ) -> io::Result<&'static Vm> {
         let started = Instant::now();
+        // Asking is quick only now, before any thread has started.
+        crate::threads::can_fence_all_threads();
         let (max_bytes, initial_bytes) = (config.max_heap, config.initial_heap);
         let heap = Heap::new(jvm_heap::Config { max_bytes, initial_bytes, verify: config.stress_gc != 0 })?;
         map_metadata()?;

@@ -69,6 +69,7 @@ fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {
         logs_collections: options.verbose_gc,
         max_trace_depth: options.max_stack_trace_depth.map_or(defaults.max_trace_depth, |depth| depth as usize),
         exits_on_out_of_memory: options.exit_on_out_of_memory,
+        error_file: options.error_file.clone(),
         ..defaults
     }
 }

@@ -66,6 +66,8 @@ pub struct Options {
     pub disable_explicit_gc: bool,
     /// `-XX:+ExitOnOutOfMemoryError`.
     pub exit_on_out_of_memory: bool,
+    /// `-XX:ErrorFile`.
+    pub error_file: Option<PathBuf>,
     /// `-XX:-ShowCodeDetailsInExceptionMessages`: a `NullPointerException` gets no helpful message.
     pub plain_null_messages: bool,
     /// `--finalization=disabled`.

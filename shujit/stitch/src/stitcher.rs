@@ -244,6 +244,10 @@ impl Compiler for Stitcher {
         self.tools.cache.code_at(return_address)
     }
 
+    fn origin_of(&self, address: usize) -> Option<(&'static str, &'static Method)> {
+        self.tools.cache.origin_of(address)
+    }
+
     fn null_trap(&self, address: usize) -> Option<usize> {
         self.tools.cache.null_trap(address)
     }

@@ -224,6 +224,11 @@ impl CodeCache {
         self.blob_at(address)?.code.null_trap(address).map(|function| function as usize)
     }
 
+    /// For `Compiler::origin_of`.
+    pub fn origin_of(&self, address: usize) -> Option<(&'static str, &'static Method)> {
+        self.blob_at(address).map(|blob| (blob.code.tier(), blob.code.method()))
+    }
+
     /// All published code.
     pub fn blobs<'a>(&'a self, _stopped: &'a World<'_>) -> Vec<&'a Blob> {
         self.blobs.lock().unwrap().iter().filter_map(|blob| self.blob_at(blob[0].space.range.start)).collect()

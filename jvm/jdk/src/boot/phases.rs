@@ -57,7 +57,7 @@ fn report(prefix: &str, exception: Obj<'_>) {
     let message = exception.get_ref(&THROWABLE_MESSAGE).map(|message| format!(": {}", message.to_text()));
     console::say(format_args!("{prefix}{}{}", exception.class(), message.unwrap_or_default()));
     for (method, bci) in Backtrace::of(exception).into_iter().flat_map(Backtrace::frames) {
-        console::say(format_args!("\tat {}", lang::describe_frame(method, bci)));
+        console::say(format_args!("\tat {}", method.describe_frame(bci)));
     }
     if let Some(cause) = exception.get_ref(&THROWABLE_CAUSE).filter(|&cause| cause != exception) {
         report("Caused by: ", cause);

@@ -5,7 +5,10 @@
 #[macro_use]
 mod builtin;
 #[macro_use]
+mod c_frame;
+#[macro_use]
 mod export;
 
 pub use builtin::{Builtin, BuiltinFunction, Builtins, call_builtin};
+pub use c_frame::{CFrame, FLOAT_REGISTERS, INTEGER_REGISTERS};
 pub use export::{FromC, IntoC, JObject, JniEnv, catch_pending, enter_vm, enter_vm_here, enter_vm_with_exception};

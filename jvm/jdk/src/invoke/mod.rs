@@ -11,9 +11,10 @@ mod types;
 use jvm_runtime::{CallLink, Method, Result, Thread};
 
 pub use bootstrap::{link_polymorphic, make_constant};
-pub use member_name::{describe_method, is_caller_sensitive, method_flags};
+pub use member_name::{describe_method, is_caller_sensitive, method_flags, target_method};
 pub use natives::BUILTINS;
 use site::Site;
+pub use types::descriptor_of;
 
 use crate::settings::settings;
 

@@ -55,6 +55,13 @@ unsafe fn release(copy: *mut u8, mode: i32, write_back: impl FnOnce() -> Result<
     written
 }
 
+/// Whether a critical region gets a copy. A hook may collect, so no array can stay in place for a call that may go
+/// on to a hooked one.
+#[inline]
+fn must_lend(thread: &Thread, array: Local) -> bool {
+    array.obj(thread).is_hooked() || thread.native_has_hooked_array()
+}
+
 /// Runs what may collect, unless a critical region is open: then it fails, as when memory runs out.
 fn outside_critical<T>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> Result<T>) -> Result<T> {
     match thread.jni.critical_depth.get() {
@@ -142,8 +149,7 @@ c_functions! {
     }
 
     fn GetPrimitiveArrayCritical(thread, array: Local, is_copy: *mut u8) -> *mut u8 {
-        // A hook may collect, so no array can stay in place for a call that may go on to a hooked one.
-        if array.obj(thread).is_hooked() || thread.native_has_hooked_array() {
+        if must_lend(thread, array) {
             // SAFETY: native code passes null or a flag.
             return unsafe { outside_critical(thread, |thread| lend(thread, array, is_copy)) };
         }
@@ -155,7 +161,8 @@ c_functions! {
     }
 
     fn ReleasePrimitiveArrayCritical(thread, array: Local, elements: *mut u8, mode: i32) {
-        if array.obj(thread).is_hooked() || elements != whole(thread, array).cast() {
+        // Libraries may pass any pointer for an array that was not copied.
+        if must_lend(thread, array) && (array.obj(thread).is_hooked() || elements != whole(thread, array).cast()) {
             // SAFETY: what is not the array itself came from `lend`.
             return unsafe { release(elements, mode, || outside_critical(thread, |thread| write_back(thread, array, elements))) };
         }

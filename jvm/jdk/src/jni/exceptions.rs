@@ -27,15 +27,20 @@ pub unsafe extern "C" fn clear(env: JniEnv) {
     unsafe { enter_vm_with_exception(env, |thread| Ok(_ = catch_pending(thread))) }
 }
 
+/// Takes the pending exception, if there is one, and prints it as an uncaught one.
+pub fn describe_exception(thread: &mut Thread) {
+    if let Some(exception) = catch_pending(thread) {
+        let name = thread.load(&thread.context.java_thread).map(|java_thread| JavaThread(java_thread).name());
+        let _nobody_reads = write!(stderr(), "Exception in thread \"{}\" ", name.unwrap_or_default());
+        if PRINT_STACK_TRACE.call(thread, &[exception.into()]).is_err() {
+            thread.take_exception();
+        }
+    }
+}
+
 pub unsafe extern "C" fn describe(env: JniEnv) {
     let print = |thread: &mut Thread| {
-        if let Some(exception) = catch_pending(thread) {
-            let name = thread.load(&thread.context.java_thread).map(|java_thread| JavaThread(java_thread).name());
-            let _nobody_reads = write!(stderr(), "Exception in thread \"{}\" ", name.unwrap_or_default());
-            if PRINT_STACK_TRACE.call(thread, &[exception.into()]).is_err() {
-                thread.take_exception();
-            }
-        }
+        describe_exception(thread);
         Ok(())
     };
     // SAFETY: native code passes its own environment.
@@ -57,7 +62,8 @@ c_functions! {
 
     fn FatalError(thread, message: Option<&[u8]>) {
         console::say(format_args!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default())));
-        thread.activations().for_each(|activation| console::say(format_args!("\tat {}", activation.method)));
+        let shown = thread.activations().filter(|at| !at.method.is_hidden);
+        shown.for_each(|at| console::say(format_args!("\tat {}", at.method.describe_frame(at.bci))));
         std::process::abort()
     }
 }

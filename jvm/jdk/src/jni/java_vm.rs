@@ -127,6 +127,17 @@ extern "C" fn detach(_: JavaVm) -> i32 {
     OK
 }
 
+/// `AttachCurrentThreadAsDaemon`, for the VM's own use. Returns whether that has worked.
+pub fn attach_current_thread_as_daemon() -> bool {
+    // SAFETY: there are no arguments.
+    unsafe { attach::<true>(&JAVA_VM, &mut ptr::null(), None) == OK }
+}
+
+/// `DetachCurrentThread`, for the VM's own use.
+pub fn detach_current_thread() {
+    detach(&JAVA_VM);
+}
+
 extern "C" fn get_env(_: JavaVm, env: &mut JniEnv, version: i32) -> i32 {
     *env = ptr::null();
     match current_env() {

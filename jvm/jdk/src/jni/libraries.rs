@@ -1,5 +1,6 @@
 //! Shared libraries.
 
+use std::arch::asm;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -14,9 +15,13 @@ use crate::bridge::enter_vm_here;
 static BOOT_LIBRARIES: Mutex<Vec<(PathBuf, usize)>> = Mutex::new(Vec::new());
 
 fn open(path: &CStr) -> io::Result<*mut c_void> {
+    let mut control = 0u32;
     // SAFETY: whoever names a library trusts its initialisers. After a failure `dlerror` has a message.
     unsafe {
+        // A library built with `-ffast-math` turns off the subnormal numbers that Java must have (JLS 4.2.4).
+        asm!("stmxcsr [{}]", in(reg) &raw mut control, options(nostack));
         let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
+        asm!("ldmxcsr [{}]", in(reg) &raw const control, options(nostack));
         if handle.is_null() {
             Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy()))
         } else {

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use jvm_abi::memory_map::METADATA;
 use jvm_runtime::{Global, Local, Obj, Thread};
 
 use super::values::{ERROR, OK};
@@ -67,7 +68,8 @@ pub unsafe extern "C" fn pop_frame(env: JniEnv, result: JObject) -> JObject {
 }
 
 pub unsafe extern "C" fn delete_local(env: JniEnv, handle: JObject) {
-    if handle != JObject::NULL && handle.0 & JObject::SORT_MASK == LOCAL {
+    // A static method gets its class's own root.
+    if handle != JObject::NULL && handle.0 & JObject::SORT_MASK == LOCAL && !METADATA.contains(&handle.0) {
         // SAFETY: native code passes its own environment and a valid handle.
         unsafe { in_callers_scope(env, handle, |thread, local| local.map(|local| thread.unroot(local))) };
     }

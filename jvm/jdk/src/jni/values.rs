@@ -1,7 +1,7 @@
 //! Java values as C has them.
 
 use jvm_classfile::BasicType;
-use jvm_runtime::{Field, Local, Method, Primitive, Result, Thread, Value};
+use jvm_runtime::{Field, Method, Obj, Primitive, Result, Thread, Value};
 
 use crate::bridge::{FromC, IntoC, JObject};
 
@@ -69,25 +69,33 @@ pub fn is_floating(basic_type: BasicType) -> bool {
     matches!(basic_type, BasicType::Float | BasicType::Double)
 }
 
-/// The value for `bits` from C, which leaves the unused ones undefined and takes any `jboolean` but 0 as true.
+/// The calling convention's bits for those from C, which leaves the unused ones undefined and takes any `jboolean`
+/// but 0 as true.
 ///
 /// # Safety
 /// A reference is a valid handle, or null.
 #[inline]
-pub unsafe fn value_from_c(thread: &Thread, basic_type: BasicType, bits: u64) -> Value {
+pub unsafe fn bits_from_c(thread: &Thread, basic_type: BasicType, bits: u64) -> u64 {
     match basic_type {
-        BasicType::Void => Value::Void,
-        BasicType::Boolean => bool::from_slot(bits).into(),
-        BasicType::Byte => Value::Int((bits as i8).into()),
-        BasicType::Char => Value::Int((bits as u16).into()),
-        BasicType::Short => Value::Int((bits as i16).into()),
-        BasicType::Int => Value::Int(bits as i32),
-        BasicType::Long => Value::Long(bits as i64),
-        BasicType::Float => f32::from_slot(bits).into(),
-        BasicType::Double => f64::from_slot(bits).into(),
+        BasicType::Boolean => bool::from_slot(bits).to_slot(),
+        BasicType::Byte => (bits as i8).to_slot(),
+        BasicType::Char => (bits as u16).to_slot(),
+        BasicType::Short => (bits as i16).to_slot(),
+        BasicType::Int | BasicType::Float => (bits as i32).to_slot(),
+        BasicType::Long | BasicType::Double | BasicType::Void => bits,
         // SAFETY: the caller's promise.
-        BasicType::Object => unsafe { Local::from_c(thread, JObject(bits as usize)) }.into(),
+        BasicType::Object => Obj::bits(unsafe { JObject(bits as usize).slot() }.and_then(|slot| thread.load(slot))),
     }
+}
+
+/// The same, as a value.
+///
+/// # Safety
+/// As for [`bits_from_c`].
+#[inline]
+pub unsafe fn value_from_c(thread: &Thread, basic_type: BasicType, bits: u64) -> Value {
+    // SAFETY: the caller's promise, and a reference was read from its root just now.
+    unsafe { thread.value_of(basic_type, bits_from_c(thread, basic_type, bits)) }
 }
 
 macro_rules! member_ids {

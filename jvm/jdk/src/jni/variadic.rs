@@ -1,9 +1,6 @@
 //! C's variable arguments, as the System V ABI for x86-64 lays them out (section 3.5.7).
 
-/// How many arguments travel in general registers.
-pub const INTEGER_REGISTERS: usize = 6;
-/// How many travel in vector registers.
-pub const FLOAT_REGISTERS: usize = 8;
+use crate::bridge::{FLOAT_REGISTERS, INTEGER_REGISTERS};
 
 const INTEGER_BYTES: u32 = 8;
 const VECTOR_BYTES: u32 = 16;

@@ -2,8 +2,7 @@
 
 use std::fmt::Write as _;
 
-use jvm_classfile::{attribute, mutf8};
-use jvm_runtime::{Activation, Global, KnownClass, Local, Method, Result, Thread, ThreadStatus, console, vm};
+use jvm_runtime::{Activation, Global, KnownClass, Local, Result, Thread, ThreadStatus, console, vm};
 
 use super::java_thread::JavaThread;
 use super::thread_natives::with_stopped;
@@ -53,25 +52,13 @@ exports! {
     }
 }
 
-/// A line of a stack trace, made without the library: `java.lang.Thread.run(Thread.java:833)`.
-pub fn describe_frame(method: &'static Method, bci: usize) -> String {
-    let (class, pool) = (method.class(), method.pool());
-    let file = class.attribute(b"SourceFile").map(|body| mutf8::to_string(pool.utf8(attribute::index(body))));
-    let place = match (file, method.declared_code().and_then(|code| code.line_at(pool, bci))) {
-        _ if method.is_native() => "Native Method".into(),
-        (Some(file), Some(line)) => format!("{file}:{line}"),
-        (file, _) => file.map_or("Unknown Source".into(), String::from),
-    };
-    format!("{class}.{}({place})", mutf8::to_string(method.name()))
-}
-
 fn describe_thread(stopped: &Thread, out: &mut String) -> std::fmt::Result {
     let Some(java_thread) = stopped.load(&stopped.context.java_thread).map(JavaThread) else { return Ok(()) };
     let daemon = if java_thread.is_daemon() { " daemon" } else { "" };
     writeln!(out, "\n\"{}\" #{}{daemon} prio={}", java_thread.name(), java_thread.id(), java_thread.priority())?;
     let state = STATE_NAMES.iter().find(|(status, _)| *status as i32 == java_thread.status());
     state.map_or(Ok(()), |(_, name)| writeln!(out, "   java.lang.Thread.State: {name}"))?;
-    shown_frames(stopped).try_for_each(|at| writeln!(out, "\tat {}", describe_frame(at.method, at.bci)))?;
+    shown_frames(stopped).try_for_each(|at| writeln!(out, "\tat {}", at.method.describe_frame(at.bci)))?;
     let locked = stopped.lock_entries().iter().rev().filter_map(|entry| stopped.load(&entry.object));
     let held = locked.filter(|&object| stopped.holds_monitor(object)).map(|object| ("locked", object));
     let mut monitors = stopped.blocking_object().map(|object| ("waiting on", object)).into_iter().chain(held);

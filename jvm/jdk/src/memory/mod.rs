@@ -10,6 +10,7 @@ mod system;
 
 pub use layout::set_unsafe_constants;
 pub use place::static_offset;
+pub use system::register_natives;
 
 use jvm_runtime::Local;
 

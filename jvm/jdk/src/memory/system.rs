@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jvm_runtime::exceptions::ARRAY_INDEX;
-use jvm_runtime::{Class, Definition, Loader, Local, Result, Thread};
+use jvm_runtime::{Class, Definition, Loader, Local, Method, Result, Thread, vm};
 
 use crate::lang::JavaThread;
 use crate::loading::{define, with_slashes};
@@ -89,10 +89,12 @@ pub fn load_average(thread: &mut Thread, _: Local, averages: Local, count: i32) 
 }
 
 /// `closeScope0`. The scope is flagged as closed, so only accesses that have passed their check can still touch
-/// its memory. This waits until each thread has been seen outside any access.
+/// its memory. This waits until each thread has been seen outside any access, and has forgotten that it checked.
 pub fn close_scope(thread: &mut Thread, _: Local, _scope: Local) -> Result<bool> {
+    let is_scoped = |method: &Method| method.has_annotation(SCOPED);
     let is_accessing = |other: &Thread| {
-        other.activations().take(SCOPED_DEPTH).any(|activation| activation.method.has_annotation(SCOPED))
+        other.activations().take(SCOPED_DEPTH).any(|activation| is_scoped(activation.method))
+            || vm().compiler.is_some_and(|compiler| !compiler.forget_loads(other, &is_scoped))
     };
     for peer in thread.peers() {
         while peer != thread.peer() && thread.stop_one(peer, is_accessing) == Some(true) {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 
 use jvm_abi::{MethodHeader, Stub};
-use jvm_classfile::{Attributes, BasicType, Code, ConstantPool, access, descriptor, mutf8};
+use jvm_classfile::{Attributes, BasicType, Code, ConstantPool, access, attribute, descriptor, mutf8};
 use jvm_heap::Slot;
 
 use super::address::{Addr, Utf8, address_of};
@@ -311,6 +311,18 @@ impl Method {
     pub fn describe(class: &Class, name: &[u8], signature: &[u8]) -> String {
         let result = descriptor::java_name(descriptor::return_type(signature));
         format!("{result} {class}.{}({})", mutf8::to_string(name), descriptor::java_parameters(signature))
+    }
+
+    /// A line of a stack trace, made without the library: `java.lang.Thread.run(Thread.java:833)`.
+    pub fn describe_frame(&self, bci: usize) -> String {
+        let (class, pool) = (self.class(), self.pool());
+        let file = class.attribute(b"SourceFile").map(|body| mutf8::to_string(pool.utf8(attribute::index(body))));
+        let place = match (file, self.declared_code().and_then(|code| code.line_at(pool, bci))) {
+            _ if self.is_native() => "Native Method".into(),
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (file, _) => file.map_or("Unknown Source".into(), String::from),
+        };
+        format!("{class}.{}({place})", mutf8::to_string(self.name()))
     }
 }
 

@@ -47,15 +47,16 @@ impl Method {
 
     /// If this declares `invokeBasic` or a `linkTo*`, its variant for call sites with this descriptor.
     pub(super) fn linker_for(&'static self, signature: &[u8]) -> Option<&'static Method> {
-        let stub = match self.name() {
-            b"invokeBasic" => Stub::InvokeBasic,
-            b"linkToStatic" => Stub::LinkToStatic,
-            b"linkToSpecial" => Stub::LinkToSpecial,
-            b"linkToVirtual" => Stub::LinkToVirtual,
-            b"linkToInterface" => Stub::LinkToInterface,
+        let body = match self.name() {
+            b"invokeBasic" => Body::Linker(Stub::InvokeBasic),
+            b"linkToStatic" => Body::Linker(Stub::LinkToStatic),
+            b"linkToSpecial" => Body::Linker(Stub::LinkToSpecial),
+            b"linkToVirtual" => Body::Linker(Stub::LinkToVirtual),
+            b"linkToInterface" => Body::Linker(Stub::LinkToInterface),
+            b"linkToNative" => Body::Native,
             _ => return None,
         };
-        let (owner, body, erased) = (globals().permanent(), Body::Linker(stub), erase(signature));
+        let (owner, erased) = (globals().permanent(), erase(signature));
         let make = || {
             let declaration = MethodDeclaration {
                 access: self.access & !access::VARARGS,

@@ -17,4 +17,5 @@ pub(crate) use handles::{STRONG_GLOBALS, WEAK_GLOBALS};
 pub use lifecycle::{current_thread, spawn};
 pub use safepoint::World;
 pub use system::SystemThread;
+pub(crate) use system::can_fence_all_threads;
 pub use thread::{JniState, Peer, Thread, ThreadStatus};

@@ -2,25 +2,32 @@
 //!
 //! A thread is *safe* while it is blocked or in native code: it touches no object, so it counts as stopped, and
 //! it waits on its way back if a stop is on. A running thread sees the request in its stack limit.
+//!
+//! Each side stores its own word and then loads the other's. Transitions are frequent and stops are rare, so the
+//! stopper pays for the fence between the two on both sides, with `membarrier`.
 
 use std::hint::spin_loop;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{compiler_fence, fence};
 use std::sync::{Mutex, MutexGuard};
 
 use jvm_abi::stack_pointer;
 
 use super::event::{futex_wait, futex_wake};
+use super::system::{can_fence_all_threads, fence_all_threads};
 use super::thread::{Peer, Thread};
 use crate::object::{Obj, Result};
 use crate::statistics::THREAD_COUNTS;
 use crate::vm::vm;
 
-/// The thread touches no object.
-pub(super) const SAFE: u32 = 1;
-/// It must become safe, and stay so.
-const STOP: u32 = 2;
-/// Someone sleeps until the word changes.
-const AWAITED: u32 = 4;
+/// The requests to a thread. It must become safe, and stay so.
+const STOP: u32 = 1;
+/// The stopper sleeps until the thread is safe.
+const AWAITED: u32 = 2;
+/// The thread sleeps until the stop ends.
+const HELD: u32 = 4;
+/// It must fence for itself, because the system has no `membarrier`.
+const FENCE: u32 = 8;
 /// Most threads stop within microseconds, sooner than a sleeper would wake.
 const SPINS: u32 = 2000;
 
@@ -31,17 +38,48 @@ impl Thread {
     /// Becomes safe. Until [`Thread::leave_safe`], the caller must touch no object and no handle.
     #[inline]
     pub fn enter_safe(&mut self) {
-        if self.state.fetch_add(SAFE, SeqCst) & AWAITED != 0 {
-            futex_wake(&self.state);
+        self.safe.store(1, Release);
+        compiler_fence(SeqCst);
+        if self.requests.load(Relaxed) != 0 {
+            self.tell_stopper();
+        }
+    }
+
+    #[cold]
+    fn tell_stopper(&self) {
+        fence(SeqCst);
+        if self.requests.load(SeqCst) & AWAITED != 0 {
+            futex_wake(&self.safe);
         }
     }
 
     /// Stops being safe, once no stop is on.
     #[inline]
     pub fn leave_safe(&mut self) {
-        while self.state.compare_exchange(SAFE, 0, SeqCst, SeqCst).is_err() {
-            self.peer().await_state(0, |state| state & STOP == 0);
+        self.safe.store(0, Relaxed);
+        compiler_fence(SeqCst);
+        if self.requests.load(Acquire) != 0 {
+            self.sit_out_stops();
         }
+    }
+
+    #[cold]
+    fn sit_out_stops(&mut self) {
+        fence(SeqCst);
+        while self.requests.load(SeqCst) & STOP != 0 {
+            self.enter_safe();
+            let hold = |requests| (requests & STOP != 0).then_some(requests | HELD);
+            while let Ok(requests) = self.requests.fetch_update(SeqCst, SeqCst, hold) {
+                futex_wait(&self.requests, requests | HELD, None);
+            }
+            self.safe.store(0, SeqCst);
+        }
+    }
+
+    /// Whether it counts as stopped.
+    #[inline]
+    pub fn is_safe(&self) -> bool {
+        self.safe.load(SeqCst) != 0
     }
 
     /// Goes on to native code, which is safe outside a critical region.
@@ -83,8 +121,8 @@ impl Thread {
     /// Stops here if a stop is on. It never throws.
     #[inline]
     pub fn yield_to_stop(&mut self) {
-        if self.state.load(Relaxed) & STOP != 0 {
-            self.blocking(|| ());
+        if self.requests.load(Relaxed) & STOP != 0 {
+            self.sit_out_stops();
         }
     }
 
@@ -109,7 +147,7 @@ impl Thread {
         }
         self.context.stack_limit.store(self.true_stack_limit.get(), SeqCst);
         // A stop that was asked for meanwhile has just lost its limit.
-        if self.state.load(SeqCst) & STOP != 0 {
+        if self.requests.load(SeqCst) & STOP != 0 {
             self.context.stack_limit.store(usize::MAX, SeqCst);
         }
         let Some(sent) = self.load(&self.sent_exception) else { return Ok(()) };
@@ -170,7 +208,8 @@ impl Thread {
         let others: Vec<Peer> =
             threads.iter().copied().filter(|&peer| peer != self.peer() && is_wanted(peer)).collect();
         others.iter().for_each(|peer| peer.request_stop());
-        others.iter().for_each(|peer| peer.await_state(SPINS, |state| state & SAFE != 0));
+        fence_all_threads();
+        others.iter().for_each(|peer| peer.await_safe());
         let result = work(&World { current: self, others: &others });
         others.iter().for_each(|peer| peer.resume());
         result
@@ -195,7 +234,8 @@ impl Thread {
 
     /// Joins the threads that a stop waits for.
     pub(super) fn register(&mut self) {
-        self.state.store(0, SeqCst);
+        self.safe.store(0, SeqCst);
+        self.requests.store(if can_fence_all_threads() { 0 } else { FENCE }, SeqCst);
         self.is_suspended.store(false, Relaxed);
         let mut threads = THREADS.lock().unwrap();
         threads.push(self.peer());
@@ -215,7 +255,7 @@ impl Thread {
 
 impl Peer {
     fn request_stop(self) {
-        self.thread().state.fetch_or(STOP, SeqCst);
+        self.thread().requests.fetch_or(STOP, SeqCst);
         self.thread().context.stack_limit.store(usize::MAX, SeqCst);
     }
 
@@ -224,24 +264,20 @@ impl Peer {
         if !thread.has_request() {
             thread.context.stack_limit.store(thread.true_stack_limit.get(), Relaxed);
         }
-        if thread.state.fetch_and(!(STOP | AWAITED), SeqCst) & AWAITED != 0 {
-            futex_wake(&thread.state);
+        if thread.requests.fetch_and(!(STOP | AWAITED | HELD), SeqCst) & HELD != 0 {
+            futex_wake(&thread.requests);
         }
     }
 
-    /// Waits for a state that comes before the stop ends, or with its end.
-    #[cold]
-    fn await_state(self, mut spins: u32, is_reached: impl Fn(u32) -> bool) {
-        let word = &self.thread().state;
-        loop {
-            let state = word.load(SeqCst);
-            if is_reached(state) {
-                return;
-            } else if spins > 0 {
+    fn await_safe(self) {
+        let (thread, mut spins) = (self.thread(), SPINS);
+        while !thread.is_safe() {
+            if spins > 0 {
                 spins -= 1;
                 spin_loop();
-            } else if word.compare_exchange(state, state | AWAITED, SeqCst, SeqCst).is_ok() {
-                futex_wait(word, state | AWAITED, None);
+            } else {
+                thread.requests.fetch_or(AWAITED, SeqCst);
+                futex_wait(&thread.safe, 0, None);
             }
         }
     }

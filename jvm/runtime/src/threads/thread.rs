@@ -80,8 +80,10 @@ pub struct Thread {
     pub(crate) true_stack_limit: Cell<usize>,
     /// How far [`Thread::with_spare_stack`] can lower that.
     pub(super) spare_stack: Cell<usize>,
-    /// The bits of `safepoint`.
-    pub(super) state: AtomicU32,
+    /// 1 while it counts as stopped. Only the thread itself writes this.
+    pub(super) safe: AtomicU32,
+    /// What a stopper asks of it, in the bits of `safepoint`.
+    pub(super) requests: AtomicU32,
     /// A `monitor::Queued`.
     pub(super) queued: AtomicU8,
     /// Ends a sleep, or a wait on or for a monitor.
@@ -122,7 +124,8 @@ impl Thread {
             lock_room: LockRoom::default(),
             true_stack_limit: Cell::new(0),
             spare_stack: Cell::new(0),
-            state: AtomicU32::new(0),
+            safe: AtomicU32::new(0),
+            requests: AtomicU32::new(0),
             queued: AtomicU8::new(0),
             wakeup: Event::default(),
             permit: Event::default(),

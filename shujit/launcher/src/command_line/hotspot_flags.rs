@@ -40,6 +40,7 @@ pub fn apply(setting: &str, options: &mut Options, notes: &mut Vec<String>) -> R
         "MaxJavaStackTraceDepth" => options.max_stack_trace_depth = Some(value.parse().with_context(invalid)?),
         "UseAVX" => options.highest_avx_level = Some(value.parse().with_context(invalid)?),
         "DisableExplicitGC" => options.disable_explicit_gc = switch()?,
+        "ErrorFile" => options.error_file = Some(value.into()),
         "ExitOnOutOfMemoryError" => options.exit_on_out_of_memory = switch()?,
         "ShowCodeDetailsInExceptionMessages" => options.plain_null_messages = !switch()?,
         "ReduceSignalUsage" => options.reduce_signals = switch()?,

@@ -129,6 +129,10 @@ impl Compiler for Adaptive {
         self.registry.cache.code_at(return_address)
     }
 
+    fn origin_of(&self, address: usize) -> Option<(&'static str, &'static Method)> {
+        self.registry.cache.origin_of(address)
+    }
+
     fn null_trap(&self, address: usize) -> Option<usize> {
         self.registry.cache.null_trap(address)
     }
@@ -145,6 +149,10 @@ impl Compiler for Adaptive {
 
     fn can_invalidate(&self, world: &World<'_>) -> bool {
         self.registry.can_invalidate(world)
+    }
+
+    fn forget_loads(&self, stopped: &Thread, is_wanted: &dyn Fn(&Method) -> bool) -> bool {
+        self.registry.forget_loads(stopped, is_wanted)
     }
 
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {

@@ -141,15 +141,25 @@ impl Registry {
     /// An allocation has no state, but a thread that is in one soon comes out.
     pub fn can_invalidate(&self, world: &World<'_>) -> bool {
         let others = world.threads().filter(|thread| thread.peer() != world.current().peer());
-        // With a method running above it, it is throwing, and never goes on.
-        let is_stuck = |thread: &Thread| {
-            let top = thread
-                .compiled_frames()
-                .next()
-                .filter(|frame| thread.activations().next().is_some_and(|top| top.frame == frame.frame_pointer()));
-            top.is_some_and(|frame| self.code_of(frame).is_some_and(|code| code.is_stuck(frame)))
-        };
-        !others.into_iter().any(is_stuck)
+        !others.filter_map(|thread| self.running_frame(thread)).any(|(frame, code)| code.is_stuck(frame))
+    }
+
+    /// A thread's newest frame, if that is optimised. One with a method running above it is in a call, or throwing.
+    fn running_frame(&self, thread: &Thread) -> Option<(CompiledFrame, &'static Optimized)> {
+        let frame = thread.compiled_frames().next()?;
+        thread.activations().next().filter(|top| top.frame == frame.frame_pointer())?;
+        Some((frame, self.code_of(frame)?))
+    }
+
+    /// Sends the frame to the interpreter. Older frames read memory again anyway, as their calls return.
+    pub fn forget_loads(&self, stopped: &Thread, is_wanted: &dyn Fn(&Method) -> bool) -> bool {
+        let running = self.running_frame(stopped);
+        running.filter(|(_, code)| code.scopes.iter().any(|scope| is_wanted(scope.method))).is_none_or(
+            |(frame, code)| {
+                code.invalidate(frame);
+                !code.is_stuck(frame)
+            },
+        )
     }
 
     fn invalidate(&self, world: &World<'_>, is_doomed: impl Fn(&Optimized) -> bool) {
