@@ -70,7 +70,7 @@ fn a_listing_tells_what_the_optimiser_did() {
     let [listing, _] = Program::subject().run("shujit-lab listing --at-end Subject.stir -- Subject stir 50 0", 0);
     let words: Vec<_> = listing.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let listing = words.join("\n");
-    assert_has(&listing, &["Subject.mix 8 inlined: trivial", "Math.abs 11 intrinsic", "called: "]);
+    assert_has(&listing, &["Subject.mix 9 inlined: trivial", "Math.abs 11 intrinsic", "called: "]);
     assert_has(&listing, &["after parsing\nb0 ", "after hoisting\nb0 ", "line 36: return seed * 31 + salt;\n"]);
     assert_has(&listing, &["<guard: untaken>", "slow paths", "<deoptimise: untaken>", "<call>", "<may trap>"]);
 }
