@@ -6,6 +6,7 @@
 use std::arch::asm;
 
 use jvm_runtime::Thread;
+use jvm_runtime::arithmetic::power;
 
 use crate::bridge::Builtins;
 use crate::settings::settings;
@@ -40,15 +41,4 @@ fn decimal_logarithm(mut value: f64) -> f64 {
         );
     }
     value
-}
-
-fn power(base: f64, exponent: f64) -> f64 {
-    if exponent == 2.0 {
-        base * base
-    } else if base.abs() == 1.0 && !exponent.is_finite() {
-        // C gives 1 here.
-        f64::NAN
-    } else {
-        base.powf(exponent)
-    }
 }

@@ -4,7 +4,7 @@ use jvm_abi::CallOut;
 use jvm_classfile::BasicType;
 use jvm_heap::layout::{LARGE_OBJECT_BYTES, YOUNG_START, array_base};
 use jvm_heap::{Ref, mark_cards};
-use jvm_runtime::{Class, Method, Obj, Thread};
+use jvm_runtime::{Class, Method, Obj, Thread, move_bytes};
 use shujit_x64::{CallOutFunction, CodeCache};
 
 use crate::ir::{Function, Target};
@@ -132,12 +132,18 @@ unsafe extern "C" fn try_copy(source: u32, from: i32, target: u32, to: i32, coun
     arrays.is_some_and(|(source, target)| source.try_copy(from, target, to, count)).into()
 }
 
-/// `System.arraycopy` of primitives of this size, within the bounds.
-unsafe extern "C" fn move_primitives<const SIZE: usize>(source: u32, from: u32, target: u32, to: u32, count: u32) {
+/// `System.arraycopy` of elements of this size, whose types and bounds are checked.
+unsafe extern "C" fn move_elements<const SIZE: usize, const ARE_REFERENCES: bool>(
+    source: u32,
+    from: u32,
+    target: u32,
+    to: u32,
+    count: u32,
+) {
     let address = |array: u32, index: u32| Ref(array).address() + const { array_base(SIZE) } + index as usize * SIZE;
-    let (source, target) = (address(source, from), address(target, to));
+    let content = if ARE_REFERENCES { BasicType::Object } else { BasicType::Byte };
     // SAFETY: the code has checked the types and the bounds.
-    unsafe { std::ptr::copy(source as *const u8, target as *mut u8, count as usize * SIZE) };
+    unsafe { move_bytes(address(source, from), address(target, to), count as usize * SIZE, content) };
 }
 
 /// [`try_copy`].
@@ -147,10 +153,12 @@ pub fn array_copier() -> Function {
 
 /// A function like `System.arraycopy`, for arrays of `element` whose types and bounds are checked.
 pub fn element_mover(element: BasicType) -> Function {
-    let movers = [move_primitives::<1>, move_primitives::<2>, move_primitives::<4>, move_primitives::<8>];
-    if element == BasicType::Object {
-        array_copier()
-    } else {
-        Function(movers[element.size().ilog2() as usize] as usize)
-    }
+    let mover = match element.size() {
+        _ if element == BasicType::Object => move_elements::<4, true>,
+        1 => move_elements::<1, false>,
+        2 => move_elements::<2, false>,
+        4 => move_elements::<4, false>,
+        _ => move_elements::<8, false>,
+    };
+    Function(mover as usize)
 }

@@ -5,7 +5,6 @@ use jvm_runtime::{Body, Class, KnownClass, KnownField, KnownMethod, Local, Metho
 
 use crate::reflect::class_array;
 
-static METHOD: KnownClass = KnownClass::new("java/lang/reflect/Method");
 static METHOD_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/MethodAccessorImpl");
 static CONSTRUCTOR_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/ConstructorAccessorImpl");
 static CONTROLLER: KnownClass = KnownClass::new("java/security/AccessController");
@@ -28,15 +27,6 @@ fn extends(class: &Class, known: &KnownClass) -> bool {
     known.if_loaded().is_some_and(|known| class.is_subtype_of(known))
 }
 
-/// Whether the method only passes on a call by reflection or through a method handle.
-fn is_forwarder(method: &Method) -> bool {
-    let class = method.class();
-    (class.loader.is_privileged() || class.skips_access_checks)
-        && ((method.is_hidden && method.has_annotation(b"Ljava/lang/invoke/LambdaForm$Compiled;"))
-            || (method.name() == b"invoke" && extends(class, &METHOD))
-            || extends(class, &METHOD_ACCESSOR))
-}
-
 /// The methods that led to the running native, the newest first.
 fn callers(thread: &Thread) -> impl Iterator<Item = &'static Method> {
     thread.activations().skip(1).map(|activation| activation.method)
@@ -44,11 +34,11 @@ fn callers(thread: &Thread) -> impl Iterator<Item = &'static Method> {
 
 /// The class that called the method that asks.
 pub fn caller_class(thread: &mut Thread) -> Result<Option<&'static Class>> {
-    Ok(callers(thread).skip(1).find(|method| !is_forwarder(method)).map(Method::class))
+    Ok(callers(thread).skip(1).find(|method| !method.is_forwarder()).map(Method::class))
 }
 
 pub fn class_context(thread: &mut Thread, _manager: Local) -> Result<Local> {
-    let methods = callers(thread).filter(|method| !is_forwarder(method) && !method.is_native());
+    let methods = callers(thread).filter(|method| !method.is_forwarder() && !method.is_native());
     let classes: Vec<&Class> = methods.map(Method::class).collect();
     class_array(thread, &classes)
 }

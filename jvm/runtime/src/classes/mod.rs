@@ -4,6 +4,7 @@ mod arrays;
 mod build;
 mod constraints;
 mod define;
+mod forwarders;
 mod hierarchy;
 mod initialize;
 pub mod known;

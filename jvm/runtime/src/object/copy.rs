@@ -39,20 +39,23 @@ impl Obj<'_> {
     /// Copies references until one does not suit the target. Returns whether all did.
     fn copy_checking(self, from: usize, target: Obj<'_>, to: usize, count: usize) -> bool {
         let wanted = target.class().component().expect("it is an array");
+        let mut suitable = wanted;
         (0..count).all(|index| {
             let element = self.element(from + index);
-            element
-                .is_none_or(|element| element.is_instance_of(wanted))
-                .then(|| target.set_element(to + index, element))
-                .is_some()
+            let suits = element.map(Obj::dispatch_class).is_none_or(|class| {
+                std::mem::replace(&mut suitable, class) == class || class.is_subtype_of(wanted)
+            });
+            suits.then(|| target.set_element(to + index, element)).is_some()
         })
     }
 }
 
+/// Copies between two addresses in the heap, with the collector's barrier.
+///
 /// # Safety
 /// Both ranges hold values of this type.
-#[inline]
-unsafe fn move_bytes(source: usize, destination: usize, bytes: usize, content: BasicType) {
+#[inline(always)]
+pub unsafe fn move_bytes(source: usize, destination: usize, bytes: usize, content: BasicType) {
     // SAFETY: the caller's promise.
     unsafe {
         match content {
@@ -73,6 +76,10 @@ unsafe fn move_bytes(source: usize, destination: usize, bytes: usize, content: B
 #[inline]
 unsafe fn move_references(source: *const u32, destination: *mut u32, count: usize) {
     const RUN: usize = 256;
+    if count <= RUN {
+        // SAFETY: the caller's promise.
+        return unsafe { std::ptr::copy(source, destination, count) };
+    }
     let runs = count.div_ceil(RUN);
     for run in 0..runs {
         let start = RUN * if destination.cast_const() <= source { run } else { runs - 1 - run };

@@ -9,6 +9,7 @@ mod slots;
 mod strings;
 mod value;
 
+pub use copy::move_bytes;
 pub use allocate::MAX_ARRAY_LENGTH;
 pub use obj::{FieldLocation, Obj};
 pub use slots::{Element, Primitive, element_address, load_bits, store_bits};

@@ -64,6 +64,8 @@ pub enum Piece {
         inputs: Range<u32>,
     },
     SameObject(u32),
+    /// An integer, and what to add to it.
+    Sum(Source, i32),
     Bits(Kind, u64),
     /// The address of a root.
     Root(u32),

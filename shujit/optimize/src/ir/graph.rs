@@ -194,6 +194,13 @@ impl Graph {
         self.rewrite(old, Op::Alias, &[new]);
     }
 
+    /// Notes that a state is right only if its guard fails.
+    pub fn mark_one_way(&mut self, state: Value) {
+        if let Op::State { is_one_way, .. } = &mut self[state].op {
+            *is_one_way = true;
+        }
+    }
+
     /// What stands for `value` now.
     pub fn resolved(&self, mut value: Value) -> Value {
         while matches!(self[value].op, Op::Alias) {

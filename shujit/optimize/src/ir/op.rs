@@ -31,6 +31,8 @@ pub enum Op {
     Virtual(VirtualObject),
     /// In a state, a further reference to the virtual object with this id.
     SameVirtual(u32),
+    /// In a state, an integer plus this, which only deoptimisation computes. [integer]
+    Sum(i32),
 
     /// An argument, with floating point as its bits.
     Parameter(u16),
@@ -120,7 +122,7 @@ pub enum Op {
 impl Op {
     /// Whether it is in no block.
     pub fn floats(self) -> bool {
-        self.is_constant() || matches!(self, Op::Nothing | Op::State { .. } | Op::Virtual(_) | Op::SameVirtual(_))
+        self.is_constant() || matches!(self, Op::Nothing | Op::State { .. } | Op::Virtual(_) | Op::SameVirtual(_) | Op::Sum(_))
     }
 
     /// Whether its value is known.
@@ -183,6 +185,8 @@ pub enum Math {
     Negate,
     /// Of floating point.
     Abs,
+    Min,
+    Max,
     Sqrt,
     Floor,
     Ceil,

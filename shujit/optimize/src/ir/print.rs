@@ -17,6 +17,7 @@ impl Display for Op {
             Op::State { resume, .. } => write!(out, "{resume:?}"),
             Op::Virtual(object) => write!(out, "virtual#{} {}", object.id, object.class.get()),
             Op::SameVirtual(id) => write!(out, "virtual#{id}"),
+            Op::Sum(amount) => write!(out, "{amount} plus"),
             Op::Parameter(index) => write!(out, "parameter {index}"),
             Op::Phi => write!(out, "phi"),
             Op::Caught => write!(out, "caught"),
@@ -76,7 +77,7 @@ impl Graph {
     fn write_inputs(&self, out: &mut Formatter<'_>, value: Value) -> fmt::Result {
         for &input in self.inputs(value) {
             match self[input].op {
-                op @ (Op::State { .. } | Op::Virtual(_)) => {
+                op @ (Op::State { .. } | Op::Virtual(_) | Op::Sum(_)) => {
                     write!(out, " ({op}")?;
                     self.write_inputs(out, input)?;
                     write!(out, ")")?;

@@ -2,12 +2,14 @@
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 use jvm_runtime::Class;
+use jvm_runtime::hooks::Unhooked;
 use shujit_x64::Service;
 
+use super::loops::GUESSED_TURNS;
 use super::parser::Parser;
 use crate::build::Test;
 use crate::call_outs::{self, runtime};
-use crate::ir::{Access, Cond, Op, Reason, Type, Value};
+use crate::ir::{Access, Cond, Op, Reason, Type, Value, Writes};
 
 impl Parser<'_, '_> {
     /// Takes an array and an index, and checks them.
@@ -77,14 +79,46 @@ impl Parser<'_, '_> {
         array
     }
 
-    /// The lengths go to the VM in an array of their own.
+    /// But for two, the lengths go to the VM in an array of their own.
     pub fn new_multi_array(&mut self, class: &'static Class, dimensions: usize) -> Value {
         let mut lengths = self.frame.pop_several(dimensions);
+        if let ([rows, columns], true) = (&lengths[..], self.may_inline_creation(class)) {
+            return self.new_matrix(class, *rows, *columns);
+        }
         lengths.insert(0, self.build.int(dimensions as i32));
         let lengths = self.allocate(Op::NewArray(Class::primitive_array(BasicType::Int)), &lengths);
         let id = self.build.class(class);
         let array = self.call(runtime(call_outs::new_multi_array), &[id, lengths], Some(Kind::Ref));
         self.build.graph.declare(array, Type::exactly(class));
         array
+    }
+
+    fn may_inline_creation(&mut self, class: &'static Class) -> bool {
+        self.has_passed_checks()
+            && (!self.frame.method.offers_creation(class) || self.build.objects.assume(Unhooked::Creations))
+    }
+
+    fn new_matrix(&mut self, class: &'static Class, rows: Value, columns: Value) -> Value {
+        for length in [rows, columns] {
+            let test = self.build.test_with(Cond::Ge, length, 0);
+            self.guard(test, Reason::Check);
+        }
+        let (matrix, first) = (self.allocate(Op::NewArray(class), &[rows]), self.build.int(0));
+        let [some, none] = self.build.branch(Test::new(Cond::Lt, first, rows), 1.0 - 1.0 / GUESSED_TURNS);
+        if self.build.resume(some) {
+            let header = self.build.open_loop(self.build.frequency() * GUESSED_TURNS, &Writes::everything());
+            let index = self.build.loop_phi(first);
+            let row = self.allocate(Op::NewArray(class.component().expect("it is an array class")), &[columns]);
+            self.build.store(Access::element(BasicType::Object), matrix, index, row);
+            let next = self.build.binary_with(BinaryOp::Add, index, 1);
+            self.build.graph.inputs_mut(index)[1] = next;
+            let [again, done] = self.build.branch(Test::new(Cond::Lt, next, rows), 1.0 - 1.0 / GUESSED_TURNS);
+            self.build.resume(again);
+            self.build.close_loop(header);
+            self.build.resume(done);
+        }
+        let paths = self.build.take().into_iter().chain(none).collect();
+        self.build.merge(paths);
+        matrix
     }
 }

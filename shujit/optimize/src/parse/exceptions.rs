@@ -4,10 +4,12 @@
 
 use std::mem::{replace, take};
 
-use jvm_classfile::Kind;
-use jvm_runtime::Resume;
+use jvm_classfile::{Instruction, Kind};
+use jvm_runtime::exceptions::{ARITHMETIC, ARRAY_INDEX, CLASS_CAST, NULL_POINTER};
+use jvm_runtime::{Class, Resume};
 use shujit_x64::Service;
 
+use super::frame::Edge;
 use super::parser::Parser;
 use crate::build::{Builder, Test};
 use crate::call_outs::runtime;
@@ -15,6 +17,17 @@ use crate::ir::{Cond, Op, Reason, Target, Value};
 
 /// How often something is taken to throw, if it has done so before.
 const THROWING_SHARE: f32 = 0.05;
+
+fn thrown_by(thrower: Service) -> Option<&'static Class> {
+    let known = match thrower {
+        Service::NullPointer => &NULL_POINTER,
+        Service::ArrayIndex => &ARRAY_INDEX,
+        Service::ClassCast => &CLASS_CAST,
+        Service::DivisionByZero => &ARITHMETIC,
+        _ => return None,
+    };
+    known.if_loaded()
+}
 
 impl Parser<'_, '_> {
     /// Whether the current instruction's checks have never failed.
@@ -28,11 +41,44 @@ impl Parser<'_, '_> {
             return self.guard(test, Reason::Check);
         }
         let [passing, failing] = self.build.branch(test, 1.0 - THROWING_SHARE);
-        if self.build.resume(failing) {
+        if self.build.resume(failing) && !self.skip_to_handler(thrower) {
             self.call(runtime(thrower.function()), arguments, None);
             self.build.end(Op::Unreachable, &[], Value::NONE);
         }
         self.build.resume(passing);
+    }
+
+    /// Goes straight to the handler for what `thrower` throws, if that never looks at the exception.
+    fn skip_to_handler(&mut self, thrower: Service) -> bool {
+        let Some((depth, target)) = thrown_by(thrower).and_then(|class| self.find_ignoring_handler(class)) else {
+            return false;
+        };
+        // A checkpoint might be within a callee that is left now.
+        self.build.set_checkpoint(Value::NONE);
+        let (stack, path) = (vec![self.build.null()], self.build.take().expect("the check can fail"));
+        let frame = self.callers.get_mut(depth).unwrap_or(&mut self.frame);
+        frame.pending.push(Edge { target, path, locals: frame.locals.clone(), stack });
+        true
+    }
+
+    /// The depth of the frame that catches this class, and its handler, if that drops it and no lock is on the way.
+    fn find_ignoring_handler(&self, thrown: &'static Class) -> Option<(usize, usize)> {
+        for depth in (0..=self.callers.len()).rev() {
+            let frame = self.callers.get(depth).unwrap_or(&self.frame);
+            for handler in frame.code.handlers().filter(|handler| handler.covers(frame.bci)) {
+                if handler.catch_type == 0 || thrown.is_subtype_of(frame.method.class().resolved_class(handler.catch_type)?) {
+                    let is_dropped = match Instruction::decode(frame.code.bytecode, handler.target.into()) {
+                        (Instruction::Store(_, slot), next) => !frame.outline.is_live(next, slot.into()),
+                        _ => false,
+                    };
+                    return is_dropped.then_some((depth, handler.target.into()));
+                }
+            }
+            if frame.lock.exists() {
+                break;
+            }
+        }
+        None
     }
 
     pub fn check_not_null(&mut self, object: Value) {

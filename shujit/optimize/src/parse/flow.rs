@@ -5,23 +5,17 @@
 //! far as the loop's start, so that every loop in the graph has one entry.
 
 use std::mem::take;
-use std::ops::Range;
 
 use jvm_classfile::{Condition, Instruction, Kind};
 use jvm_runtime::Resume;
 
 use super::frame::{Arm, Edge};
-use super::outline::LoopRange;
 use super::parser::Parser;
 use crate::build::{Path, Test};
-use crate::ir::{Op, Reason, Value, Writes};
+use crate::ir::{Op, Reason, Value};
 
 /// A branch must have run this often before its untaken side is left out.
 const RUNS_BEFORE_PRUNING: u32 = 24;
-/// The length of a conditional branch.
-const BRANCH_BYTES: usize = 3;
-/// The turns that a loop without a profile is taken to make.
-const GUESSED_TURNS: f32 = 8.0;
 
 impl Parser<'_, '_> {
     /// Parses the current method from the current instruction on.
@@ -32,7 +26,7 @@ impl Parser<'_, '_> {
     }
 
     /// Parses what can be reached in `from..end`, where no loop that starts in there is open.
-    fn sweep(&mut self, mut from: usize, end: usize) {
+    pub fn sweep(&mut self, mut from: usize, end: usize) {
         while let Some(bci) = self.frame.first_pending(from, end).filter(|_| !self.is_too_large()) {
             if let Some(cycle) = self.frame.outline.loop_around(bci, from).cloned() {
                 self.parse_loop(&cycle);
@@ -44,78 +38,12 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// A loop that tests first becomes a test and a loop that tests last, so that it is entered only to be run.
-    fn parse_loop(&mut self, LoopRange { range, body }: &LoopRange) {
-        self.sweep(range.start + 1, range.end);
-        let header = body.unwrap_or(range.start);
-        self.parse_from(range.start, header);
-        let entries = self.frame.take_pending(header);
-        if !self.merge(entries) {
-            return;
-        }
-        let [may_hoist, may_predicate] =
-            [Reason::Hoisted, Reason::Predicate].map(|reason| !self.frame.has_trapped(reason));
-        let state = self.state(Resume::At);
-        self.build.append(Op::LoopEntry { may_hoist, may_predicate }, Kind::Int, &[], state);
-        let turns = self.count_turns(range, *body);
-        let entered = self.build.frequency();
-        let frequency = turns.map_or(entered * GUESSED_TURNS, |turns| entered.max(turns as f32 * self.frame.scale));
-        let block = self.build.open_loop(frequency, &Writes::everything());
-        let phis = self.add_loop_phis(range.clone());
-        self.poll();
-        self.jump(header);
-        self.parse_from(header, range.end);
-        self.parse_from(range.start, header);
-        let latches = self.frame.take_pending(header);
-        if self.merge(latches) {
-            for (position, phi) in phis {
-                let values = self.frame.locals.iter().chain(&self.frame.stack);
-                self.build.graph.inputs_mut(phi)[1] = values.copied().nth(position).expect("the frames are alike");
-            }
-        }
-        self.build.close_loop(block);
-    }
-
-    /// How often a loop's body has run: as often as its test has let it, or else as its first branch outside inner loops.
-    fn count_turns(&self, range: &Range<usize>, body: Option<usize>) -> Option<u32> {
-        let (profile, mut from) = (self.frame.profile?, range.start);
-        if let Some(body) = body {
-            return Some(profile.branch(body - BRANCH_BYTES)[1]);
-        }
-        loop {
-            let (bci, runs) = profile.runs_from(from).filter(|(bci, _)| range.contains(bci))?;
-            match self.frame.outline.loop_around(bci, range.start + 1) {
-                Some(inner) => from = inner.range.end,
-                None => return Some(runs),
-            }
-        }
-    }
-
     /// As [`Parser::sweep`], but takes no loop to start at `start`.
-    fn parse_from(&mut self, start: usize, end: usize) {
+    pub fn parse_from(&mut self, start: usize, end: usize) {
         if start < end {
             self.parse_at(start);
             self.sweep(start + 1, end);
         }
-    }
-
-    /// Gives the operands, and the locals that the loop writes, a phi. Returns those with their positions.
-    fn add_loop_phis(&mut self, range: Range<usize>) -> Vec<(usize, Value)> {
-        let (mut is_written, mut bci) = (vec![false; self.frame.locals.len()], range.start);
-        while bci < range.end {
-            let instruction;
-            (instruction, bci) = Instruction::decode(self.frame.code.bytecode, bci);
-            if let Instruction::Store(_, slot) | Instruction::Increment(slot, _) = instruction {
-                is_written[usize::from(slot)] = true;
-            }
-        }
-        let values = self.frame.locals.iter_mut().chain(&mut self.frame.stack).enumerate();
-        let changing = values.filter(|(position, value)| value.exists() && is_written.get(*position) != Some(&false));
-        let phis = changing.map(|(position, value)| {
-            *value = self.build.loop_phi(*value);
-            (position, *value)
-        });
-        phis.collect()
     }
 
     /// Goes on from the paths that wait for `bci`. One that knows how a test there ends does not meet the others.
@@ -160,7 +88,7 @@ impl Parser<'_, '_> {
     }
 
     /// Goes on where the edges meet. Returns whether there are any.
-    fn merge(&mut self, edges: Vec<Edge>) -> bool {
+    pub fn merge(&mut self, edges: Vec<Edge>) -> bool {
         let Some(bci) = edges.first().map(|edge| edge.target) else { return false };
         self.move_to(bci);
         let (paths, mut frames): (Vec<Path>, Vec<_>) =
@@ -220,15 +148,32 @@ impl Parser<'_, '_> {
         runs >= RUNS_BEFORE_PRUNING && !self.is_cautious && !self.frame.has_trapped(Reason::Untaken)
     }
 
+    /// Guards the test of the current branch. If that looks at another's result, the state need not: the outcome is known.
+    fn prune(&mut self, test: Test) {
+        let is_outcome = matches!(self.build.graph[test.left].op, Op::Select(_) | Op::Compare(_))
+            && self.build.kind(test.left) == Kind::Int
+            && self.frame.popped == [test.left];
+        if !is_outcome || self.build.checkpoint().exists() {
+            return self.guard(test, Reason::Untaken);
+        }
+        let failing = [0, 1, -1].into_iter().find(|&number: &i32| !test.cond.accepts(number.cmp(&0)));
+        self.frame.popped[0] = self.build.int(failing.expect("some number fails the test"));
+        let state = self.state(Resume::At);
+        self.build.graph.mark_one_way(state);
+        self.build.guard(test, Reason::Untaken, state);
+    }
+
     fn parse_if(&mut self, condition: Condition, target: usize, is_apart: bool) {
         let (kind, count) = condition.operands();
         let right = if count == 1 { self.build.constant(kind, 0) } else { self.frame.pop() };
         let test = Test::new(condition.comparison().into(), self.frame.pop(), right);
+        let [first, second] = [test.left, right].map(|operand| self.build.graph.integer(operand));
+        self.frame.last_gap = first.zip(second).map(|(first, second)| (self.frame.next_bci, first.abs_diff(second)));
         let [taken, fallen] = self.frame.profile.map_or([0; 2], |profile| profile.branch(self.frame.bci));
         // What is certain here outweighs the profile, unless it is only certain on one of the ways here.
         let is_open = is_apart || self.build.simplify(test).is_ok();
         if is_open && taken.min(fallen) == 0 && self.may_prune(taken.max(fallen)) {
-            self.guard(if taken == 0 { self.build.negated(test) } else { test }, Reason::Untaken);
+            self.prune(if taken == 0 { self.build.negated(test) } else { test });
             return self.jump(if taken == 0 { self.frame.next_bci } else { target });
         }
         let [jumping, falling] = self.build.branch(test, (taken as f32 + 0.5) / (taken as f32 + fallen as f32 + 1.0));

@@ -48,6 +48,8 @@ pub struct Frame {
     pub lock: Value,
     /// Its state during the current instruction's call, once that is made.
     pub calling_state: Value,
+    /// If the last branch compared two constants: where it ends, and how far apart they were.
+    pub last_gap: Option<(usize, u64)>,
     pub pending: Vec<Edge>,
     /// The paths that have returned.
     pub returns: Vec<Arm>,

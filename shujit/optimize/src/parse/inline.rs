@@ -23,7 +23,7 @@ const HOT_BYTES: usize = 330;
 /// A method is not inlined if it took this many nodes when it was compiled itself, unless that may save an object.
 const LARGE_NODES: u32 = 300;
 /// With this many nodes in the graph, only small methods are inlined any more; with twice as many, only trivial ones.
-const NODE_BUDGET: usize = 1500;
+pub const NODE_BUDGET: usize = 1500;
 /// From here on, nothing is.
 const NODE_LIMIT: usize = 20_000;
 const DEEPEST: usize = 14;

@@ -3,22 +3,20 @@
 //! A rare case goes to the interpreter, which runs the method itself; after that the site makes a plain call.
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
-use jvm_heap::ShapeKind;
 use jvm_heap::layout::{HASH_SHIFT, MARK_OFFSET};
 use jvm_runtime::meta::Addr;
 use jvm_runtime::{Class, LoaderRole, Method, known};
+use shujit_x64::{DECLINED, pure_function_of};
 
 use super::fields::access_to;
 use super::frame::Arm;
 use super::parser::Parser;
 use crate::build::Test;
 use crate::call_outs;
-use crate::ir::{Access, BoxCache, Cond, Math, Op, Place, Reason, Target, Type, Value};
+use crate::ir::{Access, BoxCache, Cond, Function, Op, Place, Reason, Target, Type, Value};
 
 /// How often an object whose hash is asked for has none yet, and how often a copy needs the native method.
-const SLOW_SHARE: f32 = 0.02;
-/// An object with more fields than this is cloned by the native method.
-const MOST_CLONED_FIELDS: usize = 24;
+pub const SLOW_SHARE: f32 = 0.02;
 
 impl Parser<'_, '_> {
     /// Does the work of `method`, if it is an intrinsic that suits these arguments.
@@ -32,8 +30,11 @@ impl Parser<'_, '_> {
         }
         let result = match (class.name, method.name(), arguments) {
             (b"jdk/internal/misc/Unsafe", ..) => self.unsafe_intrinsic(method, arguments.get(1..)?)?,
+            (b"java/lang/Math", b"pow", &[base, exponent]) => {
+                self.square(base, exponent).or_else(|| self.call_pure(method, arguments))?
+            }
             (b"java/lang/Math" | b"java/lang/StrictMath", name, _) => {
-                self.math(name, method.result.kind()?, arguments)?
+                self.math(name, method.result.kind()?, arguments).or_else(|| self.call_pure(method, arguments))?
             }
             (_, b"valueOf", &[value]) if self.build.kind(value) != Kind::Ref => self.boxed(class, value)?,
             (b"java/lang/Integer" | b"java/lang/Long" | b"java/lang/Float" | b"java/lang/Double", name, &[value]) => {
@@ -50,14 +51,19 @@ impl Parser<'_, '_> {
             (b"java/lang/Object", b"clone", &[object]) => self.clone(object)?,
             (b"java/lang/System", b"arraycopy", _) => return self.copy_array(method, arguments.try_into().ok()?),
             (b"java/lang/Class", _, &[mirror, ..]) if !method.is_static() => {
-                return self.class_query(method, mirror, arguments);
+                match self.class_query(method, mirror, arguments) {
+                    None => self.call_pure(method, arguments)?,
+                    arms => return arms,
+                }
             }
             (b"java/lang/reflect/Array", b"newArray", &[mirror, length]) => self.new_array_of(mirror, length)?,
             (b"java/lang/Thread", b"currentThread", []) => {
                 self.build.add(Op::CurrentThread, Kind::Ref, &[], Value::NONE)
             }
             (b"java/lang/ref/Reference", b"reachabilityFence", _) => {
-                self.build.append(Op::KeepAlive, Kind::Int, arguments, Value::NONE);
+                if !self.build.graph[arguments[0]].op.is_constant() {
+                    self.build.append(Op::KeepAlive, Kind::Int, arguments, Value::NONE);
+                }
                 Value::NONE
             }
             (_, b"refersTo0", &[reference, object]) if class.is_subtype_of(known::REFERENCE.if_loaded()?) => {
@@ -77,9 +83,30 @@ impl Parser<'_, '_> {
                 self.build.int(self.build.graph[object].op.is_constant().into())
             }
             (b"java/lang/invoke/MethodHandleImpl", b"profileBoolean", &[result, _]) => result,
-            _ => return None,
+            (b"jdk/internal/reflect/Reflection", b"getCallerClass", []) => {
+                let caller = self.callers.iter().rev().find(|frame| !frame.method.is_forwarder())?;
+                let id = self.build.class(caller.method.class());
+                self.build.pure(Op::Mirror, Kind::Ref, &[id])
+            }
+            _ => self.call_pure(method, arguments)?,
         };
         Some(self.arm(result).into_iter().collect())
+    }
+
+    /// Calls the function behind a method's entry, which unlike the method leaves known loads and some registers alone.
+    fn call_pure(&mut self, method: &Method, arguments: &[Value]) -> Option<Value> {
+        let (target, kind) = (Target::Leaf(Function(pure_function_of(method)?), None), method.result.kind()?);
+        let arguments: Vec<Value> = arguments.iter().map(|&argument| self.build.passed(argument)).collect();
+        let bits = self.build.append(Op::Call { target, returns: true }, Kind::Long, &arguments, Value::NONE);
+        self.require(Cond::Ne, bits, DECLINED.into());
+        Some(match kind {
+            Kind::Int => {
+                let number = self.build.convert(BasicType::Int, bits);
+                self.build.refine(number, Type::stored(method.result));
+                number
+            }
+            _ => self.build.reinterpret(kind, bits),
+        })
     }
 
     pub fn require(&mut self, cond: Cond, value: Value, number: i64) {
@@ -96,46 +123,6 @@ impl Parser<'_, '_> {
     pub fn mirrored(&mut self, mirror: Value) -> Option<&'static Class> {
         let Op::Object(root) = self.build.graph[mirror].op else { return None };
         self.build.objects.mirrored(root)
-    }
-
-    fn math(&mut self, name: &[u8], kind: Kind, arguments: &[Value]) -> Option<Value> {
-        let op = match (name, matches!(kind, Kind::Int | Kind::Long), arguments) {
-            (b"min", true, &[left, right]) => {
-                return Some(self.build.select(Test::new(Cond::Le, left, right), left, right));
-            }
-            (b"max", true, &[left, right]) => {
-                return Some(self.build.select(Test::new(Cond::Ge, left, right), left, right));
-            }
-            (b"abs", true, &[value]) => {
-                let negated = self.build.pure(Op::Math(Math::Negate), kind, &[value]);
-                let test = self.build.test_with(Cond::Lt, value, 0);
-                return Some(self.build.select(test, negated, value));
-            }
-            (b"abs", ..) => Math::Abs,
-            (b"sqrt", ..) => Math::Sqrt,
-            (b"floor", ..) => Math::Floor,
-            (b"ceil", ..) => Math::Ceil,
-            (b"rint", ..) => Math::Rint,
-            (b"fma", ..) => Math::Fma,
-            (b"multiplyHigh", ..) => Math::MultiplyHigh,
-            (b"unsignedMultiplyHigh", ..) => Math::UnsignedMultiplyHigh,
-            _ => return None,
-        };
-        Some(self.build.pure(Op::Math(op), kind, arguments))
-    }
-
-    fn bit_function(&mut self, name: &[u8], kind: Kind, value: Value) -> Option<Value> {
-        let op = match name {
-            b"numberOfLeadingZeros" => Math::LeadingZeros,
-            b"numberOfTrailingZeros" => Math::TrailingZeros,
-            b"bitCount" => Math::BitCount,
-            b"reverseBytes" => Math::ReverseBytes,
-            b"floatToRawIntBits" | b"intBitsToFloat" | b"doubleToRawLongBits" | b"longBitsToDouble" => {
-                Math::Reinterpret
-            }
-            _ => return None,
-        };
-        Some(self.build.pure(Op::Math(op), kind, &[value]))
     }
 
     /// `valueOf` of a class that caches a range of its boxes.
@@ -179,58 +166,6 @@ impl Parser<'_, '_> {
         self.build.merge(missing.into_iter().chain(null).collect());
         let slow = self.call_method(Target::Direct(method), method, &[object]);
         known.map(|path| (path, hash)).into_iter().chain(slow).collect()
-    }
-
-    fn clone(&mut self, object: Value) -> Option<Value> {
-        let class = self.build.type_of(object).class?;
-        self.require_plain(object, class).then_some(())?;
-        let is_plain = class.header.shape.kind == ShapeKind::Instance && !class.header.has_finalizer;
-        if class.is_array() {
-            let test = self.class_test(object, class);
-            self.guard(test, Reason::Intrinsic);
-            let (length, zero) = (self.build.length(object), self.build.int(0));
-            let copy = self.allocate(Op::NewArray(class), &[length]);
-            self.move_elements(class, [object, zero, copy, zero, length]);
-            return Some(copy);
-        }
-        let is_simple =
-            is_plain && self.build.type_of(object).is_exact && class.is_subtype_of(known::CLONEABLE.loaded());
-        if !is_simple || Access::contents(class, 0).count() > MOST_CLONED_FIELDS {
-            return None;
-        }
-        let fields: Vec<Value> =
-            Access::contents(class, 0).map(|field| self.build.load(field, object, Value::NONE)).collect();
-        Some(self.allocate(Op::New(class), &fields))
-    }
-
-    /// Copies between arrays of `class`, within their bounds. The arguments are those of `System.arraycopy`.
-    fn move_elements(&mut self, class: &'static Class, arguments: [Value; 5]) {
-        let element = class.component().expect("it is an array class").basic_type();
-        let target = Target::Leaf(call_outs::element_mover(element), Some(Place::elements(element)));
-        self.build.append(Op::Call { target, returns: false }, Kind::Int, &arguments, Value::NONE);
-    }
-
-    fn copy_array(&mut self, method: &'static Method, arguments: [Value; 5]) -> Option<Vec<Arm>> {
-        let [source, from, target, to, count] = arguments;
-        [source, target].into_iter().for_each(|array| self.require(Cond::Ne, array, 0));
-        let [own, other] =
-            [source, target].map(|array| self.build.type_of(array).exact_class().filter(|class| class.is_array()));
-        if let Some(class) = other.filter(|&other| own.is_some_and(|own| own.is_subtype_of(other))) {
-            [from, to, count].into_iter().for_each(|number| self.require(Cond::Ge, number, 0));
-            for (array, start) in [(source, from), (target, to)] {
-                let (end, length) = (self.build.binary(BinaryOp::Add, start, count), self.build.length(array));
-                self.guard(Test::new(Cond::BelowEq, end, length), Reason::Intrinsic);
-            }
-            self.move_elements(class, arguments);
-            return Some(self.arm(Value::NONE).into_iter().collect());
-        }
-        let op = Op::Call { target: Target::Leaf(call_outs::array_copier(), Some(Place::ANY)), returns: true };
-        let has_copied = self.build.append(op, Kind::Int, &arguments, Value::NONE);
-        let test = self.build.test_with(Cond::Eq, has_copied, 0);
-        let [refused, copied] = self.build.branch(test, SLOW_SHARE);
-        self.build.resume(refused);
-        let slow = self.call_method(Target::Direct(method), method, &arguments);
-        Some(copied.map(|path| (path, Value::NONE)).into_iter().chain(slow).collect())
     }
 
     /// A method of `Class`.

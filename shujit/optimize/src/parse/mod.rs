@@ -6,6 +6,7 @@
 mod arrays;
 mod calls;
 mod casts;
+mod copies;
 mod exceptions;
 mod fields;
 mod flow;
@@ -15,6 +16,8 @@ mod hooked;
 mod inline;
 mod instructions;
 mod intrinsics;
+mod loops;
+mod numeric;
 mod outline;
 mod parser;
 mod switches;

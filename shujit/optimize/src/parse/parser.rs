@@ -150,6 +150,7 @@ pub(super) fn new_frame(build: &mut Builder<'_, '_>, sources: &mut Sources, scop
         popped: Vec::new(),
         lock: Value::NONE,
         calling_state: Value::NONE,
+        last_gap: None,
         pending: Vec::new(),
         returns: Vec::new(),
     }

@@ -1,7 +1,7 @@
 //! The accesses of `jdk.internal.misc.Unsafe`, through which `VarHandle`s and atomics go too.
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
-use jvm_runtime::{Field, Method, known};
+use jvm_runtime::{Class, Field, Method, known};
 
 use super::fields::access_to;
 use super::parser::Parser;
@@ -77,7 +77,13 @@ impl Parser<'_, '_> {
         }
         self.require_plain(base, known::OBJECT.loaded()).then_some(())?;
         let may_be_raw = !self.build.type_of(base).is_non_null;
-        let (access, base, index) = self.locate(stored, base, offset);
+        let is_in_bytes = self.build.graph.bits(base).is_some()
+            || self.build.type_of(base).class == Some(Class::primitive_array(BasicType::Byte));
+        let (mut access, base, index) = self.locate(stored, base, offset);
+        // Only `Unsafe` reads memory outside the heap, and never reuses a load, so any place may stand for that.
+        if is_in_bytes && matches!(verb, Verb::Put) && stored != BasicType::Object {
+            access.place = Place::elements(BasicType::Byte);
+        }
         if may_be_raw {
             let state = self.checkpoint();
             self.build.append(Op::MayFault, Kind::Int, &[], state);

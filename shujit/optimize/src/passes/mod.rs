@@ -55,6 +55,7 @@ pub fn optimize(
     }
     let order = Order::of(&build.graph);
     clean::clean(&mut build.graph, &order);
+    sink::leave_sums_to_states(&mut build.graph, &order);
     sink::sink(&mut build.graph, &order);
     check(&build.graph, "vectorising and unrolling");
     (build.graph, order)

@@ -193,9 +193,7 @@ impl Rebuilder<'_, '_, '_> {
             let exit = old[old[leaving].end];
             if let (Op::Deoptimize(reason), []) = (exit.op, &old[leaving].nodes[..]) {
                 let state = self.copy_state(exit.state);
-                if let Op::State { is_one_way, .. } = &mut self.build.graph[state].op {
-                    *is_one_way = true;
-                }
+                self.build.graph.mark_one_way(state);
                 self.build.site = exit.site;
                 self.build.guard(test, reason, state);
                 let path = self.build.take();

@@ -1,4 +1,4 @@
-//! Moving the step of a counter down to its first use in the block.
+//! Moving the step of a counter down to its first use in the block, or out of the code.
 //!
 //! `a[i++]` adds before it checks. The check's state needs the old counter, so the two could not share a register.
 
@@ -20,6 +20,24 @@ pub fn sink(graph: &mut Graph, order: &Order) {
             if is_step(graph, node) { waiting.push(node) } else { nodes.push(node) }
         }
         nodes.append(&mut waiting);
+        graph[block].nodes = nodes;
+    }
+}
+
+/// Takes out of the code the sums with a constant that only states use, as an unrolled loop's counters are.
+pub fn leave_sums_to_states(graph: &mut Graph, order: &Order) {
+    let mut is_used_by_code = vec![false; graph.node_count()];
+    for user in order.blocks.iter().flat_map(|&block| graph.all_nodes(block)) {
+        graph.inputs(user).iter().for_each(|input| is_used_by_code[input.index()] = true);
+    }
+    for &block in &order.blocks {
+        let mut nodes = std::mem::take(&mut graph[block].nodes);
+        nodes.retain(|&node| {
+            let sum = graph.with_constant(node, BinaryOp::Add).filter(|_| !is_used_by_code[node.index()]);
+            let Some((base, Ok(amount))) = sum.map(|(base, amount)| (base, amount.try_into())) else { return true };
+            graph.rewrite(node, Op::Sum(amount), &[base]);
+            false
+        });
         graph[block].nodes = nodes;
     }
 }

@@ -81,6 +81,11 @@ impl Reader<'_> {
                 unsafe { Addr::<Slot>::at(address) }.and_then(Local::in_root).map_or(Held::Bits(0, false), Held::Object)
             }
             Piece::SameObject(id) => Held::Virtual(id),
+            Piece::Sum(base, amount) => {
+                let Held::Bits(bits, is_wide) = self.value(base) else { unreachable!("a sum is of integers") };
+                let sum = bits.wrapping_add_signed(amount.into());
+                Held::Bits(if is_wide { sum } else { (sum as u32).into() }, is_wide)
+            }
             Piece::Object { object, ref inputs } => {
                 let contents = values(inputs);
                 self.captured.objects.push((object, contents));

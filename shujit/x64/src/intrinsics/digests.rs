@@ -1,8 +1,10 @@
 //! Entries for checksums, message digests and Base64.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
-use base64::engine::GeneralPurpose;
-use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use base64::engine::Simd;
+use base64::engine::general_purpose::NO_PAD;
 use jvm_runtime::{Element, KnownClass, KnownField, Obj};
 
 use super::Intrinsic;
@@ -72,8 +74,9 @@ pub const BASE64_DECODER: &[Intrinsic] = &[(
     }),
 )];
 
-fn alphabet(is_url: i32) -> &'static GeneralPurpose {
-    if is_url != 0 { &URL_SAFE_NO_PAD } else { &STANDARD_NO_PAD }
+fn alphabet(is_url: i32) -> &'static Simd {
+    static ENGINES: LazyLock<[Simd; 2]> = LazyLock::new(|| [Simd::standard(NO_PAD), Simd::url_safe(NO_PAD)]);
+    &ENGINES[usize::from(is_url != 0)]
 }
 
 /// Lets `write` fill `target`, unless that is the `source` that it reads. Returns how much it wrote.

@@ -3,7 +3,7 @@
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
-use jvm_abi::{REGISTER_ARGUMENTS, Stub};
+use jvm_abi::Stub;
 use jvm_heap::Ref;
 use jvm_runtime::{Method, Obj, Primitive};
 
@@ -54,62 +54,77 @@ macro_rules! primitive_arguments {
 
 primitive_arguments!(i32, i64, f64);
 
-/// What a leaf returns in `rax` and `dl`.
-#[repr(C)]
-pub struct Outcome {
-    pub bits: u64,
-    pub is_done: bool,
+/// What a leaf returns for a case that it leaves to the method. As a result it could only be a NaN, which that gives too.
+pub const DECLINED: i32 = -1;
+
+/// Code in the calling convention.
+pub type Code = unsafe extern "C" fn();
+
+/// A method's quicker entry.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub code: Code,
+    /// If it writes nothing: a C function of the same arguments, which gives the result or [`DECLINED`].
+    pub pure: Option<*const ()>,
 }
 
-/// The argument registers and the argument after them, as the entry has saved them.
-pub type Saved = [u64; REGISTER_ARGUMENTS + 1];
+// SAFETY: it points only to functions.
+unsafe impl Sync for Entry {}
+
+impl Entry {
+    /// One that can only be called as its method is.
+    pub const fn of(code: Code) -> Self {
+        Self { code, pure: None }
+    }
+}
 
 /// Makes an entry of a closure, which gives `Some` primitive, or `None` having changed nothing that matters.
-/// `native` comes first if the method is that.
+/// `pure` comes first if it writes nothing, and then `native` if the method is that.
 macro_rules! leaf {
-    (native |$($argument:ident: $type:ty),*| $body:expr) => { leaf!(else enter_rust, |$($argument: $type),*| $body) };
-    (|$($argument:ident: $type:ty),*| $body:expr) => { leaf!(else enter_bytecode, |$($argument: $type),*| $body) };
-    (else $fall_back:ident, |$($argument:ident: $type:ty),*| $body:expr) => {{
-        use $crate::intrinsics::leaf::{Argument, Outcome, Saved, $fall_back};
+    (pure native $($closure:tt)*) => { leaf!(true, enter_rust, $($closure)*) };
+    (pure $($closure:tt)*) => { leaf!(true, enter_bytecode, $($closure)*) };
+    (native $($closure:tt)*) => { leaf!(false, enter_rust, $($closure)*) };
+    (|$($closure:tt)*) => { leaf!(false, enter_bytecode, |$($closure)*) };
+    ($is_pure:literal, $fall_back:ident, |$($argument:ident: $type:ty),*| $body:expr) => {{
+        use $crate::intrinsics::leaf::{Argument, DECLINED, Entry, $fall_back};
 
-        unsafe extern "C" fn run(&[$($argument,)* ..]: &Saved) -> Outcome {
+        unsafe extern "C" fn run($($argument: u64),*) -> u64 {
             let attempt = || {
                 // SAFETY: the closure's types are those of the method, and it cannot collect.
                 let ($($argument,)*) = unsafe { ($(<$type as Argument>::from_bits($argument)?,)*) };
                 $body
             };
-            let bits = attempt().map(jvm_runtime::Primitive::to_slot);
-            Outcome { bits: bits.unwrap_or(0), is_done: bits.is_some() }
+            attempt().map_or(DECLINED as u64, jvm_runtime::Primitive::to_slot)
         }
 
         #[unsafe(naked)]
-        unsafe extern "C" fn entry() {
+        unsafe extern "C" fn code() {
             std::arch::naked_asm!(
-                "push rax",
-                "push qword ptr [r15 + {seventh}]",
-                ".irp register, r9, r8, rcx, rdx, rsi, rdi",
+                "push rbp",
+                "mov rbp, rsp",
+                "and rsp, -16",
+                ".irp register, rax, r9, r8, rcx, rdx, rsi, rdi",
                 "push \\register",
                 ".endr",
-                "mov rdi, rsp",
-                "mov rbx, rsp",
-                "and rsp, -16",
+                "push qword ptr [r15 + {seventh}]",
                 "call {run}",
-                "test dl, dl",
-                "jz 2f",
-                "lea rsp, [rbx + {saved}]",
+                "cmp rax, {declined}",
+                "je 2f",
+                "leave",
                 "ret",
-                "2: mov rsp, rbx",
-                ".irp register, rdi, rsi, rdx, rcx, r8, r9, r11, rax",
+                "2:",
+                ".irp register, r11, rdi, rsi, rdx, rcx, r8, r9, rax",
                 "pop \\register",
                 ".endr",
+                "leave",
                 "jmp {fall_back}",
-                saved = const size_of::<Saved>() + size_of::<usize>(),
+                declined = const DECLINED,
                 seventh = const jvm_abi::ThreadContext::argument(jvm_abi::REGISTER_ARGUMENTS),
                 run = sym run,
                 fall_back = sym $fall_back,
             )
         }
-        entry
+        Entry { code, pure: if $is_pure { Some(run as *const ()) } else { None } }
     }};
 }
 

@@ -8,14 +8,15 @@ mod leaf;
 mod big_integer;
 mod ciphers;
 mod digests;
+mod math;
 mod objects;
 mod raw_memory;
 mod text;
 
 use jvm_runtime::{Class, LoaderRole, Method};
 
-/// Code in the calling convention.
-type Entry = unsafe extern "C" fn();
+pub use leaf::DECLINED;
+use leaf::Entry;
 
 /// A method's name, the start of its descriptor, and its entry.
 type Intrinsic = (&'static str, &'static str, Entry);
@@ -25,7 +26,8 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"java/lang/Object" => objects::OBJECT,
         b"java/lang/System" => objects::SYSTEM,
         b"java/lang/Class" => objects::CLASS,
-        b"java/lang/StrictMath" => objects::STRICT_MATH,
+        b"java/lang/StrictMath" => math::STRICT_MATH,
+        b"java/lang/Math" => math::MATH,
         b"java/lang/StringLatin1" => text::LATIN1,
         b"java/lang/StringUTF16" => text::UTF16,
         b"java/lang/StringCoding" => text::CODING,
@@ -50,6 +52,12 @@ pub fn has_intrinsic_entry(method: &Method) -> bool {
     method.entry() >= jvm_abi::memory_map::COMPILER.end
 }
 
+/// The C function behind the entry that `method` has, if that writes nothing. It gives the result, or [`DECLINED`].
+pub fn pure_function_of(method: &Method) -> Option<usize> {
+    let mut entries = intrinsics_of(method.class()).iter().map(|&(_, _, entry)| entry);
+    entries.find(|entry| entry.code as usize == method.entry())?.pure.map(|function| function as usize)
+}
+
 /// Gives the methods of `class` the entries that they have. A compiler calls this from `class_linked`.
 ///
 /// A method that has bytecode falls back on the code whose address is in its `attachment`, if any.
@@ -59,7 +67,7 @@ pub fn install_intrinsics(class: &Class) {
         let named = class.methods.iter().filter(|method| method.name() == name.as_bytes());
         for method in named.filter(|method| method.descriptor().starts_with(descriptor.as_bytes())) {
             // SAFETY: the entry was written for this method, and no stack walk can meet it.
-            unsafe { method.set_entry(entry as usize) };
+            unsafe { method.set_entry(entry.code as usize) };
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Entries for native methods of `Object`, `System`, `Class` and `StrictMath`.
+//! Entries for native methods of `Object`, `System` and `Class`.
 
 use std::arch::naked_asm;
 
@@ -7,12 +7,12 @@ use jvm_heap::layout::{HASH_SHIFT, MARK_OFFSET};
 use jvm_runtime::Obj;
 
 use super::Intrinsic;
-use super::leaf::enter_rust;
+use super::leaf::{Entry, enter_rust};
 
-pub const OBJECT: &[Intrinsic] = &[("hashCode", "()", identity_hash), ("<init>", "()", finish_construction)];
+pub const OBJECT: &[Intrinsic] = &[("hashCode", "()", Entry::of(identity_hash)), ("<init>", "()", Entry::of(finish_construction))];
 
 pub const SYSTEM: &[Intrinsic] = &[
-    ("identityHashCode", "(", identity_hash),
+    ("identityHashCode", "(", Entry::of(identity_hash)),
     (
         "arraycopy",
         "(",
@@ -25,12 +25,10 @@ pub const SYSTEM: &[Intrinsic] = &[
 pub const CLASS: &[Intrinsic] = &[
     ("isInstance", "(", leaf!(native |mirror: Obj, object: Obj| Some(object.is_instance_of(mirror.as_class())))),
     ("isAssignableFrom", "(", leaf!(native |to: Obj, from: Obj| Some(from.as_class().is_subtype_of(to.as_class())))),
-    ("isArray", "(", leaf!(native |mirror: Obj| Some(mirror.as_class().is_array()))),
-    ("isInterface", "(", leaf!(native |mirror: Obj| Some(mirror.as_class().is_interface()))),
-    ("isPrimitive", "(", leaf!(native |mirror: Obj| Some(mirror.as_class().is_primitive()))),
+    ("isArray", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_array()))),
+    ("isInterface", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_interface()))),
+    ("isPrimitive", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_primitive()))),
 ];
-
-pub const STRICT_MATH: &[Intrinsic] = &[("sqrt", "(D)", leaf!(native |value: f64| Some(value.sqrt())))];
 
 /// An object that has no hash yet gets it in Rust.
 #[unsafe(naked)]

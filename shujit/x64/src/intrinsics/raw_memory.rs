@@ -9,7 +9,7 @@ use jvm_abi::TWIN_BIT;
 use jvm_heap::layout::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 
 use super::Intrinsic;
-use super::leaf::enter_rust;
+use super::leaf::{Entry, enter_rust};
 
 /// An entry that runs these instructions. With a null base it goes to `$if_null`: `2f` to go on, `3f` for Rust.
 macro_rules! access {
@@ -41,7 +41,7 @@ macro_rules! access {
                 enter_rust = sym enter_rust,
             )
         }
-        entry
+        Entry::of(entry)
     }};
 }
 
@@ -61,8 +61,8 @@ macro_rules! accessors {
             (concat!("compareAndExchange", $exchanged), "(", access!("3f"; "mov rax, rcx", $exchange)),
             (concat!("compareAndSet", $exchanged), "(", access!("3f"; "mov rax, rcx", $exchange, $compare, "sete al", "movzx eax, al")),
         )*
-        ("loadFence", "(", order_accesses),
-        ("storeFence", "(", order_accesses),
+        ("loadFence", "(", Entry::of(order_accesses)),
+        ("storeFence", "(", Entry::of(order_accesses)),
     ]};
 }
 

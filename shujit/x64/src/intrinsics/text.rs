@@ -5,29 +5,30 @@ use std::arch::naked_asm;
 use jvm_heap::layout::{LENGTH_OFFSET, array_base};
 use jvm_runtime::{Element, Obj};
 
-use super::{Entry, Intrinsic};
+use super::Intrinsic;
+use super::leaf::{Code, Entry};
 
 pub const LATIN1: &[Intrinsic] = &[
-    ("equals", "([B[B)", equals),
-    ("hashCode", "([B)", leaf!(|text: &[u8]| Some(hash(text)))),
+    ("equals", "([B[B)", EQUALS),
+    ("hashCode", "([B)", leaf!(pure |text: &[u8]| Some(hash(text)))),
     (
         "compareTo",
         "([B[BII)",
-        leaf!(|left: &[u8], right: &[u8], left_length: usize, right_length: usize| {
+        leaf!(pure |left: &[u8], right: &[u8], left_length: usize, right_length: usize| {
             Some(compare(left.get(..left_length)?, right.get(..right_length)?))
         }),
     ),
     (
         "indexOfChar",
         "([BIII)",
-        leaf!(|text: &[u8], wanted: usize, from: usize, end: usize| {
-            Some(index(from, memchr::memchr(wanted.try_into().ok()?, text.get(from..end)?)))
+        leaf!(pure |text: &[u8], wanted: usize, from: usize, end: usize| {
+            Some(index(from, find_byte(text.get(from..end)?, wanted.try_into().ok()?)))
         }),
     ),
     (
         "indexOf",
         "([BI[BII)",
-        leaf!(|text: &[u8], end: usize, wanted: &[u8], length: usize, from: usize| {
+        leaf!(pure |text: &[u8], end: usize, wanted: &[u8], length: usize, from: usize| {
             let wanted = wanted.get(..length).filter(|wanted| !wanted.is_empty())?;
             Some(index(from, find(text.get(from..end)?, wanted)))
         }),
@@ -41,6 +42,13 @@ pub const LATIN1: &[Intrinsic] = &[
     ),
 ];
 
+/// Up to this length, a plain loop is done before one with vectors has started.
+const SHORT: usize = 8;
+
+fn find_byte(text: &[u8], wanted: u8) -> Option<usize> {
+    if text.len() <= SHORT { text.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, text) }
+}
+
 /// Where `wanted`, which is not empty, first is. A searcher takes longer to set up than a near match takes to find.
 fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     const TRIES: usize = 4;
@@ -49,51 +57,51 @@ fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     near.or_else(|| starts.next().and_then(|start| Some(start + memchr::memmem::find(&text[start..], wanted)?)))
 }
 
+const EQUALS: Entry = Entry { code: equals, pure: Some(equals as *const ()) };
+
 /// Most strings differ in length or are short, and then a call to `memcmp` costs more than the comparison.
 ///
-/// It compares a word at a time from the end. The first word is the length and four bytes, so it needs that many.
+/// An array's first word is its length and four bytes; the other words are compared from the end. A string's
+/// array is never null or hooked.
 #[unsafe(naked)]
 unsafe extern "C" fn equals() {
     const LONGEST: usize = 64;
-    static OTHERWISE: Entry = leaf!(|left: &[u8], right: &[u8]| Some(left == right));
+    static OTHERWISE: Code = leaf!(|left: &[u8], right: &[u8]| Some(left == right)).code;
     naked_asm!(
-        "test edi, edi",
-        "jz 4f",
-        "test esi, esi",
-        "jz 4f",
         "mov r10d, [rdi * 8 + {length}]",
-        "mov r11d, [rsi * 8 + {length}]",
-        // A hooked array's length reads as 0.
-        "cmp r10d, {shortest}",
-        "jb 4f",
-        "cmp r11d, {shortest}",
-        "jb 4f",
-        "cmp r10d, r11d",
-        "jne 3f",
-        "cmp r10d, {longest}",
-        "ja 4f",
-        "2: mov r11, [r10 + rdi * 8 + {base} - 8]",
-        "cmp r11, [r10 + rsi * 8 + {base} - 8]",
-        "jne 3f",
-        "sub r10d, 8",
-        "cmp r10d, {shortest}",
-        "jg 2b",
         "mov r11, [rdi * 8 + {length}]",
-        "cmp r11, [rsi * 8 + {length}]",
-        "3: sete al",
-        "movzx eax, al",
+        "xor r11, [rsi * 8 + {length}]",
+        "cmp r10d, {first}",
+        "ja 2f",
+        // Shifts out what lies past the end.
+        "imul ecx, r10d, -8",
+        "add ecx, 8 * {first}",
+        "shl r11, cl",
+        "2: test r11, r11",
+        "jnz 4f",
+        "cmp r10d, {longest}",
+        "ja 5f",
+        "3: cmp r10d, {first}",
+        "jle 4f",
+        "mov r11, [r10 + rdi * 8 + {base} - 8]",
+        "xor r11, [r10 + rsi * 8 + {base} - 8]",
+        "lea r10d, [r10 - 8]",
+        "jz 3b",
+        "4: xor eax, eax",
+        "test r11, r11",
+        "sete al",
         "ret",
-        "4: jmp qword ptr [rip + {otherwise}]",
+        "5: jmp qword ptr [rip + {otherwise}]",
         length = const LENGTH_OFFSET,
         base = const array_base(1),
-        shortest = const LENGTH_OFFSET + 8 - array_base(1),
+        first = const LENGTH_OFFSET + 8 - array_base(1),
         longest = const LONGEST,
         otherwise = sym OTHERWISE,
     )
 }
 
 pub const UTF16: &[Intrinsic] = &[
-    ("equals", "([B[B)", equals),
+    ("equals", "([B[B)", EQUALS),
     (
         "compress",
         "([CI[BII)",
@@ -110,12 +118,12 @@ pub const CODING: &[Intrinsic] = &[
     (
         "hasNegatives",
         "([BII)",
-        leaf!(|text: &[u8], from: usize, count: usize| Some(!text.get(from..from + count)?.is_ascii())),
+        leaf!(pure |text: &[u8], from: usize, count: usize| Some(!text.get(from..from + count)?.is_ascii())),
     ),
     (
         "countPositives",
         "([BII)",
-        leaf!(|text: &[u8], from: usize, count: usize| Some(ascii_prefix(text.get(from..from + count)?) as i32)),
+        leaf!(pure |text: &[u8], from: usize, count: usize| Some(ascii_prefix(text.get(from..from + count)?) as i32)),
     ),
 ];
 
@@ -123,7 +131,7 @@ pub const ARRAYS_SUPPORT: &[Intrinsic] = &[(
     "vectorizedMismatch",
     "(Ljava/lang/Object;JLjava/lang/Object;JII)",
     // With no mismatch it returns the complement of how many elements are left to check: here, none.
-    leaf!(|left: Obj, left_offset: i64, right: Obj, right_offset: i64, count: usize, shift: usize| {
+    leaf!(pure |left: Obj, left_offset: i64, right: Obj, right_offset: i64, count: usize, shift: usize| {
         let [left, right] =
             [(left, left_offset), (right, right_offset)].map(|(array, at)| bytes_at(array, at, count << shift));
         Some(mismatch(left?, right?).map_or(!0, |at| (at >> shift) as i32))
@@ -153,8 +161,17 @@ fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
 }
 
 fn compare(left: &[u8], right: &[u8]) -> i32 {
-    mismatch(left, right)
-        .map_or(left.len() as i32 - right.len() as i32, |at| i32::from(left[at]) - i32::from(right[at]))
+    if left.len().min(right.len()) > SHORT && left[0] == right[0] {
+        return compare_long(left, right);
+    }
+    let differing = left.iter().zip(right).find(|(left, right)| left != right);
+    differing.map_or(left.len() as i32 - right.len() as i32, |(&left, &right)| i32::from(left) - i32::from(right))
+}
+
+#[inline(never)]
+fn compare_long(left: &[u8], right: &[u8]) -> i32 {
+    let start = mismatch(left, right).unwrap_or(left.len().min(right.len()));
+    compare(&left[start..], &right[start..])
 }
 
 fn ascii_prefix(text: &[u8]) -> usize {

@@ -36,6 +36,8 @@ impl Lowering<'_> {
                     (self.update(value, inputs[0]), self.read(inputs[1]), self.read_any(inputs[2]));
                 self.vex(VFMADD213.wide(is_double), to, factor, addend);
             }
+            Op::Math(Math::Min) => self.lower_extreme(value, VMIN, VORPS),
+            Op::Math(Math::Max) => self.lower_extreme(value, VMAX, VANDPS),
             Op::Convert(_) if gives_integer => self.truncate(value, inputs[0]),
             Op::Convert(_) if matches!(self.graph[inputs[0]].kind, Kind::Int | Kind::Long) => {
                 // The instruction keeps the rest of a register, so it would wait for that. The clearing comes first,
@@ -65,6 +67,28 @@ impl Lowering<'_> {
                 self.instruction(opcode, to, from, rm, immediate);
             }
         }
+    }
+
+    /// The processor's `choose` is right unless the operands are equal, as the two zeros are, or one is NaN.
+    fn lower_extreme(&mut self, value: Value, choose: Opcode, combine_zeros: Opcode) {
+        let ([left, right], is_double) = (self.graph.operands(value), self.is_wide(value));
+        let (left, right, to) = (self.read(left), Rm::Register(self.read(right)), self.write(value));
+        self.op(comparer(is_double), left, right);
+        let done = self.detour(Flag::EQUAL, |this, done| {
+            let [unordered, left_is_nan] = [(); 2].map(|()| this.new_label());
+            this.step(Step::Jump(Some(Flag::PARITY), unordered));
+            this.vex(combine_zeros, to, left, right);
+            this.step(Step::Jump(None, done));
+            this.step(Step::Bind(unordered));
+            this.op(comparer(is_double), left, Rm::Register(left));
+            this.step(Step::Jump(Some(Flag::PARITY), left_is_nan));
+            this.op(VMOVAPS, to, right);
+            this.step(Step::Jump(None, done));
+            this.step(Step::Bind(left_is_nan));
+            this.op(VMOVAPS, to, Rm::Register(left));
+        });
+        self.vex(choose.double(is_double), to, left, right);
+        self.step(Step::Bind(done));
     }
 
     /// The processor gives the least integer for whatever does not fit, where Java saturates and takes NaN for 0.

@@ -42,6 +42,7 @@ impl States {
             Op::State { resume, locals, .. } => Piece::Frame { site: node.site, resume, locals, inputs: inputs() },
             Op::Virtual(object) => Piece::Object { object, inputs: inputs() },
             Op::SameVirtual(id) => Piece::SameObject(id),
+            Op::Sum(amount) => Piece::Sum(self.describe(graph, points, graph.inputs(value)[0]), amount),
             Op::Constant(bits) => Piece::Bits(node.kind, bits),
             Op::Object(root) => Piece::Root(root.address),
             _ => {
