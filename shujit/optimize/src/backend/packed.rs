@@ -3,10 +3,8 @@
 use jvm_classfile::{BasicType, BinaryOp};
 
 use super::opcodes::{Map, Opcode, Prefix, Register, Shape, vex};
-use crate::ir::{Action, Combine, Isa};
+use crate::ir::{Action, Combine, Isa, XMM_BYTES};
 
-/// The size of the shortest vector register.
-pub const XMM_BYTES: usize = 16;
 /// The one mask register in use.
 pub const MASK: Register = 1;
 

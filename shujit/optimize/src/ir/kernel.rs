@@ -5,6 +5,9 @@ use jvm_classfile::{BasicType, BinaryOp};
 /// The vector registers that both instruction sets can name.
 const REGISTERS: u8 = 16;
 
+/// The size of the shortest vector register.
+pub const XMM_BYTES: usize = 16;
+
 /// A set of vector instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Isa {
@@ -115,6 +118,20 @@ impl Kernel {
         let registers =
             assign_registers(&lines).filter(|_| lines.iter().all(|line| isa.has(line.action, line.lane)))?;
         Some(Self { isa, lanes: isa.bytes() / widest, lines, registers })
+    }
+
+    /// Whether it has a total. Shorter vectors would clear that total's other lanes.
+    pub fn accumulates(&self) -> bool {
+        self.lines.iter().any(|line| matches!(line.action, Action::Accumulate(_)))
+    }
+
+    /// What the number of its turns must be a multiple of.
+    pub fn fewest_lanes(&self) -> usize {
+        match (self.accumulates(), self.isa) {
+            (true, Isa::Avx512) => 1,
+            (true, Isa::Avx2) => self.lanes,
+            (false, _) => self.lines.iter().map(|line| XMM_BYTES / line.lane.size()).fold(1, usize::max).min(self.lanes),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ mod verify;
 
 pub use condition::Cond;
 pub use graph::{Block, Blocks, Graph, Node, Scope, Site, Value};
-pub use kernel::{Action, Combine, Isa, Kernel, Line, Stream};
+pub use kernel::{Action, Combine, Isa, Kernel, Line, Stream, XMM_BYTES};
 pub use op::{Access, Atomic, BoxCache, Function, Math, Op, Place, Reason, Root, Target, VirtualObject};
 pub use order::{Loop, Order, Writes};
 pub use types::Type;

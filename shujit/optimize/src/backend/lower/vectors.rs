@@ -8,11 +8,13 @@ use crate::backend::assembler::{Address, Rm};
 use crate::backend::lir::{Reg, Step};
 use crate::backend::opcodes::*;
 use crate::backend::packed::*;
-use crate::ir::{Action, Combine, Isa, Kernel, Stream, Value};
+use crate::ir::{Action, Combine, Isa, Kernel, Stream, Value, XMM_BYTES};
 
 /// `vpshufd`'s orders that bring down the second long, and the second int.
 const SECOND_LONG: i8 = 0b1110;
 const SECOND_INT: i8 = 0b01;
+/// Aligning takes masks. A masked access waits for any recent store near it, which a shorter run cannot afford.
+const VECTORS_WORTH_ALIGNING: i32 = 20;
 
 /// A kernel with its general registers.
 struct Run<'a> {
@@ -64,11 +66,17 @@ impl Lowering<'_> {
         self.op(TEST.wide(true), limit, Rm::Register(limit));
         self.step(Step::Jump(Some(Flag::EQUAL), done));
         match kernel.isa {
-            Isa::Avx2 => {
-                self.step(Step::Constant(index, 0));
-                self.whole_vectors(&run);
+            Isa::Avx2 => self.shrinking_vectors(&run),
+            Isa::Avx512 if kernel.accumulates() => self.aligned_vectors(&run),
+            Isa::Avx512 => {
+                let long = self.new_label();
+                self.alu_with(Alu::Cmp, true, Rm::Register(limit), VECTORS_WORTH_ALIGNING * kernel.lanes as i32);
+                self.step(Step::Jump(Some(Flag::GREATER_EQUAL), long));
+                self.shrinking_vectors(&run);
+                self.step(Step::Jump(None, done));
+                self.step(Step::Bind(long));
+                self.aligned_vectors(&run);
             }
-            Isa::Avx512 => self.aligned_vectors(&run),
         }
         self.step(Step::Bind(done));
         if let Some(last) = kernel.lines.last()
@@ -80,10 +88,32 @@ impl Lowering<'_> {
         self.step(Step::ClearUpperLanes);
     }
 
+    /// Does whole vectors, and then at most one of each shorter size.
+    fn shrinking_vectors(&mut self, run: &Run<'_>) {
+        let Run { kernel, index, limit, .. } = *run;
+        let (again, rest) = (self.new_label(), self.new_label());
+        self.step(Step::Constant(index, 0));
+        self.alu_with(Alu::Sub, true, Rm::Register(limit), kernel.lanes as i32);
+        self.step(Step::Jump(Some(Flag::LESS), rest));
+        self.step(Step::Bind(again));
+        self.one_vector(run, kernel.lanes, false);
+        self.advance(run);
+        self.step(Step::Jump(Some(Flag::LESS_EQUAL), again));
+        self.step(Step::Bind(rest));
+        for lanes in (1..).map(|halvings| kernel.lanes >> halvings).take_while(|&lanes| lanes >= kernel.fewest_lanes()) {
+            let past = self.new_label();
+            self.with_number(TEST_IMMEDIATE, Rm::Register(limit), Immediate::Int(lanes as i32));
+            self.step(Step::Jump(Some(Flag::EQUAL), past));
+            self.one_vector(run, lanes, false);
+            self.alu_with(Alu::Add, true, Rm::Register(index), lanes as i32);
+            self.step(Step::Bind(past));
+        }
+    }
+
     /// Starts before the first turn, so that the first store is aligned, and masks the lanes outside at both ends.
     fn aligned_vectors(&mut self, run: &Run<'_>) {
         let Run { kernel, index, limit, .. } = *run;
-        let (last, lanes) = (self.new_label(), kernel.lanes as i32);
+        let (again, last, lanes) = (self.new_label(), self.new_label(), kernel.lanes as i32);
         let streams = kernel.lines.iter().filter_map(|line| match line.action {
             Action::Store(stream) => Some((0, stream)),
             Action::Load(stream) => Some((1, stream)),
@@ -101,26 +131,20 @@ impl Lowering<'_> {
         self.op(Alu::Cmp.opcode().wide(true), index, Rm::Register(limit));
         self.step(Step::Jump(Some(Flag::GREATER_EQUAL), last));
 
-        self.one_vector(run, true);
+        self.one_vector(run, kernel.lanes, true);
         self.step(Step::Constant(SCRATCH.into(), u64::MAX));
         self.advance(run);
         self.step(Step::Jump(Some(Flag::GREATER_EQUAL), last));
-        self.whole_vectors(run);
+        self.step(Step::Bind(again));
+        self.one_vector(run, kernel.lanes, false);
+        self.advance(run);
+        self.step(Step::Jump(Some(Flag::LESS), again));
 
         self.step(Step::Bind(last));
         self.alu_with(Alu::Add, true, Rm::Register(limit), lanes);
         self.op(Alu::Sub.opcode().wide(true), limit, Rm::Register(index));
         self.vex(BZHI, SCRATCH, limit, Rm::Register(SCRATCH.into()));
-        self.one_vector(run, true);
-    }
-
-    /// Runs at least once, and until the index reaches the limit.
-    fn whole_vectors(&mut self, run: &Run<'_>) {
-        let again = self.new_label();
-        self.step(Step::Bind(again));
-        self.one_vector(run, false);
-        self.advance(run);
-        self.step(Step::Jump(Some(Flag::LESS), again));
+        self.one_vector(run, kernel.lanes, true);
     }
 
     /// Moves to the next vector, and compares with the limit.
@@ -130,13 +154,13 @@ impl Lowering<'_> {
     }
 
     /// If it `is_masked`, only the lanes whose bits are set in the scratch register touch memory or the total.
-    fn one_vector(&mut self, run: &Run<'_>, is_masked: bool) {
+    fn one_vector(&mut self, run: &Run<'_>, lanes: usize, is_masked: bool) {
         let kernel = run.kernel;
         if is_masked {
             self.op(KMOVQ_IN, MASK, Rm::Register(SCRATCH.into()));
         }
         for (line, &own) in kernel.lines.iter().zip(&kernel.registers) {
-            let opcode = encode(kernel.isa, line.action, line.lane, kernel.lanes);
+            let opcode = encode(kernel.isa, line.action, line.lane, lanes);
             let masked = |clears: bool| if is_masked { opcode.masked(clears) } else { opcode };
             let operand = |side: usize| kernel.registers[line.operands[side]];
             match line.action {

@@ -91,11 +91,9 @@ impl<'a> Candidate<'a> {
         let wanted = build.binary(BinaryOp::Sub, bound, first);
         let hazards = overlap::hazards(build, &kernel, &inputs, &fixed_loads, wanted)?;
         let (none, is_short) = (build.integer(Kind::Long, 0), build.test_with(Cond::Lt, wanted, FEWEST_TURNS));
-        let mut turns =
+        let turns =
             hazards.into_iter().chain([is_short]).fold(wanted, |turns, test| build.select(test, none, turns));
-        if kernel.isa == Isa::Avx2 {
-            turns = build.binary_with(BinaryOp::And, turns, -(kernel.lanes as i64));
-        }
+        let turns = build.binary_with(BinaryOp::And, turns, -(kernel.fewest_lanes() as i64));
         if build.type_of(turns).fits(Type::range(0, FEWEST_USUAL_TURNS as i64)) {
             return None;
         }
