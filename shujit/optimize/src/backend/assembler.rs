@@ -146,7 +146,7 @@ impl Assembler {
             Rm::At(_) => (0, 0),
         };
         let (extensions, wide) = ((register >> 3) << 2 | (index >> 3) << 1 | base >> 3, u8::from(opcode.is_wide));
-        let Shape { length, is_evex, mask, clears } = opcode.shape;
+        let Shape { length, is_evex } = opcode.shape;
         // Where VEX has the length, EVEX has a bit that is always set.
         let vex_tail = (!extra & 0xf) << 3 | if is_evex { 1 } else { length } << 2 | opcode.prefix as u8;
         if !opcode.is_vex {
@@ -157,7 +157,7 @@ impl Assembler {
             );
         } else if is_evex {
             // The inverted bits that would name registers from 16 on are set.
-            let lanes = u8::from(clears) << 7 | length << 5 | 0x08 | mask;
+            let lanes = length << 5 | 0x08;
             self.raw(&[0x62, !extensions << 5 | 0x10 | opcode.map as u8, wide << 7 | vex_tail, lanes]);
         } else if opcode.map == Map::X0f && wide == 0 && extensions & 3 == 0 {
             self.raw(&[0xc5, (!extensions & 4) << 5 | vex_tail]);

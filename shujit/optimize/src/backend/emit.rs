@@ -1,6 +1,7 @@
 //! Encoding allocated code, and noting its points.
 
-use regalloc2::{Allocation, Edit, InstOrEdit, RegClass};
+use jvm_heap::layout::REF_SHIFT;
+use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, OperandKind, PRegSet, RegClass};
 
 use super::Output;
 use super::assembler::{Address, Assembler, Label, Position, Rm};
@@ -35,6 +36,8 @@ struct Emitter<'a> {
     start: Label,
     /// The registers that a slow path has pushed.
     saved: Vec<Location>,
+    /// The register whose object's address is in the scratch register.
+    located: Option<Register>,
     trail: Trail,
 }
 
@@ -56,20 +59,27 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
         next: None,
         start: Label(lir.label_count),
         saved: Vec::new(),
+        located: None,
         trail: Trail::new(keeps_marks),
     };
     emitter.prologue();
-    let mut layout: Vec<usize> = (0..lir.blocks.len()).filter(|&block| emitter.targets[block] == block).collect();
-    layout.sort_by_key(|&block| lir.blocks[block].is_cold);
+    let layout = super::layout::arrange(lir, &emitter.targets);
     for (position, &block) in layout.iter().enumerate() {
         emitter.next = layout.get(position + 1).map(|&next| Label(next as u32));
         emitter.trail.is_in_cold_block = lir.blocks[block].is_cold;
         let mut node = lir.insts[lir.blocks[block].insts.start].node;
-        if lir.blocks[block].is_aligned {
+        // A loop starts at its last moves, if those are in front of it.
+        let leads_back = |position: usize| {
+            let (&own, &next) = (layout.get(position)?, layout.get(position + 1)?);
+            (next < own && lir.blocks[own].successors[..] == [Block::new(next)]).then_some(next)
+        };
+        let is_within_loop = position.checked_sub(1).and_then(leads_back).is_some();
+        if lir.blocks[leads_back(position).unwrap_or(block)].is_aligned && !is_within_loop {
             emitter.trail.mark(&emitter.code, Purpose::Padding, node);
             emitter.code.align(LOOP_ALIGNMENT);
         }
         emitter.code.bind(Label(block as u32));
+        emitter.located = None;
         for item in liveness.code(lir, allocated, block) {
             match item {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => {
@@ -82,6 +92,9 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
                     lir.steps_of(data)
                         .iter()
                         .for_each(|&step| emitter.step(step, data, places, &liveness.across[inst.index()]));
+                    let operands = lir.inst_operands(inst).iter().zip(places);
+                    operands.filter(|(operand, _)| operand.kind() == OperandKind::Def).for_each(|(_, &to)| emitter.overwrite(to));
+                    emitter.located.take_if(|_| data.clobbers != PRegSet::empty());
                 }
             }
         }
@@ -127,7 +140,13 @@ impl Emitter<'_> {
         self.code.simple(LEA.wide(true), RSP, Rm::Memory(Address::at(RBP, lowest)));
     }
 
+    fn overwrite(&mut self, place: Allocation) {
+        let is_there = |register: Register| location_of(place) == Location::register(register, false);
+        self.located.take_if(|&mut object| is_there(object) || is_there(SCRATCH));
+    }
+
     fn copy(&mut self, from: Allocation, to: Allocation) {
+        self.overwrite(to);
         let is_vector = from.as_reg().or(to.as_reg()).is_some_and(|register| register.class() != RegClass::Int);
         let (load, store) = if is_vector { (VLOAD, VSTORE) } else { (LOAD.wide(true), STORE.wide(true)) };
         match (operand_at(location_of(from)), operand_at(location_of(to))) {
@@ -151,7 +170,13 @@ impl Emitter<'_> {
             if let Rm::Register(register) = operand(reg) { register } else { unreachable!("it needs a register") }
         };
         self.trail.mark(&self.code, Purpose::of(step), inst.node);
+        self.located.take_if(|_| !step.keeps_scratch(inst));
         match step {
+            Step::Locate(object) if self.located.replace(register(object)) == Some(register(object)) => {}
+            Step::Locate(object) => {
+                let address = Address { base: None, index: Some(register(object)), shift: REF_SHIFT as u8, offset: 0 };
+                self.code.simple(LEA.wide(true), SCRATCH, Rm::Memory(address));
+            }
             Step::Instruction { opcode, register: first, extra, rm, immediate } => {
                 let rm = match rm {
                     Rm::Register(reg) => operand(reg),

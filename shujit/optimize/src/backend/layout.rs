@@ -1,5 +1,6 @@
-//! Which blocks are so rare that they go after all the others.
+//! The order of the blocks in memory, so that few jumps are taken (Pettis and Hansen, 1990).
 
+use super::lir::{Lir, Step};
 use crate::ir::{Graph, Order};
 
 /// The side of a branch with less than this share is cold.
@@ -24,4 +25,41 @@ pub fn find_cold(graph: &Graph, order: &Order) -> Vec<bool> {
             || (data.predecessors.len() == 1 && data.frequency < COLD_SHARE * usual);
     }
     is_cold
+}
+
+/// The blocks in order, but for those that `targets` leads past. The cold ones come last.
+pub fn arrange(lir: &Lir, targets: &[usize]) -> Vec<usize> {
+    let blocks = || (0..lir.blocks.len()).filter(|&block| targets[block] == block);
+    let mut edges: Vec<(f32, usize, usize)> = Vec::new();
+    for from in blocks() {
+        let data = &lir.blocks[from];
+        match lir.steps_of(&lir.insts[data.insts.end - 1]).last() {
+            Some(Step::Branch(_, sides)) => {
+                let sides = sides.map(|side| (lir.blocks[side.0 as usize].frequency, from, targets[side.0 as usize]));
+                edges.extend(sides.into_iter().filter(|&(_, _, to)| to > from));
+            }
+            // Falling through here saves an instruction too. A loop's last moves may go in front of it.
+            Some(Step::Continue(to)) if targets[to.0 as usize] > from || data.insts.len() == 1 => {
+                edges.push((2.0 * data.frequency, from, targets[to.0 as usize]));
+            }
+            _ => {}
+        }
+    }
+    edges.sort_by(|left, right| right.0.total_cmp(&left.0));
+
+    // For the block at either end of a chain, that at the other.
+    let mut other_end: Vec<usize> = (0..lir.blocks.len()).collect();
+    let (mut next, mut follows) = (vec![None; lir.blocks.len()], vec![false; lir.blocks.len()]);
+    for (_, from, to) in edges {
+        let are_alike = lir.blocks[from].is_cold == lir.blocks[to].is_cold;
+        if are_alike && next[from].is_none() && !follows[to] && other_end[to] != from {
+            (next[from], follows[to]) = (Some(to), true);
+            let (first, last) = (other_end[from], other_end[to]);
+            (other_end[first], other_end[last]) = (last, first);
+        }
+    }
+    let chain = |first: usize| std::iter::successors(Some(first), |&block| next[block]);
+    let mut firsts: Vec<usize> = blocks().filter(|&block| !follows[block]).collect();
+    firsts.sort_by_cached_key(|&first| (lir.blocks[first].is_cold, chain(first).min()));
+    firsts.into_iter().flat_map(chain).collect()
 }

@@ -38,6 +38,8 @@ pub enum Step {
         immediate: Immediate,
     },
     Constant(Reg, u64),
+    /// Puts the address of this object in the scratch register, unless that has it still.
+    Locate(Reg),
     SwapBytes(Reg, bool),
     ExtendSign(bool),
     /// `vzeroupper`, without which the SSE instructions of other code would be slow.
@@ -71,6 +73,21 @@ pub enum Step {
     },
 }
 
+impl Step {
+    /// Whether the scratch register is sure to be as it was, if the code goes on after this step of `inst`.
+    pub fn keeps_scratch(self, inst: &Inst) -> bool {
+        let is_scratch = |reg: Reg| matches!(reg, Reg::Fixed(SCRATCH));
+        match self {
+            Step::Instruction { register, rm, .. } => {
+                !is_scratch(register) && !matches!(rm, Rm::Register(reg) if is_scratch(reg))
+            }
+            Step::Constant(to, _) => !is_scratch(to),
+            // Any other call that is no safepoint has clobbers, or else deoptimises.
+            _ => !inst.is_safepoint,
+        }
+    }
+}
+
 /// What the allocator sees as one instruction.
 pub struct Inst {
     pub steps: Range<u32>,
@@ -100,6 +117,7 @@ pub struct LirBlock {
     pub parameters: Vec<VReg>,
     /// For its one successor's parameters.
     pub arguments: Vec<VReg>,
+    pub frequency: f32,
     pub is_cold: bool,
     /// Whether it starts a hot, innermost loop, or a case of a jump table in one.
     pub is_aligned: bool,

@@ -84,10 +84,6 @@ pub struct Shape {
     /// 0, 1 or 2, for 128, 256 or 512 bits.
     pub length: u8,
     pub is_evex: bool,
-    /// The mask register, or 0.
-    pub mask: Register,
-    /// Whether the lanes outside the mask become 0.
-    pub clears: bool,
 }
 
 /// An instruction that has a ModRM byte.
@@ -116,7 +112,7 @@ const fn plain(byte: u8) -> Opcode {
         is_vex: false,
         uses_bytes: false,
         is_locked: false,
-        shape: Shape { length: 0, is_evex: false, mask: 0, clears: false },
+        shape: Shape { length: 0, is_evex: false },
     }
 }
 

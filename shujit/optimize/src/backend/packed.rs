@@ -2,27 +2,18 @@
 
 use jvm_classfile::{BasicType, BinaryOp};
 
-use super::opcodes::{Map, Opcode, Prefix, Register, Shape, vex};
+use super::opcodes::{Map, Opcode, Prefix, Shape, VLOAD, VSTORE, vex};
 use crate::ir::{Action, Combine, Isa, XMM_BYTES};
 
-/// The one mask register in use.
-pub const MASK: Register = 1;
 
-pub const KMOVQ_IN: Opcode = vex(Prefix::Xf2, Map::X0f, 0x92).wide(true);
-pub const BZHI: Opcode = vex(Prefix::None, Map::X0f38, 0xf5).wide(true);
 pub const VPSHUFD: Opcode = vex(Prefix::X66, Map::X0f, 0x70);
 pub const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 
 impl Opcode {
-    /// The form whose widest operand has this size.
+    /// The form whose widest operand has this size. Below a whole register, the other lanes do not matter.
     pub fn sized(self, isa: Isa, bytes: usize) -> Self {
-        let length = (bytes / XMM_BYTES).ilog2() as u8;
-        Self { shape: Shape { length, is_evex: isa == Isa::Avx512, ..self.shape }, ..self }
-    }
-
-    /// The form that works on the lanes in [`MASK`], and clears the others or keeps them.
-    pub fn masked(self, clears: bool) -> Self {
-        Self { shape: Shape { mask: MASK, clears, ..self.shape }, ..self }
+        let length = bytes.div_ceil(XMM_BYTES).ilog2() as u8;
+        Self { shape: Shape { length, is_evex: isa == Isa::Avx512 }, ..self }
     }
 }
 
@@ -42,7 +33,10 @@ pub fn encode(isa: Isa, action: Action, lane: BasicType, lanes: usize) -> Opcode
             vex(prefix, Map::X0f, byte).wide(by_size % 2 == 1)
         }
     };
+    let bytes = lanes * lane.size();
     let opcode = match action {
+        Action::Load(_) if bytes < XMM_BYTES => return VLOAD.double(bytes == size_of::<f64>()),
+        Action::Store(_) if bytes < XMM_BYTES => return VSTORE.double(bytes == size_of::<f64>()),
         Action::Broadcast(_) => {
             vex(Prefix::X66, Map::X0f38, [0x78, 0x79, 0x58, 0x59][by_size]).wide(lane.is_wide() && isa == Isa::Avx512)
         }
@@ -69,7 +63,7 @@ pub fn encode(isa: Isa, action: Action, lane: BasicType, lanes: usize) -> Opcode
             return opcode.sized(isa, lanes * from.size().max(lane.size()));
         }
     };
-    opcode.sized(isa, lanes * lane.size())
+    opcode.sized(isa, bytes)
 }
 
 fn floating(byte: u8, lane: BasicType) -> Opcode {
@@ -93,6 +87,10 @@ fn combine(how: Combine, lane: BasicType) -> Opcode {
         Combine::Binary(Shl) => (Map::X0f38, 0x47),
         Combine::Binary(Shr) => (Map::X0f38, 0x46),
         Combine::Binary(Ushr) => (Map::X0f38, 0x45),
+        Combine::Equal if lane.is_wide() => (Map::X0f38, 0x29),
+        Combine::Equal => (Map::X0f, 0x76),
+        Combine::Greater if lane.is_wide() => (Map::X0f38, 0x37),
+        Combine::Greater => (Map::X0f, 0x66),
         Combine::Min => (Map::X0f38, 0x39),
         Combine::Max => (Map::X0f38, 0x3d),
         Combine::Binary(Div | Rem) => unreachable!("no instruction does {how:?} on {lane:?}"),

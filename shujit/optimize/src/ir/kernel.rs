@@ -7,12 +7,14 @@ const REGISTERS: u8 = 16;
 
 /// The size of the shortest vector register.
 pub const XMM_BYTES: usize = 16;
+/// The fewest bytes that one instruction moves between a vector register and memory.
+const SHORTEST_MOVE: usize = 4;
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Isa {
     Avx2,
-    /// With its BW, DQ and VL parts. It can mask lanes, so it runs any number of turns.
+    /// With its BW, DQ and VL parts.
     Avx512,
 }
 
@@ -51,6 +53,8 @@ impl Isa {
                 Combine::Binary(Mul) => lane != Byte && (is_full || lane != Long),
                 Combine::Binary(Div) => is_floating,
                 Combine::Binary(Rem) => false,
+                // AVX-512 compares into mask registers.
+                Combine::Equal | Combine::Greater => !is_full && matches!(lane, Int | Long),
                 Combine::Binary(Shl | Ushr) => matches!(lane, Int | Long),
                 Combine::Binary(Shr) | Combine::Min | Combine::Max => lane == Int || (is_full && lane == Long),
             },
@@ -73,6 +77,9 @@ pub enum Combine {
     Binary(BinaryOp),
     Min,
     Max,
+    /// All bits if so, else none.
+    Equal,
+    Greater,
 }
 
 /// What a line does. Its operands are listed in brackets.
@@ -120,18 +127,26 @@ impl Kernel {
         Some(Self { isa, lanes: isa.bytes() / widest, lines, registers })
     }
 
-    /// Whether it has a total. Shorter vectors would clear that total's other lanes.
-    pub fn accumulates(&self) -> bool {
-        self.lines.iter().any(|line| matches!(line.action, Action::Accumulate(_)))
+    /// The line that accumulates, if one does. It is the last, and its own register is a spare.
+    pub fn total(&self) -> Option<&Line> {
+        self.lines.last().filter(|line| matches!(line.action, Action::Accumulate(_)))
     }
 
     /// What the number of its turns must be a multiple of.
     pub fn fewest_lanes(&self) -> usize {
-        match (self.accumulates(), self.isa) {
-            (true, Isa::Avx512) => 1,
-            (true, Isa::Avx2) => self.lanes,
-            (false, _) => self.lines.iter().map(|line| XMM_BYTES / line.lane.size()).fold(1, usize::max).min(self.lanes),
-        }
+        let fewest = |line: &Line| match line.action {
+            Action::Load(stream) | Action::Store(stream) if stream.stored.size() == line.lane.size() => {
+                SHORTEST_MOVE.div_ceil(line.lane.size())
+            }
+            Action::Load(_) | Action::Store(_) | Action::Accumulate(_) => XMM_BYTES / line.lane.size(),
+            _ => 1,
+        };
+        self.lines.iter().map(fewest).fold(1, usize::max)
+    }
+
+    /// The numbers of lanes that it can do beside all, from the most to the fewest.
+    pub fn shorter_lanes(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
+        (self.fewest_lanes().ilog2()..self.lanes.ilog2()).rev().map(|power| 1 << power)
     }
 }
 
@@ -150,7 +165,7 @@ fn assign_registers(lines: &[Line]) -> Option<Vec<u8>> {
             }
         }
         registers[position] = match line.action {
-            Action::Store(_) | Action::Accumulate(_) => registers[line.operands[0]],
+            Action::Store(_) => registers[line.operands[0]],
             _ => free.pop()?,
         };
     }

@@ -121,7 +121,7 @@ impl Hoister<'_> {
         let inputs: Vec<Value> = graph.inputs(value).iter().map(|&input| graph.resolved(input)).collect();
         let is_tested = inputs.iter().any(|input| self.tested.contains(input));
         match node.op {
-            op if is_tested && (op.can_fault() || !op.is_pure()) => return false,
+            op if is_tested && op.can_fault() => return false,
             Op::Guard(cond, reason) => {
                 // A check that fails here may not have failed in its place, so the loop takes the blame.
                 let (site, reason) =

@@ -7,7 +7,7 @@ use jvm_runtime::known;
 
 use super::Lowering;
 use crate::backend::assembler::{Address, Rm};
-use crate::backend::lir::Reg;
+use crate::backend::lir::{Reg, Step};
 use crate::backend::opcodes::*;
 use crate::backend::points::Role;
 use crate::ir::{Access, Atomic, Op, Place, Reason, Value};
@@ -30,7 +30,7 @@ impl Lowering<'_> {
                 Address { base: index, ..inside(object, offset) }
             }
             (Some(object), index) if is_object => {
-                self.op(LEA.wide(true), SCRATCH, Rm::Memory(inside(object, 0)));
+                self.step(Step::Locate(object));
                 Address { index, shift, ..Address::at(SCRATCH, offset) }
             }
             (base, index) => Address { base, index, shift: index.map_or(0, |_| shift), offset },

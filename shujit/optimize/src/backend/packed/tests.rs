@@ -66,6 +66,8 @@ fn arithmetic() {
     binary(Ushr, &all, "- - vpsrlvd vpsrlvq - -");
     check(Action::Combine(Combine::Min), &all, "- - vpminsd -/vpminsq - -");
     check(Action::Combine(Combine::Max), &all, "- - vpmaxsd -/vpmaxsq - -");
+    check(Action::Combine(Combine::Equal), &all, "- - vpcmpeqd/- vpcmpeqq/- - -");
+    check(Action::Combine(Combine::Greater), &all, "- - vpcmpgtd/- vpcmpgtq/- - -");
     check(Action::Sqrt, &[Float, Double], "vsqrtps vsqrtpd");
 }
 
@@ -97,17 +99,18 @@ fn moves() {
 }
 
 #[test]
-fn operands_and_masks() {
+fn operands_and_sizes() {
     let plain = |opcode, registers, rm| text(opcode, registers, rm, Immediate::None);
     let load = encode(Isa::Avx512, Action::Load(stream(Int)), Int, 16);
-    assert_eq!(plain(load.masked(true), [14, 0], ELEMENT), "vmovdqu32 zmm14{k1}{z},[r13+r9*4+0Ch]");
+    assert_eq!(plain(load, [14, 0], ELEMENT), "vmovdqu32 zmm14,[r13+r9*4+0Ch]");
     let store = encode(Isa::Avx512, Action::Store(stream(Int)), Int, 8);
-    assert_eq!(plain(store.masked(false), [3, 0], ELEMENT), "vmovdqu32 [r13+r9*4+0Ch]{k1},ymm3");
+    assert_eq!(plain(store, [3, 0], ELEMENT), "vmovdqu32 [r13+r9*4+0Ch],ymm3");
     let add = |isa| encode(isa, Action::Accumulate(Combine::Binary(Add)), Long, 2);
-    assert_eq!(plain(add(Isa::Avx512).masked(false), [15, 9], REGISTER), "vpaddq xmm15{k1},xmm9,xmm11");
+    assert_eq!(plain(add(Isa::Avx512), [15, 9], REGISTER), "vpaddq xmm15,xmm9,xmm11");
     assert_eq!(plain(add(Isa::Avx2), [1, 2], Rm::Register(3)), "vpaddq xmm1,xmm2,xmm3");
-    assert_eq!(plain(KMOVQ_IN, [MASK, 0], REGISTER), "kmovq k1,r11");
-    assert_eq!(plain(BZHI, [R13, R9], REGISTER), "bzhi r13,r11,r9");
+    let short = |action, lanes| plain(encode(Isa::Avx512, action, Short, lanes), [3, 0], ELEMENT);
+    assert_eq!(short(Action::Load(stream(Char)), 4), "vmovsd xmm3,[r13+r9*4+0Ch]");
+    assert_eq!(short(Action::Store(stream(Char)), 2), "vmovss [r13+r9*4+0Ch],xmm3");
 
     let with_one = |opcode| text(opcode, [12, 0], REGISTER, Immediate::Byte(1));
     assert_eq!(with_one(extract_half(Isa::Avx512, 64)), "vextracti32x8 ymm11,zmm12,1");

@@ -17,8 +17,6 @@ use crate::ir::{Access, Combine, Cond, Graph, Isa, Loop, Op, Order, Type, Value}
 
 /// A loop that usually makes fewer turns stays scalar.
 const FEWEST_USUAL_TURNS: f32 = 10.0;
-/// So does any one run of a loop that has fewer turns than this before its last.
-const FEWEST_TURNS: i64 = 3;
 const MOST_NODES: usize = 96;
 
 /// A loop of one block that counts up by one, and can only end at its test.
@@ -38,8 +36,9 @@ pub fn vectorize(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop, isa: 
     let Some(candidate) = Candidate::of(&build.graph, Region { order, cycle }) else { return false };
     build.resume(Path::at(cycle.preheader));
     // What a failed attempt leaves in the preheader is unused, and is cleaned away.
-    let mut attempt = |narrow| Translator::new(build, &candidate, narrow).translate(isa);
-    let translation = candidate.narrow_lane().and_then(|lane| attempt(Some(lane))).or_else(|| attempt(None));
+    let mut attempt = |narrow, isa| Translator::new(build, &candidate, narrow).translate(isa);
+    let narrow = candidate.narrow_lane().and_then(|lane| attempt(Some(lane), isa));
+    let translation = narrow.or_else(|| attempt(None, isa)).or_else(|| attempt(None, Isa::Avx2));
     let is_done = translation.and_then(|translation| candidate.insert(build, translation)).is_some();
     build.take();
     is_done
@@ -90,9 +89,9 @@ impl<'a> Candidate<'a> {
         let (bound, first) = (self.counted.bound(build), build.convert(BasicType::Long, self.counted.first));
         let wanted = build.binary(BinaryOp::Sub, bound, first);
         let hazards = overlap::hazards(build, &kernel, &inputs, &fixed_loads, wanted)?;
-        let (none, is_short) = (build.integer(Kind::Long, 0), build.test_with(Cond::Lt, wanted, FEWEST_TURNS));
+        let (none, is_single) = (build.integer(Kind::Long, 0), build.test_with(Cond::Lt, wanted, 0));
         let turns =
-            hazards.into_iter().chain([is_short]).fold(wanted, |turns, test| build.select(test, none, turns));
+            hazards.into_iter().chain([is_single]).fold(wanted, |turns, test| build.select(test, none, turns));
         let turns = build.binary_with(BinaryOp::And, turns, -(kernel.fewest_lanes() as i64));
         if build.type_of(turns).fits(Type::range(0, FEWEST_USUAL_TURNS as i64)) {
             return None;
@@ -109,7 +108,7 @@ impl<'a> Candidate<'a> {
         }
         match self.total.zip(reduction) {
             Some((phi, Combine::Binary(op))) => advance(build, phi, op, result),
-            Some((phi, Combine::Min | Combine::Max)) => build.graph.inputs_mut(phi)[0] = result,
+            Some((phi, _)) => build.graph.inputs_mut(phi)[0] = result,
             None => {}
         }
         Some(())

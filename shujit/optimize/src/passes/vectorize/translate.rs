@@ -180,6 +180,11 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
             let operands = [self.line_of(left)?, self.line_of(right)?];
             return Some(self.push(Action::Combine(how), lane, &operands));
         }
+        if let Op::Select(_) = op {
+            let [_, _, if_true, if_false] = self.operands(value);
+            let arms = [self.line_of(if_true)?, self.line_of(if_false)?];
+            return self.choose(value, arms);
+        }
         let [input] = op.is_pure().then(|| self.operands(value))?;
         let (line, sign) = (self.line_of(input)?, 1i64 << (lane.size() as u32 * u8::BITS - 1));
         let is_integer = matches!(kind, Kind::Int | Kind::Long);
@@ -212,6 +217,25 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
             }
             _ => return None,
         })
+    }
+
+    /// In each lane, the first of `arms` if the test of `select` holds, and else the second.
+    fn choose(&mut self, select: Value, [mut if_true, mut if_false]: [usize; 2]) -> Option<usize> {
+        let (Op::Select(cond), [left, right]) = (self.build.graph[select].op, self.operands(select)) else { return None };
+        let lane = self.lane_of(select).filter(|&lane| self.lane_of(left) == Some(lane) && !cond.is_unsigned())?;
+        let (how, operands) = match cond {
+            Cond::Eq | Cond::Ne => (Combine::Equal, [left, right]),
+            Cond::Gt | Cond::Le => (Combine::Greater, [left, right]),
+            _ => (Combine::Greater, [right, left]),
+        };
+        if matches!(cond, Cond::Ne | Cond::Le | Cond::Ge) {
+            (if_true, if_false) = (if_false, if_true);
+        }
+        let operands = [self.line_of(operands[0])?, self.line_of(operands[1])?];
+        let holds = self.push(Action::Combine(how), lane, &operands);
+        let difference = self.binary(BinaryOp::Xor, lane, [if_true, if_false]);
+        let change = self.binary(BinaryOp::And, lane, [difference, holds]);
+        Some(self.binary(BinaryOp::Xor, lane, [if_false, change]))
     }
 
     fn with_number(&mut self, op: BinaryOp, kind: Kind, line: usize, number: i64) -> Option<usize> {
@@ -247,18 +271,28 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
     /// Only integers may be combined in another order.
     fn reduce(&mut self, phi: Value) -> Option<Combine> {
         let ([first, next], kind) = (self.operands(phi), self.build.kind(phi));
+        // A selection between the old total and a new one selects between nothing and what is added.
+        let condition = Some(next).filter(|&next| {
+            matches!(self.build.graph[next].op, Op::Select(_)) && self.as_combination(next).is_none()
+        });
+        let arms = condition.map_or([next, phi], |select| *self.operands::<4>(select).last_chunk().expect("it has arms"));
+        let next = arms.into_iter().find(|&arm| arm != phi).filter(|_| arms.contains(&phi))?;
         let (how, _) = self.as_combination(next).filter(|_| matches!(kind, Kind::Int | Kind::Long))?;
         let start = match how {
             Combine::Binary(BinaryOp::Add | BinaryOp::Or | BinaryOp::Xor) => self.build.integer(kind, 0),
             Combine::Binary(BinaryOp::And) => self.build.integer(kind, -1),
             Combine::Binary(BinaryOp::Mul) => self.build.integer(kind, 1),
-            Combine::Binary(_) => return None,
             Combine::Min | Combine::Max => first,
+            _ => return None,
         };
         let (mut terms, lane) = (self.terms(how, next, DEEPEST_TERM), self.lane_of(phi)?);
         terms.remove(terms.iter().position(|&term| term == phi)?);
         let lines: Vec<usize> = terms.into_iter().map(|term| self.line_of(term)).collect::<Option<_>>()?;
-        let amount = lines.into_iter().reduce(|left, right| self.push(Action::Combine(how), lane, &[left, right]))?;
+        let mut amount = lines.into_iter().reduce(|left, right| self.push(Action::Combine(how), lane, &[left, right]))?;
+        if let Some(select) = condition {
+            let nothing = self.line_of(start)?;
+            amount = self.choose(select, arms.map(|arm| if arm == phi { nothing } else { amount }))?;
+        }
         let total = self.broadcast(start)?;
         self.push(Action::Accumulate(how), lane, &[total, amount]);
         Some(how)
