@@ -103,6 +103,14 @@ public class VectorLoops {
         test("shorts", 'S', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.shorts[q + i] = (short) (x.shorts[p + i] * x.chars[p + i] >>> 9); return 0; });
     }
 
+    static void selections() {
+        test("threshold", 'I', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.ints[q + i] = x.ints[p + i] >= n ? 255 : -n; return 0; });
+        test("sign", 'J', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.longs[q + i] = Math.abs(x.longs[p + i]); return 0; });
+        test("count", '-', (x, p, y, q, n) -> { int count = n; for (int i = 0; i < n; i++) if ((x.ints[p + i] & 1) != 0) count++; return count; });
+        test("sum of some", '-', (x, p, y, q, n) -> { long sum = 0; for (int i = 0; i < n; i++) { long v = x.longs[p + i]; if (v < n) sum += v; } return sum; });
+        test("sum of an invariant", 'I', (x, p, y, q, n) -> { int sum = 0; for (int i = 0; i < n; i++) { y.ints[q + i] = n; sum += n * p; } return sum; });
+    }
+
     static void reductions() {
         test("dot product", '-', (x, p, y, q, n) -> { int sum = n; for (int i = 0; i < n; i++) sum = sum + x.ints[p + i] * y.shorts[q + i] + 1; return sum; });
         test("wide sum", '-', (x, p, y, q, n) -> { long sum = -n; for (int i = 0; i < n; i++) sum += x.ints[p + i]; return sum; });
@@ -117,6 +125,7 @@ public class VectorLoops {
     public static void main(String[] args) {
         floating();
         integers();
+        selections();
         reductions();
     }
 }

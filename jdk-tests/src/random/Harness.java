@@ -45,6 +45,8 @@ class Harness {
 
     static final int CALLS = Integer.getInteger("calls", 6000), LENGTH = 48;
     static final Shape[] SHAPES = {new Square(2), new Cube(), new Line(), null};
+    static final int[] PAIR = {5, -6};
+    static final String[] WORDS = {"", "s", "stack", "stack".concat("s").substring(0, 5), "stacks of cache states", "stacks of cache state", "tack", null};
     static final long[] EDGES = {0, -1, 1, 47, 48, 64, Integer.MIN_VALUE, Integer.MAX_VALUE, Long.MIN_VALUE, Long.MAX_VALUE};
     static final double[] REALS = {0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, 3e9, -1e19, Double.MIN_VALUE, 2.5};
 

@@ -99,7 +99,7 @@ impl Generator {
 
     fn call(&mut self, depth: usize) -> String {
         let [int, long, real] = [Type::Int, Type::Long, Type::Double].map(|kind| self.expression(kind, depth));
-        match self.rng.usize(..12) {
+        match self.rng.usize(..16) {
             0 | 1 => format!("s{}.apply({int})", self.rng.usize(..2)),
             2 => format!("{}.bump({int})", self.node(depth)),
             3 => format!("((Square) s{}).side", self.rng.usize(..2)),
@@ -114,8 +114,12 @@ impl Generator {
             6 => format!("Math.{}({real})", self.pick(&["sqrt", "floor", "ceil", "rint", "round"])),
             7 => format!("Integer.valueOf({int}).intValue()"),
             8 => format!("(new long[] {{{int}, {long}}})[{} & 1]", self.variable(Type::Int)),
+            9 => format!("Math.{}Exact({long}, {int})", self.pick(&["add", "subtract", "multiply"])),
+            10 => format!("(new int[{}][{int} % 5])[{}].length", self.pick(&["2", "i1 % 4"]), self.pick(&["0", "1"])),
+            11 => format!("WORDS[{int} & 7].{}(WORDS[i1 & 7])", self.pick(&["compareTo", "indexOf"])),
+            12 => format!("Math.pow({real}, 2)"),
             _ if self.is_leaf || self.callees.is_empty() => {
-                format!("Math.{}({int}, i1)", self.pick(&["addExact", "floorMod"]))
+                format!("Math.{}({int}, i1)", self.pick(&["addExact", "multiplyExact", "floorMod"]))
             }
             _ => {
                 let callee = self.callees[self.rng.usize(..self.callees.len())];
@@ -130,6 +134,7 @@ impl Generator {
             0 => format!("({} {} {})", self.node(0), self.pick(&["==", "!="]), self.pick(&["null", "n0", "shared"])),
             1 => format!("(s{} instanceof {})", self.rng.usize(..2), self.pick(&["Square", "Cube", "Line"])),
             2 => "rare".into(),
+            3 if self.rng.bool() => format!("WORDS[{} & 7].equals(\"stack\")", self.variable(Type::Int)),
             8 | 9 => format!(
                 "({} {} !{})",
                 self.condition(depth - 1),

@@ -30,6 +30,11 @@ impl Generator {
                 self.condition(0),
                 self.pick(&["throw new IllegalStateException()", "return l1"])
             ),
+            5 if self.rng.bool() => {
+                let [source, target] = [(); 2].map(|()| self.pick(&["ia", "ib", "PAIR.clone()", "new int[3]"]));
+                let [from, to] = [(); 2].map(|()| self.pick(&["0", "1", "i1"]));
+                format!("System.arraycopy({source}, {from}, {target}, {to}, {});", self.pick(&["1", "2", "count"]))
+            }
             14..17 => format!("if ({}) {{\n{}}} else {{\n{}}}", self.condition(2), self.block(below), self.block(0)),
             17 => {
                 let (key, step) = (self.expression(Type::Int, 1), self.pick(&[1, 1, 100]));
@@ -63,8 +68,11 @@ impl Generator {
 
     fn counted_loop(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
         let counter = format!("k{}", self.loops);
-        let end =
-            if self.loops > 0 { "3" } else { self.pick(&["20", "31", "ia.length", "count", "count", "ba.length - 8"]) };
+        let end = if self.loops > 0 {
+            "3"
+        } else {
+            self.pick(&["4", "PAIR.length", "20", "31", "ia.length", "count", "count", "ba.length - 8"])
+        };
         let (start, step) = (self.pick(&["0", "0", "1", "first"]), self.pick(&[1, 1, 1, 2, 3]));
         let header = match self.rng.usize(..5) {
             0 => format!("int {counter} = {end} - 1; {counter} >= {start}; {counter} -= {step}"),
@@ -84,6 +92,11 @@ impl Generator {
         let (target, left, right) = (element(), element(), element());
         let target = if self.rng.usize(..4) == 0 { self.variable(kind) } else { target };
         let [outer, inner, last] = [(); 3].map(|()| self.operator(kind));
-        format!("{target} {outer}= ({left} {inner} {}) {last} {right};\n", self.variable(kind))
+        let (variable, comparison) = (self.variable(kind), self.pick(&["<", "<=", "==", "!=", ">", ">="]));
+        match self.rng.usize(..6) {
+            0 => format!("if ({left} {comparison} {right}) {target} {outer}= {variable};\n"),
+            1 => format!("{target} {outer}= {left} {comparison} {right} ? {variable} : 7;\n"),
+            _ => format!("{target} {outer}= ({left} {inner} {variable}) {last} {right};\n"),
+        }
     }
 }

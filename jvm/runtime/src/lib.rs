@@ -33,7 +33,7 @@ pub use frames::{Activation, Backtrace, Crossing, FrameState, InterpretedFrame, 
 pub use meta::{Body, CallLink, Class, ClassKind, ClassState, Field, Loader, LoaderRole, Method, Module, Package};
 pub use object::{
     Element, FieldLocation, Local, MAX_ARRAY_LENGTH, Obj, Primitive, Result, Thrown, Value, element_address, load_bits,
-    move_bytes,    store_bits,
+    move_bytes, store_bits,
 };
 pub use plugins::{CompiledCode, Compiler, Interpreter, Library};
 pub use snapshot::load_snapshot;

@@ -42,9 +42,9 @@ impl Obj<'_> {
         let mut suitable = wanted;
         (0..count).all(|index| {
             let element = self.element(from + index);
-            let suits = element.map(Obj::dispatch_class).is_none_or(|class| {
-                std::mem::replace(&mut suitable, class) == class || class.is_subtype_of(wanted)
-            });
+            let suits = element
+                .map(Obj::dispatch_class)
+                .is_none_or(|class| std::mem::replace(&mut suitable, class) == class || class.is_subtype_of(wanted));
             suits.then(|| target.set_element(to + index, element)).is_some()
         })
     }

@@ -9,8 +9,8 @@ mod slots;
 mod strings;
 mod value;
 
-pub use copy::move_bytes;
 pub use allocate::MAX_ARRAY_LENGTH;
+pub use copy::move_bytes;
 pub use obj::{FieldLocation, Obj};
 pub use slots::{Element, Primitive, element_address, load_bits, store_bits};
 pub use value::{Local, Result, Thrown, Value};

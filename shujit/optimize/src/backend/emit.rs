@@ -1,7 +1,7 @@
 //! Encoding allocated code, and noting its points.
 
 use jvm_heap::layout::REF_SHIFT;
-use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, OperandKind, PRegSet, RegClass};
+use regalloc2::{Allocation, Edit, Function, InstOrEdit, OperandKind, PRegSet, RegClass};
 
 use super::Output;
 use super::assembler::{Address, Assembler, Label, Position, Rm};
@@ -68,13 +68,7 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
         emitter.next = layout.get(position + 1).map(|&next| Label(next as u32));
         emitter.trail.is_in_cold_block = lir.blocks[block].is_cold;
         let mut node = lir.insts[lir.blocks[block].insts.start].node;
-        // A loop starts at its last moves, if those are in front of it.
-        let leads_back = |position: usize| {
-            let (&own, &next) = (layout.get(position)?, layout.get(position + 1)?);
-            (next < own && lir.blocks[own].successors[..] == [Block::new(next)]).then_some(next)
-        };
-        let is_within_loop = position.checked_sub(1).and_then(leads_back).is_some();
-        if lir.blocks[leads_back(position).unwrap_or(block)].is_aligned && !is_within_loop {
+        if lir.blocks[block].is_aligned {
             emitter.trail.mark(&emitter.code, Purpose::Padding, node);
             emitter.code.align(LOOP_ALIGNMENT);
         }
@@ -93,7 +87,9 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
                         .iter()
                         .for_each(|&step| emitter.step(step, data, places, &liveness.across[inst.index()]));
                     let operands = lir.inst_operands(inst).iter().zip(places);
-                    operands.filter(|(operand, _)| operand.kind() == OperandKind::Def).for_each(|(_, &to)| emitter.overwrite(to));
+                    operands
+                        .filter(|(operand, _)| operand.kind() == OperandKind::Def)
+                        .for_each(|(_, &to)| emitter.overwrite(to));
                     emitter.located.take_if(|_| data.clobbers != PRegSet::empty());
                 }
             }

@@ -38,8 +38,8 @@ pub fn arrange(lir: &Lir, targets: &[usize]) -> Vec<usize> {
                 let sides = sides.map(|side| (lir.blocks[side.0 as usize].frequency, from, targets[side.0 as usize]));
                 edges.extend(sides.into_iter().filter(|&(_, _, to)| to > from));
             }
-            // Falling through here saves an instruction too. A loop's last moves may go in front of it.
-            Some(Step::Continue(to)) if targets[to.0 as usize] > from || data.insts.len() == 1 => {
+            // Falling through here saves an instruction too.
+            Some(Step::Continue(to)) if targets[to.0 as usize] > from => {
                 edges.push((2.0 * data.frequency, from, targets[to.0 as usize]));
             }
             _ => {}
@@ -47,19 +47,15 @@ pub fn arrange(lir: &Lir, targets: &[usize]) -> Vec<usize> {
     }
     edges.sort_by(|left, right| right.0.total_cmp(&left.0));
 
-    // For the block at either end of a chain, that at the other.
-    let mut other_end: Vec<usize> = (0..lir.blocks.len()).collect();
     let (mut next, mut follows) = (vec![None; lir.blocks.len()], vec![false; lir.blocks.len()]);
     for (_, from, to) in edges {
         let are_alike = lir.blocks[from].is_cold == lir.blocks[to].is_cold;
-        if are_alike && next[from].is_none() && !follows[to] && other_end[to] != from {
+        if are_alike && next[from].is_none() && !follows[to] {
             (next[from], follows[to]) = (Some(to), true);
-            let (first, last) = (other_end[from], other_end[to]);
-            (other_end[first], other_end[last]) = (last, first);
         }
     }
     let chain = |first: usize| std::iter::successors(Some(first), |&block| next[block]);
     let mut firsts: Vec<usize> = blocks().filter(|&block| !follows[block]).collect();
-    firsts.sort_by_cached_key(|&first| (lir.blocks[first].is_cold, chain(first).min()));
+    firsts.sort_by_key(|&first| lir.blocks[first].is_cold);
     firsts.into_iter().flat_map(chain).collect()
 }

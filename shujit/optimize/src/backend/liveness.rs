@@ -4,11 +4,11 @@
 //! backwards over the allocated code: a location holds a reference if it is going to be read as one.
 
 use regalloc2::{
-    Allocation, Block, Edit, Function, InstOrEdit, InstPosition, OperandKind, OperandPos, Output, RegClass,
+    Allocation, Block, Edit, Function, InstOrEdit, InstPosition, OperandKind, OperandPos, Output, PRegSet, RegClass,
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::lir::Lir;
+use super::lir::{Lir, Step};
 use super::points::Location;
 
 const WORD_BITS: usize = u64::BITS as usize;
@@ -50,6 +50,10 @@ impl Live {
         self.locations(|word| word.references)
     }
 
+    fn contains(&self, location: Location) -> bool {
+        self.0[location.index() / WORD_BITS].live >> (location.index() % WORD_BITS) & 1 != 0
+    }
+
     fn add(&mut self, location: Location, is_reference: bool) {
         let (word, bit) = (&mut self.0[location.index() / WORD_BITS], location.index() % WORD_BITS);
         word.live |= 1 << bit;
@@ -70,14 +74,19 @@ pub struct Liveness {
     pub across: Vec<Live>,
     /// By edit, whether anything reads what it moves.
     is_needed: Vec<bool>,
+    /// By block, whether it is a back edge whose moves are made before the branch to it, which saves a jump.
+    is_anticipated: Vec<bool>,
 }
 
 impl Liveness {
     pub fn of(lir: &Lir, allocated: &Output) -> Self {
         let words = (Location::REGISTERS + allocated.num_spillslots).div_ceil(WORD_BITS);
         let mut live = Live(smallvec![Word::default(); words]);
-        let mut found =
-            Self { across: vec![Live::default(); lir.insts.len()], is_needed: vec![false; allocated.edits.len()] };
+        let mut found = Self {
+            across: vec![Live::default(); lir.insts.len()],
+            is_needed: vec![false; allocated.edits.len()],
+            is_anticipated: vec![false; lir.blocks.len()],
+        };
         let (mut at_start, mut is_stale) = (vec![live.clone(); lir.blocks.len()], vec![true; lir.blocks.len()]);
         while is_stale.contains(&true) {
             for (index, block) in lir.blocks.iter().enumerate().rev() {
@@ -97,11 +106,52 @@ impl Liveness {
                 }
             }
         }
+        for block in 0..lir.blocks.len() {
+            found.is_anticipated[block] = found.can_anticipate(lir, allocated, block, &at_start);
+        }
         found
+    }
+
+    /// Whether `block` only moves and jumps back, and neither the branch to it nor its other side minds the moves.
+    fn can_anticipate(&self, lir: &Lir, allocated: &Output, block: usize, at_start: &[Live]) -> bool {
+        let own = &lir.blocks[block];
+        let ([before], [header], 1) = (&own.predecessors[..], &own.successors[..], own.insts.len()) else {
+            return false;
+        };
+        let (before, sides) = (&lir.blocks[before.index()], &lir.blocks[before.index()].successors[..]);
+        let branch = regalloc2::Inst::new(before.insts.end - 1);
+        let is_branch = matches!(lir.steps_of(&lir.insts[branch.index()]).last(), Some(Step::Branch(..)));
+        let other =
+            sides.iter().find(|side| side.index() != block && lir.blocks[side.index()].frequency < own.frequency);
+        let Some(other) = other.filter(|_| is_branch && header.index() < block) else { return false };
+        self.own_code(lir, allocated, block).all(|item| match item {
+            InstOrEdit::Edit(&Edit::Move { to, .. }) => {
+                !allocated.inst_allocs(branch).contains(&to) && !at_start[other.index()].contains(location_of(to))
+            }
+            InstOrEdit::Inst(_) => lir.insts[branch.index()].clobbers == PRegSet::empty(),
+        })
     }
 
     /// A block's instructions, and the moves that must be made between them.
     pub fn code<'a>(
+        &'a self,
+        lir: &'a Lir,
+        allocated: &'a Output,
+        block: usize,
+    ) -> impl Iterator<Item = InstOrEdit<'a>> {
+        let is_move = |item: &InstOrEdit<'_>| matches!(item, InstOrEdit::Edit(_));
+        let end = regalloc2::Inst::new(lir.blocks[block].insts.end - 1);
+        let own = self.own_code(lir, allocated, block).filter(move |item| match item {
+            InstOrEdit::Inst(inst) => *inst != end,
+            InstOrEdit::Edit(_) => !self.is_anticipated[block],
+        });
+        let successors = lir.blocks[block].successors.iter().map(|successor| successor.index());
+        let anticipated = successors.filter(|&successor| self.is_anticipated[successor]);
+        let moves = anticipated.flat_map(move |latch| self.own_code(lir, allocated, latch).filter(is_move));
+        own.chain(moves).chain([InstOrEdit::Inst(end)])
+    }
+
+    fn own_code<'a>(
         &'a self,
         lir: &'a Lir,
         allocated: &'a Output,

@@ -193,6 +193,7 @@ pub const MOVSX_32: Opcode = plain(0x63).wide(true);
 pub const LEA: Opcode = plain(0x8d);
 pub const TEST: Opcode = plain(0x85);
 pub const TEST_IMMEDIATE: Opcode = group(0xf7, 0);
+pub const COMPARE_IMMEDIATE_8: Opcode = group(0x80, Alu::Cmp as u8);
 pub const NOT: Opcode = group(0xf7, 2);
 pub const NEG: Opcode = group(0xf7, 3);
 pub const MUL_WIDENING: Opcode = group(0xf7, 4);

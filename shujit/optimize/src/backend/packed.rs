@@ -5,7 +5,6 @@ use jvm_classfile::{BasicType, BinaryOp};
 use super::opcodes::{Map, Opcode, Prefix, Shape, VLOAD, VSTORE, vex};
 use crate::ir::{Action, Combine, Isa, XMM_BYTES};
 
-
 pub const VPSHUFD: Opcode = vex(Prefix::X66, Map::X0f, 0x70);
 pub const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
 

@@ -43,6 +43,8 @@ pub enum Op {
 
     /// [left, right]. An integer divisor is not 0.
     Binary(BinaryOp),
+    /// The same for `+`, `-` or `*`, but deoptimises if that overflows. [left, right]
+    Exact(BinaryOp),
     /// [operands..]
     Math(Math),
     /// [value]
@@ -122,7 +124,8 @@ pub enum Op {
 impl Op {
     /// Whether it is in no block.
     pub fn floats(self) -> bool {
-        self.is_constant() || matches!(self, Op::Nothing | Op::State { .. } | Op::Virtual(_) | Op::SameVirtual(_) | Op::Sum(_))
+        self.is_constant()
+            || matches!(self, Op::Nothing | Op::State { .. } | Op::Virtual(_) | Op::SameVirtual(_) | Op::Sum(_))
     }
 
     /// Whether its value is known.

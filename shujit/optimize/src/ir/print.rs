@@ -22,6 +22,7 @@ impl Display for Op {
             Op::Phi => write!(out, "phi"),
             Op::Caught => write!(out, "caught"),
             Op::Binary(op) => write!(out, "{op:?}"),
+            Op::Exact(op) => write!(out, "{op:?} exactly"),
             Op::Math(op) => write!(out, "{op:?}"),
             Op::Convert(to) => write!(out, "to {}", to.name()),
             Op::Compare(if_nan) => write!(out, "compare {if_nan}"),

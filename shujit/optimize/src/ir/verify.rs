@@ -37,7 +37,10 @@ impl Verifier<'_> {
                 require(self.has_right_kinds(value), value, "mixes kinds")?;
                 let needs_state = match graph[value].op {
                     Op::Call { target: Target::Leaf(..) | Target::Runtime(_), .. } => false,
-                    op => matches!(op, Op::Guard(..) | Op::Deoptimize(_) | Op::Poll | Op::Lock | Op::Call { .. }),
+                    op => matches!(
+                        op,
+                        Op::Guard(..) | Op::Exact(_) | Op::Deoptimize(_) | Op::Poll | Op::Lock | Op::Call { .. }
+                    ),
                 };
                 require(!needs_state || graph[value].state.exists(), value, "has no state")?;
                 if graph[value].op != Op::Phi {

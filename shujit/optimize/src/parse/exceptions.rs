@@ -66,7 +66,9 @@ impl Parser<'_, '_> {
         for depth in (0..=self.callers.len()).rev() {
             let frame = self.callers.get(depth).unwrap_or(&self.frame);
             for handler in frame.code.handlers().filter(|handler| handler.covers(frame.bci)) {
-                if handler.catch_type == 0 || thrown.is_subtype_of(frame.method.class().resolved_class(handler.catch_type)?) {
+                if handler.catch_type == 0
+                    || thrown.is_subtype_of(frame.method.class().resolved_class(handler.catch_type)?)
+                {
                     let is_dropped = match Instruction::decode(frame.code.bytecode, handler.target.into()) {
                         (Instruction::Store(_, slot), next) => !frame.outline.is_live(next, slot.into()),
                         _ => false,

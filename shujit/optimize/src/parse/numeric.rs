@@ -4,7 +4,7 @@ use jvm_classfile::{BinaryOp, Kind};
 
 use super::parser::Parser;
 use crate::build::Test;
-use crate::ir::{Cond, Math, Op, Reason, Value};
+use crate::ir::{Cond, Math, Op, Value};
 
 impl Parser<'_, '_> {
     /// A method of `Math`.
@@ -21,13 +21,9 @@ impl Parser<'_, '_> {
                 let test = self.build.test_with(Cond::Lt, value, 0);
                 return Some(self.build.select(test, negated, value));
             }
-            (b"multiplyExact", true, &[left, right]) if self.build.kind(right) == Kind::Long => {
-                let low = self.build.binary(BinaryOp::Mul, left, right);
-                let high = self.build.pure(Op::Math(Math::MultiplyHigh), kind, arguments);
-                let sign = self.build.binary_with(BinaryOp::Shr, low, (i64::BITS - 1).into());
-                self.guard(Test::new(Cond::Eq, high, sign), Reason::Intrinsic);
-                return Some(low);
-            }
+            (b"addExact", true, &[left, right]) => return self.exact(BinaryOp::Add, left, right),
+            (b"subtractExact", true, &[left, right]) => return self.exact(BinaryOp::Sub, left, right),
+            (b"multiplyExact", true, &[left, right]) => return self.exact(BinaryOp::Mul, left, right),
             (b"min", ..) => Math::Min,
             (b"max", ..) => Math::Max,
             (b"abs", ..) => Math::Abs,
@@ -41,6 +37,16 @@ impl Parser<'_, '_> {
             _ => return None,
         };
         Some(self.build.pure(Op::Math(op), kind, arguments))
+    }
+
+    /// Where both operands are constants, the bytecode folds.
+    fn exact(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        let (kind, graph) = (self.build.kind(left), &self.build.graph);
+        if kind != graph[right].kind || [left, right].iter().all(|&operand| graph[operand].op.is_constant()) {
+            return None;
+        }
+        let state = self.checkpoint();
+        Some(self.build.append(Op::Exact(op), kind, &[left, right], state))
     }
 
     /// `Math.pow`, if it squares, as `arithmetic::power` does by multiplying.

@@ -9,7 +9,8 @@ use jvm_runtime::Obj;
 use super::Intrinsic;
 use super::leaf::{Entry, enter_rust};
 
-pub const OBJECT: &[Intrinsic] = &[("hashCode", "()", Entry::of(identity_hash)), ("<init>", "()", Entry::of(finish_construction))];
+pub const OBJECT: &[Intrinsic] =
+    &[("hashCode", "()", Entry::of(identity_hash)), ("<init>", "()", Entry::of(finish_construction))];
 
 pub const SYSTEM: &[Intrinsic] = &[
     ("identityHashCode", "(", Entry::of(identity_hash)),

@@ -6,7 +6,7 @@ use super::Lowering;
 use crate::backend::assembler::{Address, Rm};
 use crate::backend::lir::Step;
 use crate::backend::opcodes::*;
-use crate::ir::{Math, Op, Value};
+use crate::ir::{Math, Op, Reason, Value};
 
 impl Lowering<'_> {
     /// Of two operands that commute, puts second the one that is better in memory.
@@ -59,6 +59,20 @@ impl Lowering<'_> {
                 self.op(alu.opcode().wide(is_wide), to, from);
             }
         }
+    }
+
+    pub(super) fn lower_exact(&mut self, value: Value, op: BinaryOp) {
+        let ([left, right], overflowed) = (self.graph.operands(value), self.new_label());
+        let (left, right, to) = (self.read_any(left), self.read_any(right), self.write_early(value));
+        let opcode = match op {
+            BinaryOp::Add => Alu::Add.opcode(),
+            BinaryOp::Sub => Alu::Sub.opcode(),
+            _ => IMUL,
+        };
+        self.op(LOAD.wide(self.is_wide(value)), to, left);
+        self.op(opcode.wide(self.is_wide(value)), to, right);
+        self.step(Step::Jump(Some(Flag::OVERFLOW), overflowed));
+        self.out_of_line(overflowed, |this| this.exit(value, Reason::Intrinsic));
     }
 
     /// An instruction that reads the low `bytes` of its input.

@@ -17,6 +17,8 @@ use crate::ir::{Block, Op, Reason, Target, Value};
 
 /// What C code needs `rsp` to be a multiple of.
 const C_STACK_ALIGNMENT: i32 = 16;
+/// A call that runs less often than this saves the live registers itself, so the code round it can keep them.
+const RARE_SHARE: f32 = 0.5;
 
 fn in_thread(offset: i32) -> Rm<Reg> {
     Rm::Memory(Address::at(THREAD, offset))
@@ -49,6 +51,11 @@ impl Lowering<'_> {
             self.op(STORE.wide(true), from, in_thread(ThreadContext::argument(index)));
             self.finish(None);
         }
+        let is_leaf = matches!(target, Target::Leaf(..));
+        let saves_registers = !is_leaf && successors.is_none() && self.is_rare(node.block);
+        if saves_registers {
+            self.step(Step::Save);
+        }
         for (&argument, register) in arguments.iter().zip(ARGUMENT_REGISTERS) {
             match self.number(argument) {
                 Some(bits) => self.step(Step::Constant(register.into(), bits)),
@@ -57,14 +64,12 @@ impl Lowering<'_> {
         }
         // A constant goes straight to its register, which no operand can have: all others are fixed or late.
         self.write_in(call, RAX);
-        self.draft.clobbers = vector_registers();
-        let preserved = if let Target::Leaf(..) = target { &[][..] } else { &PRESERVED };
-        VOLATILE
-            .iter()
-            .chain(preserved)
-            .filter(|&&register| register != RAX)
-            .for_each(|&register| self.clobber(register));
-
+        if !saves_registers {
+            self.draft.clobbers = vector_registers();
+            let preserved = if is_leaf { &[][..] } else { &PRESERVED };
+            let clobbered = VOLATILE.iter().chain(preserved).filter(|&&register| register != RAX);
+            clobbered.for_each(|&register| self.clobber(register));
+        }
         let (handler, role) = (successors.map(|_| self.new_label()), Role::Call(returns.then_some(node.kind)));
         match target {
             Target::Direct(method)
@@ -94,6 +99,9 @@ impl Lowering<'_> {
             self.unary(CALL_INDIRECT, Rm::Memory(Address::at(RAX, 0)));
         }
         self.point(call, role, handler);
+        if saves_registers {
+            self.step(Step::Restore);
+        }
         if let Some(([returned, thrown], handler)) = successors.zip(handler) {
             self.out_of_line(handler, |this| {
                 this.step(Step::ResetStack);
@@ -102,6 +110,12 @@ impl Lowering<'_> {
             self.step(Step::Continue(returned));
         }
         self.finish(successors.map(|_| Ending::Branch));
+    }
+
+    /// Whether a block runs less often than its loop, or than the whole. The allocator does not know that.
+    fn is_rare(&self, block: Block) -> bool {
+        let usual = self.order.loop_of(block).map_or(Block::ENTRY, |index| self.order.loops[index].header);
+        self.graph[block].frequency < RARE_SHARE * self.graph[usual].frequency
     }
 
     /// Finds in `rax` what the receiver's class selects. The table's first probe is inline.

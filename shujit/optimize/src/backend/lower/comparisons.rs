@@ -82,6 +82,10 @@ impl Lowering<'_> {
                     }
                 }
             }
+            (Op::Load(access), _) if is_zero_test && access.stored.size() == 1 => {
+                let byte = self.take_deferred_bytes(left, 1).expect("the load is deferred");
+                self.with_number(COMPARE_IMMEDIATE_8, byte, Immediate::Byte(0));
+            }
             (_, Some(0)) if !is_deferred && !cond.is_unsigned() => {
                 let register = self.read(left);
                 self.op(TEST.wide(is_wide), register, Rm::Register(register));

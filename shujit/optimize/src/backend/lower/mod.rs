@@ -126,7 +126,16 @@ impl Lowering<'_> {
         let (predecessors, successors) = (numbered(&data.predecessors), numbered(&data.successors));
         let (insts, is_aligned) =
             (first..self.lir.insts.len(), (data.is_loop_header || is_case) && is_innermost && !is_cold);
-        self.lir.blocks.push(LirBlock { insts, predecessors, successors, parameters, arguments, frequency: data.frequency, is_cold, is_aligned });
+        self.lir.blocks.push(LirBlock {
+            insts,
+            predecessors,
+            successors,
+            parameters,
+            arguments,
+            frequency: data.frequency,
+            is_cold,
+            is_aligned,
+        });
     }
 
     /// Whether the fault of the next access can stand for a check.
@@ -173,6 +182,7 @@ impl Lowering<'_> {
                 self.lower_floating(value)
             }
             Op::Binary(op) => self.lower_binary(value, op),
+            Op::Exact(op) => self.lower_exact(value, op),
             Op::Math(op) => self.lower_math(value, op),
             Op::Convert(to) => self.lower_conversion(value, to),
             Op::Select(cond) => self.lower_select(value, cond),

@@ -90,8 +90,7 @@ impl<'a> Candidate<'a> {
         let wanted = build.binary(BinaryOp::Sub, bound, first);
         let hazards = overlap::hazards(build, &kernel, &inputs, &fixed_loads, wanted)?;
         let (none, is_single) = (build.integer(Kind::Long, 0), build.test_with(Cond::Lt, wanted, 0));
-        let turns =
-            hazards.into_iter().chain([is_single]).fold(wanted, |turns, test| build.select(test, none, turns));
+        let turns = hazards.into_iter().chain([is_single]).fold(wanted, |turns, test| build.select(test, none, turns));
         let turns = build.binary_with(BinaryOp::And, turns, -(kernel.fewest_lanes() as i64));
         if build.type_of(turns).fits(Type::range(0, FEWEST_USUAL_TURNS as i64)) {
             return None;

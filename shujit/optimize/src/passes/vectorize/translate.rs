@@ -221,7 +221,9 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
 
     /// In each lane, the first of `arms` if the test of `select` holds, and else the second.
     fn choose(&mut self, select: Value, [mut if_true, mut if_false]: [usize; 2]) -> Option<usize> {
-        let (Op::Select(cond), [left, right]) = (self.build.graph[select].op, self.operands(select)) else { return None };
+        let (Op::Select(cond), [left, right]) = (self.build.graph[select].op, self.operands(select)) else {
+            return None;
+        };
         let lane = self.lane_of(select).filter(|&lane| self.lane_of(left) == Some(lane) && !cond.is_unsigned())?;
         let (how, operands) = match cond {
             Cond::Eq | Cond::Ne => (Combine::Equal, [left, right]),
@@ -272,10 +274,10 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
     fn reduce(&mut self, phi: Value) -> Option<Combine> {
         let ([first, next], kind) = (self.operands(phi), self.build.kind(phi));
         // A selection between the old total and a new one selects between nothing and what is added.
-        let condition = Some(next).filter(|&next| {
-            matches!(self.build.graph[next].op, Op::Select(_)) && self.as_combination(next).is_none()
-        });
-        let arms = condition.map_or([next, phi], |select| *self.operands::<4>(select).last_chunk().expect("it has arms"));
+        let condition = Some(next)
+            .filter(|&next| matches!(self.build.graph[next].op, Op::Select(_)) && self.as_combination(next).is_none());
+        let arms =
+            condition.map_or([next, phi], |select| *self.operands::<4>(select).last_chunk().expect("it has arms"));
         let next = arms.into_iter().find(|&arm| arm != phi).filter(|_| arms.contains(&phi))?;
         let (how, _) = self.as_combination(next).filter(|_| matches!(kind, Kind::Int | Kind::Long))?;
         let start = match how {
@@ -288,7 +290,8 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
         let (mut terms, lane) = (self.terms(how, next, DEEPEST_TERM), self.lane_of(phi)?);
         terms.remove(terms.iter().position(|&term| term == phi)?);
         let lines: Vec<usize> = terms.into_iter().map(|term| self.line_of(term)).collect::<Option<_>>()?;
-        let mut amount = lines.into_iter().reduce(|left, right| self.push(Action::Combine(how), lane, &[left, right]))?;
+        let mut amount =
+            lines.into_iter().reduce(|left, right| self.push(Action::Combine(how), lane, &[left, right]))?;
         if let Some(select) = condition {
             let nothing = self.line_of(start)?;
             amount = self.choose(select, arms.map(|arm| if arm == phi { nothing } else { amount }))?;
