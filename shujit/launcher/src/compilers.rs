@@ -28,6 +28,7 @@ impl Compilers {
                 let adaptive = Adaptive::create(shujit_optimize::Settings {
                     stitcher,
                     stresses_deoptimization,
+                    is_in_foreground: options.compile_in_foreground,
                     highest_avx_level,
                 })
                 .ok();

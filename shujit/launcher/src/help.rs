@@ -41,6 +41,7 @@ pub fn extra_usage() -> String {
         "\
 {}  -Xint                    the same as -Xengine:interpreter
   -Xcomp                   compile each method before its first call
+  -Xbatch                  wait for the optimiser, so that a run repeats
   -Xintrinsics:off         run library methods as they are written
   -Xstats[:FILE]           at exit, print what was compiled and collected, or write it as JSON
   -Xlog:jit                report code as it is compiled, deoptimised, invalidated and unloaded

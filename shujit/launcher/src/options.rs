@@ -37,6 +37,8 @@ pub struct Options {
     pub engine: Engine,
     /// `-Xcomp`: compile each method before its first call.
     pub compile_eagerly: bool,
+    /// `-Xbatch`: wait for the optimiser.
+    pub compile_in_foreground: bool,
     /// `-Xcount`: an engine that does not compile counts the instructions that it dispatches.
     pub counts_dispatches: bool,
     /// `-Xshare:off`.

@@ -9,26 +9,23 @@ use std::{env, fs};
 
 use jdk_tests::{Outcome, isolate, random};
 use jvm_home::{JdkHome, run_tool};
-use shujit::engine::ENGINES;
 
-const METHODS: usize = 30;
-const USUAL_SEEDS: Range<u64> = 0..2;
+const SHUJIT: &str = env!("CARGO_BIN_EXE_shujit");
+const METHODS: usize = 60;
+const USUAL_SEEDS: Range<u64> = 0..4;
+
+/// Each program runs in one mode of each row, so that four in a row meet all.
+const MODES: [&[&str]; 4] = [
+    &["-Xbatch"],
+    &["-Xbatch -Xstress:deopt", "-Xbatch -Xstress:gc=5000", "-Xbatch -Xstress:deopt -XX:UseAVX=2", "-Xcomp"],
+    &["-Xengine:stitch", "-Xengine:stitch -Xcomp -Xstress:gc=5000"],
+    &["-Xengine:direct -Xstress:gc=5000", "-Xengine:token", "-Xengine:switch", "-Xint -Xstress:gc=5000"],
+];
 
 fn seeds() -> Range<u64> {
     let Ok(seeds) = env::var("RANDOM_SEEDS") else { return USUAL_SEEDS };
     let (first, end) = seeds.split_once("..").expect("RANDOM_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
-}
-
-/// The flags of each way to run a program.
-fn modes() -> Vec<Vec<String>> {
-    let mut modes = Vec::new();
-    for engine in ENGINES {
-        let extras: &[&str] =
-            if engine.compiles { &["-Xmixed", "-Xcomp", "-Xstress:gc=5000"] } else { &["-Xstress:gc=5000"] };
-        modes.extend(extras.iter().map(|&extra| vec![extra.to_owned(), engine.flag()]));
-    }
-    modes
 }
 
 #[test]
@@ -39,15 +36,16 @@ fn every_engine_agrees_with_the_stock_jdk() {
         fs::create_dir_all(&folder).unwrap();
         let source = folder.join("Random.java");
         fs::write(&source, random::program(seed, METHODS)).unwrap();
-        run_tool(isolate(&mut jdk.javac(&folder), &jdk).arg(&source)).unwrap();
+        // It takes javac a third of the time on shujit, and tests that too.
+        let javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main"];
+        run_tool(isolate(&mut Command::new(SHUJIT), &jdk).args(javac).arg(&source)).unwrap();
         let run = |vm: &mut Command| Outcome::of(isolate(vm, &jdk).arg("-cp").arg(&folder).arg("Random")).unwrap();
 
-        let stock = run(&mut jdk.tool("java"));
+        let stock = run(jdk.tool("java").args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]));
         assert_eq!(stock.stdout.lines().count(), METHODS, "{stock:?}");
-        for flags in modes() {
-            let outcome = run(Command::new(env!("CARGO_BIN_EXE_shujit")).args(&flags));
-            if let Err(difference) = outcome.check_against(&stock, false) {
-                panic!("{} under {flags:?}: {difference}", source.display());
+        for flags in MODES.map(|row| row[seed as usize % row.len()]) {
+            if let Err(difference) = run(Command::new(SHUJIT).args(flags.split(' '))).check_against(&stock, false) {
+                panic!("{} under {flags}: {difference}", source.display());
             }
         }
         fs::remove_dir_all(folder).unwrap();

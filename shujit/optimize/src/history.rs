@@ -81,6 +81,8 @@ impl Record {
 struct Records {
     methods: FxHashMap<&'static Method, Record>,
     queue: Vec<Request>,
+    /// Whether a request has been taken, and has not ended.
+    is_compiling: bool,
 }
 
 /// Any thread may use it. None collects or stops while it holds the lock.
@@ -88,6 +90,7 @@ struct Records {
 pub struct History {
     records: Mutex<Records>,
     has_work: Condvar,
+    has_answered: Condvar,
 }
 
 fn now() -> f32 {
@@ -114,7 +117,7 @@ impl History {
         amount: f32,
         choose: impl FnOnce(&mut Record) -> Option<Option<u16>>,
     ) -> bool {
-        let Records { methods, queue } = &mut *self.lock();
+        let Records { methods, queue, .. } = &mut *self.lock();
         let record = methods.entry(method).or_default();
         record.warm(amount, now());
         let Some(loop_bci) = choose(record) else { return false };
@@ -168,19 +171,34 @@ impl History {
             .timed_out()
     }
 
+    /// Waits until no request is open, but no longer than `timeout`. Returns whether none is.
+    pub fn await_answers(&self, timeout: Duration) -> bool {
+        let is_open = |records: &mut Records| records.is_compiling || !records.queue.is_empty();
+        !self.has_answered.wait_timeout_while(self.lock(), timeout, is_open).unwrap().1.timed_out()
+    }
+
+    fn end_request(&self, request: Request, change: impl FnOnce(&mut Record)) {
+        let Records { methods, is_compiling, .. } = &mut *self.lock();
+        let record = methods.entry(request.method).or_default();
+        (record.is_requested, *is_compiling) = (false, false);
+        change(record);
+        self.has_answered.notify_all();
+    }
+
     /// Takes the hottest request.
     pub fn take_request(&self) -> Option<Request> {
-        let (Records { methods, queue }, now) = (&mut *self.lock(), now());
+        let (Records { methods, queue, is_compiling }, now) = (&mut *self.lock(), now());
         let heats = queue.iter().map(|request| methods[request.method].heat_at(now)).enumerate();
         let (hottest, _) = heats.max_by(|left, right| left.1.total_cmp(&right.1))?;
+        *is_compiling = true;
         Some(queue.swap_remove(hottest))
     }
 
     /// Ends a request that has given code at this address, from this many nodes.
     pub fn installed(&self, request: Request, address: usize, node_count: usize) {
-        self.with(request.method, |record| {
+        self.end_request(request, |record| {
             record.entries.push((request.loop_bci, address));
-            (record.is_requested, record.streak) = (false, 0);
+            record.streak = 0;
             if request.loop_bci.is_none() {
                 record.node_count = node_count as u32;
             }
@@ -189,7 +207,7 @@ impl History {
 
     /// Ends a request that has given no code. The method may ask again unless it `is_hopeless`.
     pub fn failed(&self, request: Request, is_hopeless: bool) {
-        self.with(request.method, |record| (record.is_requested, record.is_abandoned) = (false, is_hopeless));
+        self.end_request(request, |record| record.is_abandoned = is_hopeless);
     }
 
     /// Forgets the code at `address`.
@@ -228,7 +246,7 @@ impl History {
 
     /// Forgets the classes that are being unloaded.
     pub fn unload(&self, is_dead: &dyn Fn(&Class) -> bool) {
-        let Records { methods, queue } = &mut *self.lock();
+        let Records { methods, queue, .. } = &mut *self.lock();
         methods.retain(|method, _| !is_dead(method.class()));
         queue.retain(|request| !is_dead(request.method.class()));
     }

@@ -14,12 +14,12 @@ use crate::table::Op;
 /// Hears from stitched code now and then. Neither method may collect.
 pub trait Watcher: Sync + std::fmt::Debug {
     /// `code` has been called [`CALLS_PER_TICK`](crate::CALLS_PER_TICK) more times, this time by what `caller` finds.
-    fn called(&self, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>);
+    fn called(&self, thread: &Thread, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>);
 
     /// Its loops have turned [`TURNS_PER_TICK`](crate::TURNS_PER_TICK) more times, this time back to `bci`.
     ///
     /// May give code to take over, as `Compiler::loop_entry` does.
-    fn looped(&self, code: &'static Stitched, bci: usize) -> Option<usize>;
+    fn looped(&self, thread: &Thread, code: &'static Stitched, bci: usize) -> Option<usize>;
 }
 
 /// The code between stitched methods and their watcher.
@@ -77,15 +77,15 @@ fn ticking(call: &CallOut) -> (&'static Watch, CompiledFrame, &'static Stitched)
     (watch, frame, watch.code_of(frame).expect("only stitched code ticks"))
 }
 
-unsafe extern "C" fn called(_: &mut Thread, call: &CallOut) {
+unsafe extern "C" fn called(thread: &mut Thread, call: &CallOut) {
     let (watch, frame, code) = ticking(call);
     code.profile().inspect(|profile| profile.note_call_tick());
-    watch.watcher.called(code, &|| watch.code_of(frame.caller()?));
+    watch.watcher.called(thread, code, &|| watch.code_of(frame.caller()?));
 }
 
 unsafe extern "C" fn looped(thread: &mut Thread, call: &CallOut) {
     let (watch, frame, code) = ticking(call);
-    if let Some(entry) = code.bci(frame).and_then(|bci| watch.watcher.looped(code, bci)) {
+    if let Some(entry) = code.bci(frame).and_then(|bci| watch.watcher.looped(thread, code, bci)) {
         watch.hand_over(thread, call, (frame, Frame::of(code.method)), entry);
     }
 }

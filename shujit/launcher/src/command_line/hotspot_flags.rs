@@ -38,6 +38,7 @@ pub fn apply(setting: &str, options: &mut Options, notes: &mut Vec<String>) -> R
             options.processor_count = u32::try_from(count).ok().and_then(NonZeroU32::new);
         }
         "MaxJavaStackTraceDepth" => options.max_stack_trace_depth = Some(value.parse().with_context(invalid)?),
+        "BackgroundCompilation" => options.compile_in_foreground = !switch()?,
         "UseAVX" => options.highest_avx_level = Some(value.parse().with_context(invalid)?),
         "DisableExplicitGC" => options.disable_explicit_gc = switch()?,
         "ErrorFile" => options.error_file = Some(value.into()),

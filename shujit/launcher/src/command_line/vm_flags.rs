@@ -113,6 +113,7 @@ impl Parser<'_> {
             "-Xverify:none" => options.verification = Verification::None,
             "-verbose" | "-verbose:class" | "-Xlog:class+load" => options.verbose_class = true,
             "-verbose:gc" | "-Xlog:gc" => options.verbose_gc = true,
+            "-Xbatch" => options.compile_in_foreground = true,
             "-Xstress:deopt" => options.stress_deoptimization = true,
             "-esa" | "-enablesystemassertions" => options.assertions.system = true,
             "-dsa" | "-disablesystemassertions" => options.assertions.system = false,

@@ -1,8 +1,10 @@
 //! The plug-in: the stitcher, with the optimiser watching it.
 
 use std::io;
-use std::sync::{Once, OnceLock};
+use std::sync::OnceLock;
+use std::time::Duration;
 
+use jvm_abi::stack_pointer;
 use jvm_runtime::{Class, CompiledCode, Compiler, Method, Thread, World, spawn};
 use shujit_stitch::{Stitched, Stitcher, Watcher};
 use shujit_x64::{Code, CodeCache, has_intrinsic_entry};
@@ -15,6 +17,7 @@ use crate::journal::LISTENER;
 
 /// Inlining recurses, as deep as calls are inlined.
 const WORKER_STACK_BYTES: usize = 4 << 20;
+const STOP_CHECK_PERIOD: Duration = Duration::from_micros(200);
 
 /// What the command line can change.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +26,8 @@ pub struct Settings {
     pub stitcher: shujit_stitch::Settings,
     /// `-Xstress:deopt`: guards fail now and then for no reason.
     pub stresses_deoptimization: bool,
+    /// `-Xbatch`: a thread waits for the code that it asks for, so that a run repeats.
+    pub is_in_foreground: bool,
     /// `-XX:UseAVX`: 2 keeps vector loops to AVX2, and less forbids them.
     pub highest_avx_level: Option<u8>,
 }
@@ -31,7 +36,8 @@ pub struct Settings {
 pub struct Adaptive {
     registry: &'static Registry,
     settings: Settings,
-    worker: Once,
+    /// Whether the compiler's thread could be started, once that was tried.
+    has_worker: OnceLock<bool>,
 }
 
 static ADAPTIVE: OnceLock<Adaptive> = OnceLock::new();
@@ -44,7 +50,7 @@ impl Adaptive {
         let watcher = Backend::is_supported().then_some(&Policy as &dyn Watcher);
         let stitcher = Stitcher::create(shujit_stitch::Settings { watcher, ..settings.stitcher })?;
         let registry = Registry::create(stitcher, CodeCache::get()?);
-        Ok(ADAPTIVE.get_or_init(|| Adaptive { registry, settings, worker: Once::new() }))
+        Ok(ADAPTIVE.get_or_init(|| Adaptive { registry, settings, has_worker: OnceLock::new() }))
     }
 
     /// The process's, if it has both tiers.
@@ -69,12 +75,16 @@ impl Adaptive {
     }
 
     /// The compiler's thread starts with the first request.
-    fn start_worker(&'static self) {
-        self.worker.call_once(|| {
-            let _methods_stay_stitched = spawn(WORKER_STACK_BYTES, |_| {
-                |thread: &mut Thread| worker::serve(thread, self.registry, self.settings)
-            });
-        });
+    fn start_worker(&'static self) -> bool {
+        let serve = |thread: &mut Thread| worker::serve(thread, self.registry, self.settings);
+        *self.has_worker.get_or_init(|| spawn(WORKER_STACK_BYTES, |_| serve).is_ok())
+    }
+
+    /// A thread cannot stop while it waits here, so it gives up waiting when it is asked to.
+    fn has_asked(&'static self, thread: &Thread) {
+        if self.start_worker() && self.settings.is_in_foreground {
+            while !self.registry.history.await_answers(STOP_CHECK_PERIOD) && !thread.must_poll(stack_pointer()) {}
+        }
     }
 }
 
@@ -94,19 +104,19 @@ fn attentive() -> Option<&'static Adaptive> {
 }
 
 impl Watcher for Policy {
-    fn called(&self, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>) {
+    fn called(&self, thread: &Thread, code: &'static Stitched, caller: &dyn Fn() -> Option<&'static Stitched>) {
         let Some((adaptive, hot)) = attentive().zip(replaceable(code)) else { return };
         if adaptive.registry.history.called(hot, || caller().and_then(replaceable)) {
-            adaptive.start_worker();
+            adaptive.has_asked(thread);
         }
     }
 
-    fn looped(&self, code: &'static Stitched, bci: usize) -> Option<usize> {
+    fn looped(&self, thread: &Thread, code: &'static Stitched, bci: usize) -> Option<usize> {
         let (adaptive, hot) =
             (attentive()?, replaceable(code).unwrap_or(Ticking { method: code.method(), invocations: 0 }));
         let entry = adaptive.registry.history.looped(hot, bci as u16);
         if entry == Err(true) {
-            adaptive.start_worker();
+            adaptive.has_asked(thread);
         }
         entry.ok()
     }
