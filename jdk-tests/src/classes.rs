@@ -65,15 +65,21 @@ impl Batch {
             let mut javac = jdk.tool("javac");
             run_tool(javac.args(JAVAC_FLAGS).args(&self.flags).arg("-d").arg(staging.path()).args(&self.sources))?;
             if let Some(source) = &self.natives {
-                let mut cc = Command::new("cc");
-                for headers in ["include", "include/linux"] {
-                    cc.arg("-I").arg(jdk.path().join(headers));
-                }
-                run_tool(cc.args(["-shared", "-fPIC", "-o"]).arg(staging.path().join("libnatives.so")).arg(source))?;
+                compile_natives(jdk, source, staging.path())?;
             }
             // Another test process may have compiled the same batch meanwhile.
             fs::rename(&staging, &classes).or_else(|error| if classes.exists() { Ok(()) } else { Err(error) })?;
         }
         Ok(classes)
     }
+}
+
+/// Compiles a C file into the library `natives` in `folder`.
+pub fn compile_natives(jdk: &JdkHome, source: &Path, folder: &Path) -> Result<()> {
+    let mut cc = Command::new("cc");
+    for headers in ["include", "include/linux"] {
+        cc.arg("-I").arg(jdk.path().join(headers));
+    }
+    run_tool(cc.args(["-shared", "-fPIC", "-o"]).arg(folder.join("libnatives.so")).arg(source))?;
+    Ok(())
 }

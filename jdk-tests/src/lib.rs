@@ -17,6 +17,7 @@ use anyhow::{Result, anyhow, ensure};
 use jvm_home::JdkHome;
 use libtest_mimic::{Arguments, Trial};
 
+pub use classes::compile_natives;
 pub use outcome::{Outcome, isolate};
 use program::Program;
 

@@ -14,11 +14,14 @@ static STUB_ADDRESS: KnownField = KnownField::new(&ENTRY_POINT, "downcallStubAdd
 
 /// How to call the functions of one signature. A `NativeEntryPoint` holds its address.
 struct Downcall {
-    /// The word of each argument.
-    words: Box<[u16]>,
-    stack_words: usize,
-    /// The arguments that are an array or null. Each shares its word with the next, which is an offset from it.
-    bases: Box<[usize]>,
+    /// For each word, the argument that it takes; any, if none. The other way round, the
+    /// processor would wait for the address of each store.
+    sources: [u8; CFrame::STACK],
+    stack_sources: Box<[u8]>,
+    /// Whether it uses no word past [`CFrame::FUNCTION`].
+    has_only_integers: bool,
+    /// The words whose argument is an offset from the argument before it, which is an array or null.
+    offsets: Box<[usize]>,
     returned: Returned,
     result_mask: u64,
     captures_errno: bool,
@@ -38,16 +41,21 @@ pub fn make(
     captured_state: i32,
     needs_transition: bool,
 ) -> Result<i64> {
-    let (mut words, mut bases) = (Vec::new(), Vec::new());
-    for storage in arguments.obj(thread).references() {
-        bases.extend(storage.is_none().then(|| words.len() - 1));
-        words.push(storage.map_or_else(|| words[words.len() - 1], |storage| word_of(storage) as u16));
+    let (mut sources, mut offsets, mut word, mut highest) = (vec![0; CFrame::STACK], Vec::new(), 0, 0);
+    for (position, storage) in arguments.obj(thread).references().enumerate() {
+        // An offset has no storage of its own, but takes that of its array.
+        word = storage.map_or(word, word_of);
+        offsets.extend(storage.is_none().then_some(word));
+        highest = highest.max(word);
+        sources.resize(sources.len().max(word + 1), 0);
+        sources[word] = position as u8;
     }
-    let stack_words = words.iter().max().map_or(0, |&last| (usize::from(last) + 1).saturating_sub(CFrame::STACK));
+    let (sources, stack_sources) = sources.split_first_chunk().expect("it has started with that length");
     let downcall = Downcall {
-        words: words.into(),
-        stack_words,
-        bases: bases.into(),
+        sources: *sources,
+        stack_sources: stack_sources.into(),
+        has_only_integers: highest <= CFrame::FUNCTION,
+        offsets: offsets.into(),
         returned: Returned::new(results.obj(thread)),
         result_mask: masks_of(method_type.obj(thread)).1,
         // Linux has no other state to capture.
@@ -83,21 +91,31 @@ impl Downcall {
     #[inline(always)]
     unsafe fn call(&self, thread: &mut Thread, arguments: &[Cell<u64>]) -> Result<u64> {
         let mut frame = CFrame::unset();
-        self.words.iter().zip(arguments).for_each(|(&word, argument)| frame.set(word.into(), argument.get()));
-        for &base in &self.bases {
-            let array = Ref(arguments[base].get() as u32);
+        // SAFETY: the caller's promise. The function's address is an argument, so there is a first.
+        let argument = |source: u8| unsafe { arguments.get_unchecked(usize::from(source)) }.get();
+        let mut fill = |first: usize, sources: &[u8]| {
+            sources.iter().enumerate().for_each(|(position, &source)| frame.set(first + position, argument(source)));
+        };
+        fill(0, &self.sources[..CFrame::XMM]);
+        if !self.has_only_integers {
+            fill(CFrame::XMM, &self.sources[CFrame::XMM..]);
+            fill(CFrame::STACK, &self.stack_sources);
+        }
+        for &word in &self.offsets {
+            let source = *self.sources.get(word).unwrap_or_else(|| &self.stack_sources[word - CFrame::STACK]);
+            let array = Ref(argument(source - 1) as u32);
             // SAFETY: the argument is a root. Only a critical function gets one, so the array stays where it is.
             if unsafe { Obj::new(array) }.is_some_and(Obj::is_hooked) {
                 return Err(thread.throw(&UNSUPPORTED_OPERATION, "a hooked array has no address to pass to C"));
             }
-            frame.set(self.words[base].into(), array.address() as u64 + arguments[base + 1].get());
+            frame.set(word, array.address() as u64 + argument(source));
         }
         if !self.is_critical {
             thread.enter_native();
         }
         // SAFETY: the caller's promise. The library passes the two buffers where the table has them.
         unsafe {
-            frame.call(self.stack_words);
+            frame.call(self.stack_sources.len());
             if self.captures_errno {
                 (frame.get(CAPTURED_STATE) as *mut i32).write_unaligned(*libc::__errno_location());
             }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::slice;
 
-use jvm_classfile::BasicType;
-use jvm_runtime::exceptions::ARRAY_INDEX;
+use jvm_classfile::{BasicType, descriptor};
+use jvm_runtime::exceptions::{ARRAY_INDEX, ARRAY_STORE};
 use jvm_runtime::{Class, Local, Result, Thread};
 
 use super::array_copies::{bytes_of, lend, write_back};
@@ -97,6 +97,13 @@ c_functions! {
     }
 
     fn SetObjectArrayElement(thread, array: Local, index: i32, element: Option<Local>) {
+        let (array_class, length) = (array.obj(thread).class(), array.obj(thread).declared_length());
+        let stored = element.map(|element| element.obj(thread).class()).filter(|_| (index as usize) < length);
+        if let Some(stored) = stored.filter(|stored| array_class.component().is_some_and(|wanted| !stored.is_subtype_of(wanted))) {
+            let inner = "[]".repeat(descriptor::dimensions(array_class.name) - 1);
+            let message = format_args!("type mismatch: can not store {stored} to {}[{index}]{inner}", array_class.element());
+            return Err(thread.throw(&ARRAY_STORE, message));
+        }
         thread.put_element(array, index, element.into())
     }
 

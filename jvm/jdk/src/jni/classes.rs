@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 
 use jvm_classfile::{descriptor, mutf8};
-use jvm_runtime::exceptions::{NO_CLASS_DEFINITION, NO_SUCH_FIELD, NO_SUCH_METHOD};
-use jvm_runtime::known::CLASS_LOADER;
+use jvm_runtime::exceptions::{ILLEGAL_ARGUMENT, NO_CLASS_DEFINITION, NO_SUCH_FIELD, NO_SUCH_METHOD};
+use jvm_runtime::known::{CLASS, CLASS_LOADER};
 use jvm_runtime::{Class, Field, KnownClass, KnownMethod, Loader, Local, Method, Result, Thread};
 
 use super::values::Success;
@@ -48,12 +48,15 @@ fn method_id(
     is_static: bool,
 ) -> Result<*const Method> {
     thread.initialize(class)?;
-    match class.find_method(name, signature) {
+    // Unlike resolution, this finds the protected methods of `Object` in an interface.
+    let inherited = || class.inherited_method(name, signature).filter(|method| !method.is_constructor());
+    let found = class.find_method(name, signature).or_else(inherited);
+    match found {
         Some(method) if method.is_static() == is_static => Ok(method),
         _ => {
             let prefix: &[u8] = if is_static { b"static " } else { b"" };
             let member = [prefix, &class.descriptor(), b".", name, signature].concat();
-            let shown = if class.find_method(name, signature).is_some() { &member } else { name };
+            let shown = if found.is_some() { &member } else { name };
             Err(thread.throw(&NO_SUCH_METHOD, mutf8::to_string(shown)))
         }
     }
@@ -88,8 +91,11 @@ c_functions! {
         Ok(class == supertype || class.is_subtype_of(supertype))
     }
 
-    fn GetModule(_thread, class: &'static Class) -> Option<Local> {
-        Ok(Local::in_root(class.module().object))
+    fn GetModule(thread, class: Local) -> Option<Local> {
+        if !CLASS.has_instance(class.obj(thread)) {
+            return Err(thread.throw(&ILLEGAL_ARGUMENT, "Invalid class"));
+        }
+        Ok(Local::in_root(class.obj(thread).as_class().module().object))
     }
 
     fn GetMethodID(thread, class: &'static Class, name: Option<&[u8]>, signature: &[u8]) -> *const Method {

@@ -26,7 +26,9 @@ pub fn find_function(thread: &mut Thread, method: &'static Method) -> Result<usi
     let parameters: Vec<u8> = descriptor::parameters(method.descriptor()).flatten().copied().collect();
     let long_name = format!("{short_name}__{}", mangle(&parameters));
     let loader = Local::in_root(method.class().loader.object);
-    for name in [short_name, long_name] {
+    let is_spelled = is_unambiguous(method.class().name) && is_unambiguous(method.name());
+    let names = [(short_name, is_spelled), (long_name, is_spelled && is_unambiguous(&parameters))];
+    for name in names.into_iter().filter_map(|(name, is_spelled)| is_spelled.then_some(name)) {
         if loader.is_none()
             && let Some(function) = find_in_boot_libraries(&CString::new(&*name).expect("a mangled name has no NUL"))
         {
@@ -44,6 +46,11 @@ pub fn find_function(thread: &mut Thread, method: &'static Method) -> Result<usi
         }
     }
     Err(thread.throw(&UNSATISFIED_LINK, format_args!("'{method}'")))
+}
+
+/// A digit up to 3 at the start of a name or after a slash would read as an escape, so such a name finds no function.
+fn is_unambiguous(name: &[u8]) -> bool {
+    !name.split(|&byte| byte == b'/').any(|part| matches!(part.first(), Some(b'0'..=b'3')))
 }
 
 fn mangle(name: &[u8]) -> String {
@@ -66,5 +73,13 @@ mod tests {
     #[test]
     fn names_are_escaped() {
         assert_eq!(super::mangle("[Lp/a_b$é;".as_bytes()), "_3Lp_a_1b_00024_000e9_2");
+    }
+
+    #[test]
+    fn a_leading_digit_is_not_taken_for_an_escape() {
+        assert_eq!(
+            ["p/1a", "0", "p/a1", "p/4a"].map(|name| super::is_unambiguous(name.as_bytes())),
+            [false, false, true, true]
+        );
     }
 }

@@ -17,7 +17,9 @@ static BUFFER_CAPACITY: KnownField = KnownField::new(&BUFFER, "capacity");
 
 /// An instance of `class` on which no constructor has run.
 pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Local> {
-    if !class.is_instance() || class.is_interface() || class.is_abstract() {
+    if class.is_primitive() {
+        return Err(thread.throw_bare(&INSTANTIATION));
+    } else if !class.is_instance() || class.is_interface() || class.is_abstract() {
         return Err(thread.throw(&INSTANTIATION, class));
     }
     if class == CLASS.loaded() {

@@ -167,7 +167,7 @@ fn java_frames(cause: &Cause<'_>, out: &mut dyn Write) -> Result<()> {
 fn native_frames(cause: &Cause<'_>, out: &mut dyn Write) -> Result<()> {
     let frames = format!("{:#}", Backtrace::force_capture());
     // The newer frames are the report's own.
-    let instruction = cause.fault().map(|fault| format!(" {:#x} ", fault.register(libc::REG_RIP)));
-    let first = instruction.and_then(|address| frames.lines().position(|line| line.contains(&address)));
+    let mark = cause.fault().map_or("::crash::crash".into(), |fault| format!(" {:#x} ", fault.register(libc::REG_RIP)));
+    let first = frames.lines().position(|line| line.contains(&mark));
     frames.lines().skip(first.unwrap_or(0)).take(2 * MOST_FRAMES).try_for_each(|line| writeln!(out, "{line}"))
 }

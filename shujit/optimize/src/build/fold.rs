@@ -10,6 +10,9 @@ use super::facts::bit_width;
 use super::objects::Objects;
 use crate::ir::{Cond, Math, Op, Type, Value};
 
+/// How deep a masked sum is searched for terms that the mask removes.
+const LOW_BITS_DEPTH: usize = 3;
+
 impl Builder<'_, '_> {
     /// A value that equals the operation, if there is a simpler one.
     pub(super) fn fold(&mut self, op: Op, kind: Kind, inputs: &[Value]) -> Option<Value> {
@@ -151,6 +154,9 @@ impl Builder<'_, '_> {
             (And, 0..) if (number as u64 + 1).is_power_of_two() && self.type_of(left).fits(Type::range(0, number)) => {
                 left
             }
+            (And, 1..) if let Some(simpler) = self.low_bits(left, number, LOW_BITS_DEPTH) => {
+                self.binary_with(And, simpler, number)
+            }
             // Masking first lets a byte be loaded without its sign.
             (And, 0..=0xffff) if self.graph[left].op == Op::Convert(BasicType::Long) => {
                 let narrow = Some(self.graph.inputs(left)[0]).filter(|&narrow| self.kind(narrow) == Kind::Int)?;
@@ -164,6 +170,18 @@ impl Builder<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// A simpler value that agrees with `value` up to the highest bit of `mask`. An alignment check loses its index so.
+    fn low_bits(&mut self, value: Value, mask: i64, depth: usize) -> Option<Value> {
+        let Op::Binary(op @ (BinaryOp::Add | BinaryOp::Or)) = self.graph[value].op else { return None };
+        let ([left, right], depth) = (self.graph.operands(value), depth.checked_sub(1)?);
+        let is_higher =
+            |term| self.graph.with_constant(term, BinaryOp::Shl).is_some_and(|(_, count)| mask >> count == 0);
+        if is_higher(left) || is_higher(right) {
+            return Some(if is_higher(left) { right } else { left });
+        }
+        self.low_bits(left, mask, depth).map(|simpler| self.binary(op, simpler, right))
     }
 
     /// `x << n | x >>> -n`.

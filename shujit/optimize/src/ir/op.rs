@@ -227,6 +227,8 @@ pub struct Place(u32);
 impl Place {
     /// Anywhere.
     pub const ANY: Place = Place(u32::MAX);
+    /// What a store to an address outside the heap changes. Loads from there are from anywhere.
+    pub const OUTSIDE_HEAP: Place = Place(u32::MAX - 2);
     /// The VM's own description of a class.
     pub const METADATA: Place = Place(u32::MAX - 1);
 

@@ -99,7 +99,9 @@ impl Parser<'_, '_> {
             Verb::Get => self.build.load(access, base, index),
             Verb::Put => {
                 let value = if stored == BasicType::Boolean { self.build.narrow(stored, values[0]) } else { values[0] };
-                self.build.store(access, base, index, value);
+                let is_address = base.exists() && self.build.kind(base) == Kind::Long;
+                let place = if is_address { Place::OUTSIDE_HEAP } else { access.place };
+                self.build.store(Access { place, ..access }, base, index, value);
                 if mode == b"Volatile" {
                     self.build.append(Op::Fence { is_full: true }, Kind::Int, &[], Value::NONE);
                 }

@@ -126,6 +126,24 @@ impl Region<'_> {
         (slope.abs() <= LARGEST_STEP).then_some(slope)
     }
 
+    /// For a long that is a multiple of an int plus something invariant, that int and the factor.
+    pub fn widened(self, graph: &Graph, value: Value) -> Option<(Value, i64)> {
+        let (mut value, mut factor) = (graph.resolved(value), 1i64);
+        for _ in 0..DEEPEST_EXPRESSION {
+            let input = |position: usize| graph.resolved(graph.inputs(value)[position]);
+            (value, factor) = match graph[value].op {
+                Op::Convert(BasicType::Long) if graph[input(0)].kind == Kind::Int => return Some((input(0), factor)),
+                Op::Binary(BinaryOp::Add) if self.is_invariant(graph, input(1)) => (input(0), factor),
+                Op::Binary(BinaryOp::Add) if self.is_invariant(graph, input(0)) => (input(1), factor),
+                Op::Binary(BinaryOp::Mul) => (input(0), factor.checked_mul(graph.integer(input(1))?)?),
+                Op::Binary(BinaryOp::Shl) => (input(0), factor.checked_mul(1 << (graph.integer(input(1))? & 63))?),
+                _ => return None,
+            };
+            (1..=LARGEST_STEP).contains(&factor).then_some(())?;
+        }
+        None
+    }
+
     /// Computes, before the loop, what a value that has a slope is in the first turn.
     pub fn at_first_turn(self, build: &mut Builder<'_, '_>, value: Value) -> Value {
         let value = build.graph.resolved(value);
@@ -135,7 +153,7 @@ impl Region<'_> {
             op => {
                 let inputs = build.graph.inputs(value).to_vec();
                 let inputs: Vec<Value> = inputs.into_iter().map(|input| self.at_first_turn(build, input)).collect();
-                build.pure(op, Kind::Int, &inputs)
+                build.pure(op, build.kind(value), &inputs)
             }
         }
     }

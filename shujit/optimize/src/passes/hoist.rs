@@ -109,6 +109,8 @@ impl Hoister<'_> {
                 matches!(self.entry.op, Op::LoopEntry { may_hoist: true, .. })
                     && graph[block].frequency >= USUAL_SHARE * graph[cycle.header].frequency
             }
+            // Only a call changes it.
+            Op::CurrentThread => !self.writes.names(Place::ANY),
             op => op.is_pure(),
         };
         let is_worthwhile = graph[block].frequency >= USUAL_SHARE * graph[cycle.preheader].frequency;
@@ -154,7 +156,7 @@ impl Hoister<'_> {
         let [index, bound] = graph.operands(guard).map(|operand| graph.resolved(operand));
         let length = match (cond, graph[bound].op) {
             (Cond::Below, _) | (Cond::Lt, Op::ArrayLength) => bound,
-            (Cond::Ge, Op::Constant(0)) => build.int(i32::MAX),
+            (Cond::Ge, Op::Constant(0)) if graph[index].kind == Kind::Int => build.int(i32::MAX),
             _ => return false,
         };
         build.site = self.entry.site;

@@ -37,10 +37,8 @@ impl<'a> Predicates<'a> {
 
     /// Makes sure that `index` is below the invariant `length` in every turn, if it can.
     pub fn cover(&mut self, build: &mut Builder<'_, '_>, index: Value, length: Value) -> bool {
-        let slope = self.region.slope(&build.graph, &self.counted, index).filter(|&slope| slope != 0);
-        let Some(slope) = slope.filter(|_| build.kind(index) == Kind::Int && build.type_of(length).min >= 0) else {
-            return false;
-        };
+        let slope = (build.type_of(length).min >= 0).then(|| self.slope(build, index)).flatten();
+        let Some(slope) = slope.filter(|&slope| slope != 0) else { return false };
         let first = self.region.at_first_turn(build, index);
         build.guard_within(Test::new(Cond::Below, first, length), Reason::Predicate, self.state);
         let distance = self.distance.unwrap_or_else(|| self.compute_distance(build));
@@ -51,6 +49,15 @@ impl<'a> Predicates<'a> {
         let last = build.binary(BinaryOp::Add, first, moved);
         build.guard_within(Test::new(Cond::Below, last, length), Reason::Predicate, self.state);
         true
+    }
+
+    /// How far an index moves in a turn. A long one, as into a memory segment, follows an int that must not wrap round.
+    fn slope(&mut self, build: &mut Builder<'_, '_>, index: Value) -> Option<i64> {
+        if build.kind(index) == Kind::Int {
+            return self.region.slope(&build.graph, &self.counted, index);
+        }
+        let ((narrow, factor), highest) = (self.region.widened(&build.graph, index)?, build.int(i32::MAX));
+        self.cover(build, narrow, highest).then_some(self.slope(build, narrow)? * factor)
     }
 
     fn compute_distance(&self, build: &mut Builder<'_, '_>) -> Value {
