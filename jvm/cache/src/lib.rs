@@ -77,8 +77,13 @@ impl Cache {
         require_private(&fs::metadata(&self.0)?)?;
         let (path, final_path) = (self.0.join(format!("{name}.draft")), self.0.join(name));
         loop {
-            let file =
-                OpenOptions::new().write(true).create(true).mode(0o600).custom_flags(libc::O_NOFOLLOW).open(&path)?;
+            let file = OpenOptions::new()
+                .read(true)
+                .write(true)
+                .create(true)
+                .mode(0o600)
+                .custom_flags(libc::O_NOFOLLOW)
+                .open(&path)?;
             if waits {
                 file.lock()?
             } else {

@@ -10,7 +10,8 @@
 //! 4. [`verify()`] makes its code safe to decode and run.
 //! 5. [`inline_subroutines`] rids old code of `jsr`, after which [`SlotKinds`] can map its frames.
 //!
-//! Steps 3 and 4 change nothing, so a trusted class can skip them.
+//! Steps 3 and 4 change nothing, so a trusted class can skip them. A [`Pack`] keeps classes for later runs, which
+//! then skip most of steps 1 to 4.
 
 mod analysis;
 mod archive;
@@ -19,12 +20,13 @@ mod bytecode;
 mod class;
 mod format;
 mod names;
+mod pack;
 mod verify;
 
 pub use analysis::null_message::null_pointer_message;
 pub use analysis::slot_kinds::{FrameKinds, SlotKinds};
 pub use analysis::subroutines::{Inlined, inline_subroutines};
-pub use archive::jar::Jar;
+pub use archive::jar::{Jar, Stored};
 pub use archive::jimage::{JImage, Resource};
 pub use archive::manifest::Manifest;
 pub use bytecode::effect::StackEffect;
@@ -40,5 +42,7 @@ pub use class::{access, attribute, reference_kind, tag, version};
 pub use format::check_format;
 pub use names::types::{BasicType, Kind};
 pub use names::{descriptor, known, legal, mutf8};
+pub use pack::{ClassKey, Notes, Pack, PackedClass, usage, write_pack};
+pub use verify::facts::{facts_hold, verify_noting};
 pub use verify::hierarchy::{Hierarchy, VerifyFailure};
 pub use verify::verify;

@@ -1,6 +1,6 @@
 //! What this process was started with. None of it is the program's state, so a restored VM takes it afresh.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -40,7 +40,7 @@ pub struct Settings {
     pub disables_intrinsics: bool,
     /// The native methods that plug-ins bring for built-in classes. Each is bound on its first call.
     pub added_builtins: Builtins,
-    /// Where boot images are kept; `None` to use none.
+    /// Where boot images and packs are kept; `None` to use none.
     pub cache: Option<Cache>,
     /// Runs just before the process ends.
     pub at_exit: Box<dyn Fn() + Send + Sync>,
@@ -62,6 +62,11 @@ pub struct Assertions {
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 impl Settings {
+    /// The value that the command line gives a property.
+    pub(crate) fn property(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
+        self.properties.iter().rfind(|(given, _)| given == name.as_ref()).map(|(_, value)| value.as_os_str())
+    }
+
     pub(crate) fn install(self) {
         assert!(SETTINGS.set(self).is_ok(), "a process has one VM");
     }

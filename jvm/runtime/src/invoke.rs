@@ -52,9 +52,8 @@ impl Thread {
 
     #[inline(always)]
     fn count_call(&self, method: &'static Method) {
-        /// A call counts as this many turns of a loop.
-        const CALL_WARMTH: u32 = 8;
-        if self.warm_up(method, CALL_WARMTH)
+        method.has_run.store(true, Relaxed);
+        if self.warm_up(method, Method::CALL_WARMTH)
             && let Some(compiler) = vm().compiler
         {
             compiler.compile(self, method);

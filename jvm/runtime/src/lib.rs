@@ -18,6 +18,7 @@ pub mod hooks;
 mod invoke;
 pub mod meta;
 mod object;
+pub mod packs;
 mod plugins;
 pub mod resolve;
 mod snapshot;
@@ -25,7 +26,7 @@ pub mod statistics;
 mod threads;
 mod vm;
 
-pub use classes::{Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
+pub use classes::{ClassSource, Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
 pub use collect::{has_pending_references, take_pending_references};
 pub use crash::crash;
 pub use faults::{retry_bus_errors_in, unblock_signals};

@@ -18,8 +18,8 @@ const PIECE_BYTES: usize = 256 << 10;
 
 type Lengths = [[u8; 8]; 3];
 
-fn damaged() -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, "the snapshot is damaged")
+pub(crate) fn damaged() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "the file is damaged")
 }
 
 impl Thread {

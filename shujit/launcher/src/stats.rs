@@ -46,6 +46,7 @@ fn sections(compilers: Compilers) -> Vec<Section> {
     let counts = vm().heap.counts();
     let classes = vec![
         ("loaded", globals().classes_loaded.load(Relaxed).into()),
+        ("packed", globals().classes_packed.load(Relaxed).into()),
         ("unloaded", globals().classes_unloaded.load(Relaxed).into()),
         ("metadata_bytes", globals().metadata_used() as f64),
     ];

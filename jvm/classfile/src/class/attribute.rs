@@ -31,6 +31,12 @@ pub struct BootstrapMethod {
     pub arguments: Vec<u16>,
 }
 
+impl BootstrapMethod {
+    fn of((handle, arguments): (u16, &[u8])) -> Self {
+        Self { handle, arguments: read::rows(arguments).map(|[argument]| argument).collect() }
+    }
+}
+
 /// A row of `Record`.
 #[derive(Clone, Copy, Debug)]
 pub struct RecordComponent<'a> {
@@ -68,8 +74,12 @@ pub fn enclosing_method(body: &[u8]) -> EnclosingMethod {
 
 /// Row `position` of `BootstrapMethods`.
 pub fn bootstrap_method(body: &[u8], position: u16) -> BootstrapMethod {
-    let (handle, arguments) = read::counted(body, bootstrap_row).nth(position.into()).expect("the class was checked");
-    BootstrapMethod { handle, arguments: read::rows(arguments).map(|[argument]| argument).collect() }
+    BootstrapMethod::of(read::counted(body, bootstrap_row).nth(position.into()).expect("the class was checked"))
+}
+
+/// Reads `BootstrapMethods`.
+pub(crate) fn bootstrap_methods(body: &[u8]) -> impl Iterator<Item = BootstrapMethod> {
+    read::counted(body, bootstrap_row).map(BootstrapMethod::of)
 }
 
 /// Reads `Record`.

@@ -1,5 +1,7 @@
 //! The outline of a class file (JVMS 4.1): one pass that finds where everything is and decodes nothing.
 
+use std::borrow::Cow;
+
 use nom::Parser;
 use nom::multi::length_count;
 
@@ -29,7 +31,9 @@ pub struct ClassFile<'a> {
     pub minor: u16,
     pub major: u16,
     /// Where each constant starts in `bytes`: see [`ConstantPool::new`].
-    pub pool_offsets: Vec<u32>,
+    pub pool_offsets: Cow<'a, [u32]>,
+    /// All that follows the constants.
+    pub(crate) outline: &'a [u8],
     pub access: u16,
     pub this_class: u16,
     /// 0 if there is none.
@@ -45,9 +49,18 @@ impl<'a> ClassFile<'a> {
     ///
     /// Flags come out as they count: an old interface is abstract, and `<clinit>` is just static (JVMS 4.6).
     pub fn parse(bytes: &'a [u8]) -> Result<ClassFile<'a>, FormatError> {
-        let (input, (major, minor)) = header(bytes)?;
-        let (input, pool_offsets) = pool::scan(input, bytes.len())?;
-        let (input, (access, this_class, super_class)) = (u2, u2, u2).parse(input)?;
+        let (outline, pool_offsets) = pool::scan(header(bytes)?.0, bytes.len())?;
+        Self::from_parts(bytes, pool_offsets.into(), outline)
+    }
+
+    /// As [`ClassFile::parse`], once the constants have been found.
+    pub(crate) fn from_parts(
+        bytes: &'a [u8],
+        pool_offsets: Cow<'a, [u32]>,
+        outline: &'a [u8],
+    ) -> Result<Self, FormatError> {
+        let (major, minor) = Self::version(bytes)?;
+        let (input, (access, this_class, super_class)) = (u2, u2, u2).parse(outline)?;
         let (input, interfaces) = length_count(u2, u2).parse(input)?;
         let (input, fields) = length_count(u2, member).parse(input)?;
         let (input, mut methods) = length_count(u2, member).parse(input)?;
@@ -68,6 +81,7 @@ impl<'a> ClassFile<'a> {
             minor,
             major,
             pool_offsets,
+            outline,
             access,
             this_class,
             super_class,

@@ -72,6 +72,11 @@ impl<'a> ConstantPool<'a> {
         self.offsets.len()
     }
 
+    /// One more than the highest index of an entry that stands for anything but text. Compilers put much text last.
+    pub fn resolvable_len(self) -> usize {
+        (0..self.len()).rfind(|&index| self.tag(index as u16) != tag::UTF8).map_or(0, |last| last + 1)
+    }
+
     /// Whether no index is usable.
     pub fn is_empty(self) -> bool {
         self.len() <= 1
@@ -116,8 +121,8 @@ impl<'a> ConstantPool<'a> {
                 Constant::NameAndType { name, descriptor }
             }
             tag::METHOD_HANDLE => {
-                let [kind, reference @ ..] = self.payload::<3>(index);
-                Constant::MethodHandle { kind, reference: u16::from_be_bytes(reference) }
+                let [kind] = self.payload(index);
+                Constant::MethodHandle { kind, reference: self.handle_reference(index) }
             }
             tag::METHOD_TYPE => Constant::MethodType(text()?),
             tag::DYNAMIC => Constant::Dynamic(dynamic()?),
@@ -201,6 +206,17 @@ impl<'a> ConstantPool<'a> {
     #[inline]
     pub(crate) fn operand(self, index: u16, position: usize) -> u16 {
         u2_at(self.bytes, self.payload_offset(index) + 2 * position)
+    }
+
+    /// The member that a MethodHandle entry names.
+    pub(crate) fn handle_reference(self, index: u16) -> u16 {
+        u2_at(self.bytes, self.payload_offset(index) + 1)
+    }
+
+    /// The bytes of the entry at any index, from its tag on.
+    pub(crate) fn entry(self, index: u16) -> Option<&'a [u8]> {
+        let length = payload_length(self.tag(index), self.bytes.get(self.payload_offset(index)..)?)?;
+        Some(&self.bytes[self.payload_offset(index) - 1..][..=length])
     }
 
     fn get_name_and_type(self, index: u16) -> Option<(&'a [u8], &'a [u8])> {

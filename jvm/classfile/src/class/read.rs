@@ -75,7 +75,7 @@ pub fn u2_at(bytes: &[u8], offset: usize) -> u16 {
 
 /// The next `LENGTH` bytes, by value.
 #[inline]
-fn array<const LENGTH: usize>(input: &[u8]) -> Parsed<'_, [u8; LENGTH]> {
+pub fn array<const LENGTH: usize>(input: &[u8]) -> Parsed<'_, [u8; LENGTH]> {
     let (bytes, rest) = input.split_first_chunk().ok_or(nom::Err::Error(FormatError::TRUNCATED))?;
     Ok((rest, *bytes))
 }

@@ -5,7 +5,7 @@ use crate::class::error::FormatError;
 /// The classes around the one being verified, whose supertypes are already loaded.
 pub trait Hierarchy {
     /// A loaded class or interface.
-    type Class: Copy + Eq;
+    type Class: Copy + Eq + std::hash::Hash;
     /// Why a class could not be loaded.
     type Error;
 
@@ -27,7 +27,7 @@ pub trait Hierarchy {
 
     /// Whether looking a member up in `class` and its superclasses finds one that is protected and is declared
     /// in another run-time package than the current class. `class` is a superclass of the current class.
-    fn is_protected_elsewhere(&self, class: Self::Class, name: &[u8], descriptor: &[u8], is_method: bool) -> bool;
+    fn is_protected_elsewhere(&mut self, class: Self::Class, name: &[u8], descriptor: &[u8], is_method: bool) -> bool;
 }
 
 /// Why a class does not link.

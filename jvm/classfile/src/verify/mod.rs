@@ -1,6 +1,7 @@
 //! The bytecode verifier (JVMS 4.10).
 
 mod checking;
+pub mod facts;
 mod frame;
 pub mod hierarchy;
 mod inference;

@@ -109,7 +109,7 @@ impl Hierarchy for Linking<'_> {
         self.library.classes[class].is_interface
     }
 
-    fn is_protected_elsewhere(&self, class: usize, name: &[u8], descriptor: &[u8], _is_method: bool) -> bool {
+    fn is_protected_elsewhere(&mut self, class: usize, name: &[u8], descriptor: &[u8], _is_method: bool) -> bool {
         let key = [name.to_vec(), descriptor.to_vec()];
         let mut lineage = std::iter::successors(Some(class), |&class| self.superclass(class));
         let found = lineage.find_map(|class| Some((class, *self.library.classes[class].members.get(&key)?)));

@@ -7,6 +7,7 @@ mod java_base;
 mod library;
 mod names;
 mod null_messages;
+mod packs;
 mod slot_kinds;
 mod stock;
 mod subroutines;

@@ -1,7 +1,10 @@
 //! A VM's life: setting up the process, booting the library, running the program and shutting down.
 
+mod background;
 pub mod image;
+mod key;
 mod phases;
+mod program_pack;
 mod properties;
 mod signals;
 
@@ -10,6 +13,7 @@ use std::io;
 
 use jvm_runtime::{Compiler, Config, Interpreter, KnownClass, KnownMethod, Result, Thread, Vm, spawn};
 
+use crate::bridge::enter_vm_here;
 use crate::library::Jdk;
 use crate::settings::{Settings, settings};
 use crate::{jni, lang, loading};
@@ -39,7 +43,12 @@ pub fn run(
     load_native_side()?;
     signals::install()?;
     // The process's first thread has a stack of the system's choosing, so it only waits.
-    let main = spawn(0, |_| |thread: &mut Thread| halt(run_main_thread(thread, program)))?;
+    let main = spawn(0, |_| {
+        |thread: &mut Thread| {
+            let status = run_main_thread(thread, program);
+            halt(thread, status)
+        }
+    })?;
     main.join();
     unreachable!("the main thread ends the process")
 }
@@ -52,14 +61,19 @@ fn load_native_side() -> io::Result<()> {
 
 fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Result<i32>) -> i32 {
     jni::prepare_thread(thread);
+    // What a boot image is going to hold does not belong in the program's pack.
+    if !image::is_ordered() {
+        program_pack::open();
+    }
     if !thread.scope(phases::boot_library) {
         return FAILURE;
+    }
+    if image::is_ordered() {
+        program_pack::open();
     }
     let status = thread.scope(program).unwrap_or(FAILURE);
     lang::detach_java_thread(thread);
     let _with_no_room_for_a_thread_no_hook_can_run = thread.scope(shut_down);
-    // As under `System.exit`, what runs at exit holds up no collection.
-    thread.enter_safe();
     status
 }
 
@@ -75,14 +89,18 @@ fn shut_down(thread: &mut Thread) -> Result<()> {
 }
 
 /// Ends the process.
-pub fn halt(status: i32) -> ! {
+pub fn halt(thread: &mut Thread, status: i32) -> ! {
+    let _the_next_run_may_have_more_luck = program_pack::renew(thread);
+    // What runs at exit holds up no collection.
+    thread.enter_safe();
     (settings().at_exit)();
     std::process::exit(status)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
-    halt(status)
+    // SAFETY: a native method is calling.
+    unsafe { enter_vm_here::<()>(|thread| halt(thread, status)) }
 }
 
 /// HotSpot reports to its flight recorder here.

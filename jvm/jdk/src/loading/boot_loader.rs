@@ -10,10 +10,11 @@ use jvm_classfile::{JImage, descriptor, mutf8};
 use jvm_runtime::exceptions::{CLASS_FORMAT, LINKAGE};
 use jvm_runtime::known::STRING;
 use jvm_runtime::meta::globals;
-use jvm_runtime::{Class, Definition, Loader, Local, Module, Package, Result, Thread};
+use jvm_runtime::{Class, ClassSource, Definition, Loader, Local, Module, Package, Result, Thread};
 
 use super::define::define;
 use super::modules::java_base;
+use super::packed;
 use super::search_path::SearchPath;
 use crate::lang::platform_string;
 use crate::settings::settings;
@@ -70,23 +71,25 @@ impl fmt::Display for Origin {
 
 impl Sources {
     /// The file of the class `name` in `module`, or in no module.
-    fn read(&self, module: Option<&'static Module>, name: &[u8]) -> Option<(Origin, io::Result<Vec<u8>>)> {
-        let resource = resource_of(name);
-        let on_path = |path: &SearchPath| path.read(&resource).map(|(place, bytes)| (Origin::Path(place), bytes));
+    fn read(&self, module: Option<&'static Module>, name: &[u8]) -> Option<(Origin, io::Result<ClassSource<'static>>)> {
+        let on_path = |path: &SearchPath| {
+            let (place, bytes) = path.read(&resource_of(name))?;
+            Some((Origin::Path(place), bytes.map(|bytes| packed::from_file(bytes.into(), false))))
+        };
         let Some(module) = module else {
-            let built_in = shujit_classes::class_file(name).map(|bytes| (Origin::BuiltIn, Ok(bytes.to_vec())));
+            let built_in = shujit_classes::class_file(name).map(|bytes| (Origin::BuiltIn, Ok(bytes.into())));
             return built_in.or_else(|| on_path(&self.appended));
         };
         let mut patches = self.patches.iter().filter(|(patched, _)| *patched == module.name);
-        let in_image = || Some((Origin::Image(module), read_from_image(module, &resource)?));
+        let in_image = || Some((Origin::Image(module), read_from_image(module, name)?));
         patches.find_map(|(_, path)| on_path(path)).or_else(in_image)
     }
 }
 
-/// A resource of `module`, as the run-time image has it.
-pub fn read_from_image(module: &Module, resource: &str) -> Option<io::Result<Vec<u8>>> {
+/// The class `name` of `module`, as the run-time image has it.
+pub fn read_from_image(module: &Module, name: &[u8]) -> Option<io::Result<ClassSource<'static>>> {
     let image = &sources().image;
-    Some(image.read(&image.find(module.name, resource)?))
+    packed::from_image(module, name, || Some(image.read(&image.find(module.name, resource_of(name))?)))
 }
 
 /// Defines the boot loader's class `name`, if it has one.
@@ -94,8 +97,8 @@ pub fn load(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> 
     // Until the library has defined `java.base`, and so named its packages, there is nothing else.
     let is_early = java_base().object.load(Relaxed) == 0;
     let module = if is_early { Some(java_base()) } else { Loader::boot().module_of(name) };
-    let Some((origin, bytes)) = sources().read(module, name) else { return Ok(None) };
-    let bytes = bytes.map_err(|error| {
+    let Some((origin, source)) = sources().read(module, name) else { return Ok(None) };
+    let source = &source.map_err(|error| {
         thread.throw(&CLASS_FORMAT, format_args!("cannot read {} from {origin}: {error}", resource_of(name)))
     })?;
     let loader = Loader::boot();
@@ -103,8 +106,7 @@ pub fn load(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> 
         loader.package(descriptor::package_name(name)).module.set(java_base());
     }
     let is_trusted = !matches!(origin, Origin::Path(_)) && (is_early || !settings().verifies_library);
-    let definition =
-        Definition { bytes: &bytes, loader, name: Some(name), is_trusted, hidden: None, protection_domain: None };
+    let definition = Definition { source, loader, name: Some(name), is_trusted, hidden: None, protection_domain: None };
     match define(thread, &definition, &origin) {
         // Another thread was first.
         Err(_) if thread.is_throwing(&LINKAGE) && loader.find_loaded(name).is_some() => {

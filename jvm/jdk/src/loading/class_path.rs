@@ -8,10 +8,11 @@ use std::sync::Mutex;
 use std::{fs, io};
 
 use jvm_classfile::{Jar, Manifest};
-use jvm_runtime::{Global, KnownClass, KnownField, KnownMethod, Local, Obj, Result, Thread};
+use jvm_runtime::{ClassSource, Global, KnownClass, KnownField, KnownMethod, Local, Obj, Result, Thread};
 use rustc_hash::FxHashSet;
 
 use super::code_source::{BUILTIN_LOADER, CodeSource, URL};
+use super::packed;
 
 static URL_CLASS_PATH: KnownClass = KnownClass::new("jdk/internal/loader/URLClassPath");
 static JAR_LOADER: KnownClass = KnownClass::new("jdk/internal/loader/URLClassPath$JarLoader");
@@ -44,7 +45,7 @@ struct Entry {
 
 /// What an entry says of a class file.
 enum Answer {
-    Has(Vec<u8>),
+    Has(ClassSource<'static>),
     Lacks,
     AskLibrary,
 }
@@ -52,16 +53,18 @@ enum Answer {
 impl Content {
     fn read(&self, resource: &str) -> Answer {
         let read = match self {
-            Content::Folder(folder) => fs::read(folder.join(resource)).map(Some),
+            Content::Folder(folder) => {
+                fs::read(folder.join(resource)).map(|bytes| Some(packed::from_file(bytes.into(), false)))
+            }
             Content::Jar { jar, is_signed, versioned } => {
                 if versioned.contains(resource.as_bytes()) || (*is_signed && jar.contains(resource)) {
                     return Answer::AskLibrary;
                 }
-                jar.read(resource)
+                jar.read_stored(resource).and_then(|entry| entry.map(packed::from_jar).transpose())
             }
         };
         match read {
-            Ok(Some(bytes)) => Answer::Has(bytes),
+            Ok(Some(file)) => Answer::Has(file),
             Ok(None) => Answer::Lacks,
             Err(error) if is_absent(&error, resource) => Answer::Lacks,
             Err(_) => Answer::AskLibrary,
@@ -162,11 +165,15 @@ fn entry(thread: &mut Thread, loader: Local, index: usize) -> Result<Option<&'st
 }
 
 /// Finds a class file for the application's `loader`. `None` leaves the search to the library.
-pub fn read(thread: &mut Thread, loader: Local, resource: &str) -> Result<Option<(&'static CodeSource, Vec<u8>)>> {
+pub fn read(
+    thread: &mut Thread,
+    loader: Local,
+    resource: &str,
+) -> Result<Option<(&'static CodeSource, ClassSource<'static>)>> {
     for index in 0.. {
         let Some(entry) = entry(thread, loader, index)? else { break };
         match thread.blocking(|| entry.content.read(resource)) {
-            Answer::Has(bytes) => return Ok(Some((&entry.source, bytes))),
+            Answer::Has(file) => return Ok(Some((&entry.source, file))),
             Answer::Lacks => {}
             Answer::AskLibrary => break,
         }

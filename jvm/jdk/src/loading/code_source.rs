@@ -6,7 +6,7 @@
 use std::sync::{Mutex, OnceLock};
 
 use jvm_classfile::descriptor;
-use jvm_runtime::{Class, Global, KnownClass, KnownMethod, Loader, Local, Result, Thread, Value};
+use jvm_runtime::{Class, ClassSource, Global, KnownClass, KnownMethod, Loader, Local, Result, Thread, Value};
 use rustc_hash::FxHashMap;
 
 use super::define::define_from;
@@ -59,14 +59,14 @@ impl CodeSource {
         thread: &mut Thread,
         loader: &'static Loader,
         name: &[u8],
-        bytes: &[u8],
+        file: &ClassSource<'_>,
     ) -> Result<&'static Class> {
         let first = self.first_classes.lock().unwrap().get(descriptor::package_name(name)).copied();
         if let Some(first) = first {
             let domain = first.protection_domain(thread).map(|domain| thread.root(domain));
-            return define_from(thread, loader, Some(name), bytes, domain, &self.location);
+            return define_from(thread, loader, Some(name), file, domain, &self.location);
         }
-        let class = self.define_first(thread, loader, name, bytes)?;
+        let class = self.define_first(thread, loader, name, &file.to_bytes())?;
         self.first_classes.lock().unwrap().insert(class.package.name, class);
         Ok(class)
     }

@@ -8,14 +8,27 @@ use jvm_classfile::mutf8;
 use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
 use jvm_runtime::known::{CLASS, CLASS_LOADER};
 use jvm_runtime::{
-    Class, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Result, Thread, console, vm,
+    Class, ClassSource, Definition, Hidden, KnownField, KnownMethod, Loader, LoaderRole, Local, Result, Thread,
+    console, vm,
 };
 
 use super::boot_loader::IMAGE_SCHEME;
+use super::packed;
 use crate::settings::settings;
 
 static ADD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "addClass", "(Ljava/lang/Class;)V");
 static CLASS_DATA: KnownField = KnownField::new(&CLASS, "classData");
+
+/// Who defines the classes that the library reads from files. The last does so through the VM's shortcut.
+const FILE_READERS: [(&[u8], &[u8]); 4] = [
+    (b"java/net/URLClassLoader", b"defineClass"),
+    (b"jdk/internal/loader/BuiltinClassLoader", b"defineClass"),
+    (b"jdk/internal/loader/Loader", b"defineClass"),
+    (b"java/lang/ClassLoader", b"findLoadedClass0"),
+];
+/// How far up the stack such a reader is, at most.
+const DEFINING_FRAMES: usize = 5;
+const FILE_SCHEMES: [&str; 3] = ["file:", "jar:", IMAGE_SCHEME];
 
 // The flags of `MethodHandleNatives.Constants`.
 const NESTMATE: i32 = 1;
@@ -46,13 +59,24 @@ pub fn define_from(
     thread: &mut Thread,
     loader: &'static Loader,
     name: Option<&[u8]>,
-    bytes: &[u8],
+    file: &ClassSource<'_>,
     protection_domain: Option<Local>,
     source: &str,
 ) -> Result<&'static Class> {
-    let is_from_image = loader.role != LoaderRole::Custom && source.starts_with(IMAGE_SCHEME);
-    let is_trusted = is_from_image && !settings().verifies_library;
-    define(thread, &Definition { bytes, loader, name, is_trusted, hidden: None, protection_domain }, &source)
+    let is_trusted = is_trusted(loader, source);
+    define(thread, &Definition { source: file, loader, name, is_trusted, hidden: None, protection_domain }, &source)
+}
+
+fn is_trusted(loader: &Loader, source: &str) -> bool {
+    loader.role != LoaderRole::Custom && source.starts_with(IMAGE_SCHEME) && !settings().verifies_library
+}
+
+/// Whether the class being defined is a file's. One that a program has made may hold its input, which no cache may.
+fn is_from_file(thread: &Thread, source: &str) -> bool {
+    let callers = thread.activations().take(DEFINING_FRAMES).map(|at| at.method);
+    let mut callers = callers.take_while(|method| method.class().loader.role == LoaderRole::Boot);
+    FILE_SCHEMES.iter().any(|scheme| source.starts_with(scheme))
+        && callers.any(|method| FILE_READERS.contains(&(method.class().name, method.name())))
 }
 
 /// # Safety
@@ -76,7 +100,9 @@ exports! {
         let bytes = unsafe { class_file(start, length) };
         let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
         let source = source.map_or("__JVM_DefineClass__".into(), mutf8::to_string);
-        define_from(thread, loader, name, bytes, protection_domain, &source)
+        let is_file = is_from_file(thread, &source);
+        let file = if is_file { packed::from_file(bytes.into(), is_trusted(loader, &source)) } else { bytes.into() };
+        define_from(thread, loader, name, &file, protection_domain, &source)
     }
 
     fn JVM_LookupDefineClass(
@@ -96,7 +122,7 @@ exports! {
         let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, is_strong: flags & STRONG != 0 });
         // Only the library has a lookup in its own classes, and what it spins there need not pass the verifier.
         let is_trusted = loader.role == LoaderRole::Boot && lookup.is_trusted;
-        let definition = Definition { bytes, loader, name, is_trusted, hidden, protection_domain };
+        let definition = Definition { source: &bytes.into(), loader, name, is_trusted, hidden, protection_domain };
         let class = define(thread, &definition, lookup)?;
         if class.package != lookup.package && (hidden.is_none() || nest_host.is_some()) {
             return Err(thread.throw(&ILLEGAL_ARGUMENT, "Lookup class and defined class are in different packages"));

@@ -7,6 +7,7 @@ mod code_source;
 mod define;
 mod find;
 mod modules;
+mod packed;
 mod search_path;
 mod shortcut;
 
@@ -14,6 +15,7 @@ pub use boot_loader::open_image;
 pub(crate) use define::JVM_DefineClassWithSource;
 pub use define::{define, logs_classes};
 pub use find::{find_class, role_of};
+pub use packed::collect_for_pack;
 
 /// A name as class files spell it.
 pub fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {

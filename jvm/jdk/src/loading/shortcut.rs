@@ -53,14 +53,14 @@ pub fn load(thread: &mut Thread, loader: &'static Loader, name: &[u8]) -> Result
     let Some(object) = Local::in_root(loader.object).filter(|_| may_load) else { return Ok(None) };
     if let Some(module) = loader.module_of(name) {
         let Some(source) = image_source(thread, object, module, name)? else { return Ok(None) };
-        let bytes = boot_loader::read_from_image(module, &resource_of(name)).and_then(std::io::Result::ok);
-        return bytes.map(|bytes| source.define(thread, loader, name, &bytes)).transpose();
+        let file = boot_loader::read_from_image(module, name).and_then(std::io::Result::ok);
+        return file.map(|file| source.define(thread, loader, name, &file)).transpose();
     }
     if loader.role != LoaderRole::Application || belongs_to_ancestor(thread, object, name)? {
         return Ok(None);
     }
     let found = class_path::read(thread, object, &resource_of(name))?;
-    found.map(|(source, bytes)| source.define(thread, loader, name, &bytes)).transpose()
+    found.map(|(source, file)| source.define(thread, loader, name, &file)).transpose()
 }
 
 fn belongs_to_ancestor(thread: &mut Thread, application: Local, name: &[u8]) -> Result<bool> {

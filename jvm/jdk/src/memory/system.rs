@@ -39,8 +39,14 @@ pub fn define_class(
     let bytes = &part.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_bare(&ARRAY_INDEX))?;
     let name = name.map(|name| with_slashes(name.obj(thread).to_mutf8()));
     let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
-    let definition =
-        Definition { bytes, loader, name: name.as_deref(), is_trusted: false, hidden: None, protection_domain };
+    let definition = Definition {
+        source: &bytes[..].into(),
+        loader,
+        name: name.as_deref(),
+        is_trusted: false,
+        hidden: None,
+        protection_domain,
+    };
     define(thread, &definition, &"__JVM_DefineClass__")
 }
 

@@ -2,14 +2,15 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_classfile::{ClassFile, Code, ConstantPool, Member, access, attribute, opcode};
+use jvm_classfile::{ClassFile, ConstantPool, Member, access, attribute, opcode};
 
 use super::hierarchy::ClassRoom;
 use super::layout::{declare_fields, inject_fields, lay_out};
+use super::source::ClassSource;
 use super::virtuals::VirtualPlan;
 use crate::meta::{
-    Body, Class, ClassBytes, ClassKind, ClassState, ClassStatus, Loader, LoaderRole, Method, MethodDeclaration, Owner,
-    Package, Utf8, address_of,
+    Body, Class, ClassKind, ClassState, ClassStatus, Loader, LoaderRole, Method, MethodDeclaration, Owner, Package,
+    Utf8, address_of,
 };
 use crate::vm::vm;
 
@@ -19,6 +20,7 @@ const INSPECTED: [&[u8]; 2] = [b"executePrivileged", b"runWith"];
 
 /// Everything that is decided about a class before it takes any memory.
 pub(super) struct Blueprint<'a> {
+    pub source: &'a ClassSource<'a>,
     pub file: &'a ClassFile<'a>,
     pub name: &'a [u8],
     pub loader: &'static Loader,
@@ -36,8 +38,8 @@ impl Blueprint<'_> {
     pub fn build(&self, owner: &'static Owner) -> &'static Class {
         let file = self.file;
         let room = ClassRoom::new(owner, self.virtuals.count);
-        let (bytes, pool_offsets) = (owner.copy(file.bytes), owner.copy(&file.pool_offsets));
-        let pool = ConstantPool::new(bytes, pool_offsets);
+        let (kept, packed) = (self.source.keep(file, owner), self.source.packed());
+        let (bytes, pool) = (kept.bytes, ConstantPool::new(kept.bytes, kept.pool_offsets));
         let relocate = |part: &[u8]| address_of(bytes) + (part.as_ptr() as usize - file.bytes.as_ptr() as usize) as u32;
         let name = match self.is_hidden {
             true => owner.copy(&[self.name, format!("+{:#018x}", room.id()).as_bytes()].concat()),
@@ -52,18 +54,23 @@ impl Blueprint<'_> {
         let (mut types, replaced) = (Vec::new(), vm().library.replaced_methods(boot_name));
         let methods = file.methods.iter().zip(&self.virtuals.table_offsets).map(|(member, &table_offset)| {
             let mut declaration = self.declare_method(member, pool, table_offset, relocate);
+            if declaration.code != 0 {
+                declaration.code = kept.code_address(declaration.code);
+            }
             if replaced.contains(&declaration.name.bytes()) {
                 declaration.body = Body::Native;
             }
             Method::new(room.future(), owner, declaration, &mut types)
         });
         let methods = owner.keep_all(methods);
+        for (method, &usage) in methods.iter().zip(packed.map_or(&[][..], |packed| packed.notes.usage)) {
+            method.recall(usage, vm().compile_threshold);
+        }
 
         let is_interface = file.access & access::INTERFACE != 0;
         let mut header = room.header(layout.shape, self.superclass, &self.interfaces, !is_interface);
-        header.has_finalizer =
-            vm().config.finalizes && self.declares_finalizer(methods).unwrap_or(header.has_finalizer);
-        let resolved = owner.words(pool_offsets.len());
+        header.has_finalizer = vm().config.finalizes && declares_finalizer(methods).unwrap_or(header.has_finalizer);
+        let resolved = owner.words(packed.map_or_else(|| pool.resolvable_len(), |packed| packed.resolvable_len));
         resolved[usize::from(file.this_class)].store(room.id(), Relaxed);
         let class = Class {
             header,
@@ -83,12 +90,7 @@ impl Blueprint<'_> {
             loader: self.loader,
             owner,
             package: self.package,
-            file: ClassBytes {
-                bytes,
-                pool_offsets,
-                attributes: relocate(file.attributes.as_bytes()),
-                this_class: file.this_class,
-            },
+            file: kept,
             virtual_count: self.virtuals.count as u32,
             fields_end: layout.fields_end,
         };
@@ -125,15 +127,11 @@ impl Blueprint<'_> {
         let attributes = relocate(member.attributes.as_bytes());
         MethodDeclaration { access, name, descriptor, attributes, code, body, is_hidden, table_offset }
     }
+}
 
-    /// Whether its own `finalize` does anything; `None` if it has none.
-    fn declares_finalizer(&self, methods: &[Method]) -> Option<bool> {
-        let name_hash = Method::hash(b"finalize");
-        let position = methods.iter().position(|method| method.matches(name_hash, b"finalize", b"()V"))?;
-        let code = self.file.methods[position]
-            .attributes
-            .find(self.file.pool(), b"Code")
-            .and_then(|body| Code::parse(body).ok());
-        (!methods[position].is_static()).then(|| code.is_none_or(|code| code.bytecode != [opcode::RETURN]))
-    }
+/// Whether the `finalize` among `methods` does anything; `None` if there is none.
+fn declares_finalizer(methods: &[Method]) -> Option<bool> {
+    let name_hash = Method::hash(b"finalize");
+    let method = methods.iter().find(|method| method.matches(name_hash, b"finalize", b"()V"))?;
+    (!method.is_static()).then(|| method.body != Body::Bytecode || method.bytecode() != [opcode::RETURN])
 }

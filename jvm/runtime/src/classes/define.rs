@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_classfile::{ClassFile, FormatError, access, attribute, check_format, descriptor, mutf8, version};
 
 use super::build::Blueprint;
+use super::source::ClassSource;
 use super::virtuals;
 use crate::exceptions::{
     CLASS_CIRCULARITY, CLASS_FORMAT, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, NO_CLASS_DEFINITION,
@@ -39,7 +40,7 @@ pub struct Hidden {
 #[derive(Clone, Copy)]
 pub struct Definition<'a> {
     /// The class file.
-    pub bytes: &'a [u8],
+    pub source: &'a ClassSource<'a>,
     /// The defining loader.
     pub loader: &'static Loader,
     /// The name that the file must have, or that a hidden class takes instead of its own.
@@ -117,6 +118,7 @@ impl Thread {
         owner.adopt(class);
         class.package.has_classes.store(true, Relaxed);
         globals().classes_loaded.fetch_add(1, Relaxed);
+        globals().classes_packed.fetch_add(class.file.is_packed.into(), Relaxed);
         Ok(class)
     }
 
@@ -134,19 +136,19 @@ impl Thread {
             thread.throw(&CLASS_FORMAT, format_args!("{error} in class file {expected}"))
         };
         if !definition.is_trusted {
-            let version = ClassFile::version(definition.bytes).map_err(|error| malformed(self, error))?;
+            let version = definition.source.version().map_err(|error| malformed(self, error))?;
             if let Some(refusal) = version_refusal(&expected, version) {
                 return Err(self.throw(&UNSUPPORTED_CLASS_VERSION, refusal));
             }
         }
-        let file = ClassFile::parse(definition.bytes).map_err(|error| malformed(self, error))?;
+        let file = definition.source.parse().map_err(|error| malformed(self, error))?;
         if file.major >= version::JAVA_9 && file.access & access::MODULE != 0 {
             return Err(self.throw(
                 &NO_CLASS_DEFINITION,
                 format_args!("{expected} is not a class because access_flag ACC_MODULE is set"),
             ));
         }
-        if !definition.is_trusted {
+        if !definition.is_trusted && definition.source.packed().is_none() {
             check_format(&file).map_err(|error| malformed(self, error))?;
         }
         if definition.hidden.is_none() && definition.name.is_some_and(|name| name != file.name()) {
@@ -179,7 +181,7 @@ impl Thread {
     /// Loads the supertypes, and checks that the class may extend them.
     fn plan_class<'a>(
         &mut self,
-        definition: &Definition<'_>,
+        definition: &Definition<'a>,
         file: &'a ClassFile<'a>,
         name: &'a [u8],
     ) -> Result<Blueprint<'a>> {
@@ -229,6 +231,7 @@ impl Thread {
         })?;
         let (is_hidden, is_trusted) = (definition.hidden.is_some(), definition.is_trusted || skips_access_checks);
         Ok(Blueprint {
+            source: definition.source,
             file,
             name,
             loader,
@@ -249,7 +252,7 @@ impl Thread {
             self.collect_if_metadata_grew();
         }
         let reserve = if definition.is_trusted { METADATA_RESERVE / 2 } else { METADATA_RESERVE };
-        if globals().metadata_room() < reserve + EXPANSION * definition.bytes.len() {
+        if globals().metadata_room() < reserve + EXPANSION * definition.source.length() {
             return Err(self.throw(&OUT_OF_MEMORY, "Metaspace"));
         }
         Ok(())

@@ -2,7 +2,9 @@
 
 use std::sync::Mutex;
 
-use jvm_classfile::{ClassFile, Hierarchy, VerifyFailure, access, inline_subroutines, verify, version};
+use jvm_classfile::{
+    ClassFile, Hierarchy, VerifyFailure, access, facts_hold, inline_subroutines, verify, verify_noting, version,
+};
 
 use crate::exceptions::{CLASS_FORMAT, VERIFY};
 use crate::meta::{Body, Class, ClassState};
@@ -46,7 +48,13 @@ impl Hierarchy for LoadedHierarchy<'_> {
         class.is_interface()
     }
 
-    fn is_protected_elsewhere(&self, class: &'static Class, name: &[u8], descriptor: &[u8], is_method: bool) -> bool {
+    fn is_protected_elsewhere(
+        &mut self,
+        class: &'static Class,
+        name: &[u8],
+        descriptor: &[u8],
+        is_method: bool,
+    ) -> bool {
         let found = match is_method {
             true => class.inherited_method(name, descriptor).map(|method| (method.access, method.class())),
             false => class.find_field(name, descriptor).map(|field| (field.access, field.class())),
@@ -93,8 +101,18 @@ impl Thread {
     }
 
     fn verify(&mut self, class: &'static Class) -> Result<()> {
-        let file = ClassFile::parse(class.bytes()).expect("the class was parsed before");
-        verify(&file, &mut LoadedHierarchy { thread: self, current: class }).map_err(|failure| match failure {
+        let mut hierarchy = LoadedHierarchy { thread: self, current: class };
+        if class.file.is_packed && facts_hold(class.verified_facts(), &mut hierarchy)? {
+            return Ok(());
+        }
+        let bytes = class.bytes();
+        let file = ClassFile::parse(&bytes).expect("the class was parsed before");
+        let keep = |facts: Vec<u8>| class.status.facts.set(class.owner.keep(class.owner.copy(&facts)));
+        let verdict = match class.file.is_packed || class.file.key.is_some() {
+            true => verify_noting(&file, &mut hierarchy).map(keep),
+            false => verify(&file, &mut hierarchy),
+        };
+        verdict.map_err(|failure| match failure {
             VerifyFailure::Rejected(message) => self.throw(&VERIFY, message),
             VerifyFailure::Format(error) => self.throw(&CLASS_FORMAT, format_args!("{error} in class {class}")),
             VerifyFailure::Hierarchy(thrown) => thrown,

@@ -13,9 +13,11 @@ mod link;
 mod load;
 mod mirror;
 mod places;
+mod source;
 mod virtuals;
 
 pub(crate) use constraints::forget_constraints;
 pub use define::{Definition, Hidden};
 pub(crate) use hierarchy::ClassRoom;
 pub use known::{KnownClass, KnownField, KnownMethod};
+pub use source::ClassSource;

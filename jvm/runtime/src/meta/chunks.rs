@@ -1,6 +1,8 @@
 //! Hands out the metadata region in zeroed chunks, and takes them back.
 
-use jvm_abi::memory_map::{METADATA, PAGE};
+use jvm_abi::memory_map::PAGE;
+
+use super::globals::METADATA_PARTS;
 
 const SMALLEST: usize = 256;
 /// Sizes step by a quarter of a power of two, so that rounding wastes little.
@@ -55,7 +57,7 @@ impl Chunks {
             return chunk;
         }
         self.top += size;
-        assert!(self.top <= METADATA.end, "class metadata is full");
+        assert!(self.top <= METADATA_PARTS[0].end, "class metadata is full");
         self.top - size
     }
 

@@ -1,11 +1,12 @@
 //! Classes.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::iter::successors;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
 use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
-use jvm_classfile::{Attributes, BasicType, ConstantPool, access, attribute, descriptor};
+use jvm_classfile::{Attributes, BasicType, ClassKey, ConstantPool, PackedClass, access, attribute, descriptor};
 use jvm_heap::Slot;
 
 use super::address::{Addr, Link, address_of};
@@ -40,14 +41,28 @@ pub enum ClassState {
     Initialized,
 }
 
-/// A class file in an arena.
+/// A class file in an arena or a pack.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ClassBytes {
     pub bytes: &'static [u8],
     pub pool_offsets: &'static [u32],
     /// The address of the class's attributes, or 0.
     pub attributes: u32,
+    /// What a pack would know it by, if it is in none yet.
+    pub key: Option<Addr<ClassKey>>,
     pub this_class: u16,
+    pub is_packed: bool,
+}
+
+impl ClassBytes {
+    /// The address of the code in the `Code` attribute at `address`.
+    pub fn code_address(&self, address: u32) -> u32 {
+        if !self.is_packed {
+            return address;
+        }
+        let start = address_of(self.bytes);
+        start + PackedClass::code_offset(&self.bytes[(address - start) as usize..]) as u32
+    }
 }
 
 /// What changes in a class after it is defined.
@@ -57,6 +72,8 @@ pub(crate) struct ClassStatus {
     pub initializer: AtomicUsize,
     /// Why its initialiser failed.
     pub failure: Link<Slot>,
+    /// What its verification rested on, for a pack.
+    pub facts: Link<&'static [u8]>,
     pub array_class: Link<Class>,
     pub nest_host: Link<Class>,
     /// The class that its owner adopted before it.
@@ -72,6 +89,7 @@ impl ClassStatus {
             state: AtomicU8::new(state as u8),
             initializer: AtomicUsize::new(0),
             failure: Link::empty(),
+            facts: Link::empty(),
             array_class: Link::empty(),
             nest_host: Link::empty(),
             older_sibling: Link::empty(),
@@ -271,8 +289,17 @@ impl Class {
     }
 
     /// Its class file; empty for an array or a primitive type.
-    pub fn bytes(&self) -> &'static [u8] {
-        self.file.bytes
+    pub fn bytes(&self) -> Cow<'static, [u8]> {
+        self.packed().map_or(self.file.bytes.into(), |packed| packed.to_bytes().into())
+    }
+
+    pub(crate) fn packed(&self) -> Option<PackedClass<'static>> {
+        self.file.is_packed.then(|| PackedClass::new(self.file.bytes))
+    }
+
+    /// What its latest verification rested on, in this run or an earlier one; empty if that is not known.
+    pub(crate) fn verified_facts(&self) -> &'static [u8] {
+        self.status.facts.get().copied().or_else(|| Some(self.packed()?.notes.facts)).unwrap_or_default()
     }
 
     /// Its constants.

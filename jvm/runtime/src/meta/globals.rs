@@ -22,8 +22,13 @@ const MAX_OWNERS: usize = 1 << 20;
 /// The owners by id end the region.
 const OWNERS: usize = METADATA.end - MAX_OWNERS * size_of::<Link<Owner>>();
 
+const PROGRAM_PACK: usize = OWNERS - (176 << 20);
+const BOOT_PACK: usize = PROGRAM_PACK - (16 << 20);
+
+/// Where packs are mapped, by [`Shelf`](crate::packs::Shelf).
+pub(crate) const PACK_ROOMS: [Range<usize>; 2] = [BOOT_PACK..PROGRAM_PACK, PROGRAM_PACK..OWNERS];
 /// The room of the chunks, after the globals, and that of the owners by id.
-pub(crate) const METADATA_PARTS: [Range<usize>; 2] = [METADATA.start..OWNERS, OWNERS..METADATA.end];
+pub(crate) const METADATA_PARTS: [Range<usize>; 2] = [METADATA.start..BOOT_PACK, OWNERS..METADATA.end];
 
 /// The interned strings: weak slots beside their hashes. Hash 0 marks a slot that was never used.
 #[derive(Default)]
@@ -62,6 +67,8 @@ pub struct Globals {
     pub library_state: AtomicU32,
     /// How many classes have been defined.
     pub classes_loaded: AtomicU32,
+    /// How many of them were in a pack.
+    pub classes_packed: AtomicU32,
     /// How many of them have been unloaded.
     pub classes_unloaded: AtomicU32,
 }
@@ -107,6 +114,7 @@ fn start_metadata() {
         pending_references: Slot::new(0),
         library_state: AtomicU32::new(0),
         classes_loaded: AtomicU32::new(0),
+        classes_packed: AtomicU32::new(0),
         classes_unloaded: AtomicU32::new(0),
     };
     // SAFETY: mapped just now.
@@ -164,6 +172,6 @@ impl Globals {
 
     /// The bytes that have never been used.
     pub fn metadata_room(&self) -> usize {
-        OWNERS.saturating_sub(self.chunks.lock().unwrap().top())
+        BOOT_PACK.saturating_sub(self.chunks.lock().unwrap().top())
     }
 }

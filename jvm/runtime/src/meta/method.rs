@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 
 use jvm_abi::{MethodHeader, Stub};
-use jvm_classfile::{Attributes, BasicType, Code, ConstantPool, access, attribute, descriptor, mutf8};
+use jvm_classfile::{Attributes, BasicType, Code, ConstantPool, access, attribute, descriptor, mutf8, usage};
 use jvm_heap::Slot;
 
 use super::address::{Addr, Utf8, address_of};
@@ -76,9 +76,14 @@ pub struct Method {
     pub is_hidden: bool,
     /// Whether any class has overridden it.
     pub is_overridden: AtomicBool,
+    /// Whether it has been interpreted, in this run or an earlier one.
+    pub(crate) has_run: AtomicBool,
 }
 
 impl Method {
+    /// A call warms a method as much as this many turns of a loop.
+    pub(crate) const CALL_WARMTH: u32 = 8;
+
     pub(crate) fn new(
         class: Addr<Class>,
         owner: &Owner,
@@ -109,6 +114,7 @@ impl Method {
             result: BasicType::of(descriptor::return_type(&descriptor)),
             is_hidden,
             is_overridden: AtomicBool::new(false),
+            has_run: AtomicBool::new(false),
         }
     }
 
@@ -197,7 +203,9 @@ impl Method {
 
     /// The code as the class file has it, with its line numbers.
     pub fn declared_code(&self) -> Option<Code<'static>> {
-        Code::parse(self.attribute(b"Code")?).ok()
+        let file = &self.class().file;
+        let address = file.code_address(address_of(self.attribute(b"Code")?));
+        Code::parse(&file.bytes[(address - address_of(file.bytes)) as usize..]).ok()
     }
 
     /// The code that runs, which has no subroutines. Panics if it has none.
@@ -286,6 +294,26 @@ impl Method {
         self.header.own_entry.store(entry, Ordering::Release);
         let unless_guarded = |old| (old != Stub::GuardReceiver.address()).then_some(entry);
         let _is_guarded = self.header.entry.fetch_update(Ordering::AcqRel, Ordering::Acquire, unless_guarded);
+    }
+
+    /// What has become of it: see [`usage`].
+    pub(crate) fn usage(&self) -> u8 {
+        match self.body {
+            Body::Bytecode if !self.runs_in_rust() => usage::COMPILED,
+            Body::Bytecode if self.attachment.load(Ordering::Relaxed) == 0 && !self.has_run.load(Ordering::Relaxed) => {
+                usage::UNUSED
+            }
+            _ => usage::RAN,
+        }
+    }
+
+    /// Takes note of its [`Method::usage`] in an earlier run. What was compiled then is compiled as soon as a first
+    /// call has resolved its constants.
+    pub(crate) fn recall(&self, earlier: u8, compile_threshold: Option<u32>) {
+        self.has_run.store(earlier != usage::UNUSED, Ordering::Relaxed);
+        if let (usage::COMPILED, Some(threshold)) = (earlier, compile_threshold) {
+            self.warmth.store(threshold.saturating_sub(Self::CALL_WARMTH), Ordering::Relaxed);
+        }
     }
 
     /// Sends its calls back to the interpreter, to warm up again.

@@ -45,7 +45,7 @@ fn identify(thread: &Thread, class: &'static Class) -> (SpaceId, Digest) {
     let mut spaces = node().spaces.lock().unwrap();
     let digests = &mut spaces.get(id).expect("the loader is alive").digests;
     let digest = digests.get(class.name).copied().flatten().unwrap_or_else(|| {
-        let digest = digest_of(class.bytes());
+        let digest = digest_of(&class.bytes());
         digests.insert(class.name.to_vec(), Some(digest));
         digest
     });

@@ -26,7 +26,7 @@ pub enum Fetched {
 
 impl Fetched {
     fn from(loader: &Loader, class: &'static Class) -> Self {
-        if class.loader == loader { Self::File(class.bytes().to_vec()) } else { Self::Delegated(class) }
+        if class.loader == loader { Self::File(class.bytes().into_owned()) } else { Self::Delegated(class) }
     }
 }
 

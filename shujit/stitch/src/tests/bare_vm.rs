@@ -17,7 +17,7 @@ struct BareLibrary(JImage);
 pub fn define(thread: &mut Thread, bytes: &[u8]) -> Result<&'static Class> {
     let loader = Loader::boot();
     thread.define_class(&Definition {
-        bytes,
+        source: &bytes.into(),
         loader,
         name: None,
         is_trusted: true,

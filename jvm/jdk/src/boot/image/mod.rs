@@ -1,21 +1,23 @@
 //! The boot image: a VM after `initPhase3`, which later runs read back instead of booting. See `docs/start-up.md`.
 
-mod key;
 mod record;
 mod restore;
 
-use std::io::{self, Read};
-use std::sync::atomic::Ordering::Relaxed;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use jvm_cache::Cache;
 use jvm_heap::Slot;
 use jvm_runtime::meta::{Addr, globals};
+use jvm_runtime::packs::Shelf;
 use jvm_runtime::{Config, Method, load_snapshot};
 
-use self::key::Key;
 pub use self::record::{defer_start, is_recording, note_library_call};
 pub use self::restore::resume;
+use super::key::Key;
 use crate::settings::Settings;
+
+static IS_ORDERED: AtomicBool = AtomicBool::new(false);
 
 /// What the library's side keeps in the image's metadata.
 #[derive(Clone, Copy)]
@@ -47,14 +49,20 @@ pub struct Image {
     file: std::fs::File,
 }
 
+/// Whether later runs will be spared the boot, although this one is not.
+pub fn is_ordered() -> bool {
+    IS_ORDERED.load(Relaxed)
+}
+
 /// Opens the image that suits this run. If there is none, starts a process that makes it for later runs.
 ///
 /// The process must have one thread, and no VM yet.
 pub fn find_or_order(settings: &mut Settings, config: &Config) -> Option<Image> {
-    let (cache, key) = (settings.cache.clone()?, Key::of(settings, config)?);
-    match cache.open(&key.file_name()) {
+    let (cache, key) = (settings.cache.clone()?, Key::of_boot(settings, config)?);
+    match cache.open(key.file_name()) {
         Ok(file) => Some(Image { cache, key, file }),
         Err(_) => {
+            IS_ORDERED.store(true, Relaxed);
             let _this_run_needs_no_image = record::in_background(&cache, &key, settings, config);
             None
         }
@@ -65,21 +73,17 @@ impl Image {
     /// Reads it into the new VM, or leaves that as it is.
     pub fn load(mut self) {
         if self.try_load().is_err() {
-            self.cache.discard(&self.key.file_name());
+            self.cache.discard(self.key.file_name());
         }
     }
 
     fn try_load(&mut self) -> io::Result<()> {
-        let mut found = vec![0; self.key.bytes().len()];
-        self.file.read_exact(&mut found)?;
-        if found != self.key.bytes() {
-            return Err(io::ErrorKind::InvalidData.into());
-        }
+        self.key.skip(&mut self.file)?;
         // A key with nothing after it says that such a boot cannot be saved.
-        if self.file.metadata()?.len() == found.len() as u64 {
+        if self.file.metadata()?.len() == self.key.bytes().len() as u64 {
             return Ok(());
         }
-        // SAFETY: the VM is new, the key names this build, and only this user can write the file.
-        unsafe { load_snapshot(&mut self.file) }
+        // SAFETY: the VM is new, the key names this build, only this user can write the file, and no VM does.
+        unsafe { Shelf::Boot.map(&mut self.file).and_then(|()| load_snapshot(&mut self.file)) }
     }
 }

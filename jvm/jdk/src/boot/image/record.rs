@@ -1,8 +1,10 @@
 //! Making an image, in a process of its own that boots and saves and does nothing else.
+//!
+//! It boots twice. A *rehearsal* finds out which classes and methods booting needs, and stores them as a pack. The
+//! second boot defines its classes from that pack, so its snapshot holds no class file.
 
 use std::convert::Infallible;
-use std::fs::File;
-use std::io::{self, IsTerminal, Seek, Write};
+use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
@@ -10,14 +12,15 @@ use std::sync::{Mutex, OnceLock};
 use jvm_cache::{Cache, Draft};
 use jvm_heap::Slot;
 use jvm_runtime::meta::{address_of, globals};
+use jvm_runtime::packs::{Selection, Shelf};
 use jvm_runtime::{Config, Method, Obj, Thread, Vm, spawn};
 
 use super::Saved;
-use super::key::{Key, shapes_boot};
-use crate::boot::{load_native_side, phases};
+use crate::boot::key::{Key, shapes_boot};
+use crate::boot::{background, load_native_side, phases};
 use crate::library::Jdk;
 use crate::settings::Settings;
-use crate::{jni, lang};
+use crate::{jni, lang, loading};
 
 /// Natives that only set up `libjava`. Restoring calls them again.
 const INITIALIZERS: [&[u8]; 3] = [b"initIDs", b"initialize", b"registerNatives"];
@@ -50,13 +53,11 @@ const SAVABLE: [&str; 24] = [
     "jdk/internal/vm/Continuation",
 ];
 
-/// Nobody waits for the recorder, so it gives way to the program.
-const NICENESS: i32 = 10;
-
 struct Recording {
     cache: Cache,
     draft: Option<Draft>,
     key_length: u64,
+    is_rehearsal: bool,
     unstarted: Vec<&'static Slot>,
     initializers: Vec<&'static Method>,
 }
@@ -90,8 +91,8 @@ fn keep(object: Obj<'_>) -> &'static Slot {
 
 /// Forks the recorder, unless another is at work. It is no child of this process, which is the program's.
 pub fn in_background(cache: &Cache, key: &Key, settings: &mut Settings, config: &Config) -> io::Result<()> {
-    let mut draft = cache.draft(&key.file_name(), false)?;
-    if cache.open(&key.file_name()).is_ok() {
+    let mut draft = cache.draft(key.file_name(), false)?;
+    if cache.open(key.file_name()).is_ok() {
         // Another recorder has just finished.
         return draft.abandon();
     }
@@ -104,44 +105,51 @@ pub fn in_background(cache: &Cache, key: &Key, settings: &mut Settings, config: 
             0 => {}
             child => return Ok(_ = libc::waitpid(child, std::ptr::null_mut(), 0)),
         }
-        libc::_exit(0)
     }
+    background::exit(0)
 }
 
 fn record(cache: Cache, mut draft: Draft, settings: &mut Settings, config: &Config) -> io::Result<Infallible> {
-    let_go_of_files(&draft.file)?;
+    // SAFETY: the caller never returns. Terminals stay, for the library asks about them; the recorder writes nothing.
+    unsafe {
+        background::step_back(&mut [draft.file.as_raw_fd()], |stream| BorrowedFd::borrow_raw(stream).is_terminal())?
+    };
     // The image must hold nothing of this run that is not in its key.
-    std::env::set_current_dir("/")?;
     settings.properties.retain(|(name, _)| shapes_boot(name));
     // SAFETY: the caller never returns, so its own copy is neither used again nor dropped.
     unsafe { std::ptr::read(settings) }.install();
     let key_length = draft.file.stream_position()?;
-    RECORDING.get_or_init(|| {
-        Mutex::new(Recording { cache, draft: Some(draft), key_length, unstarted: Vec::new(), initializers: Vec::new() })
-    });
-
     let config = Config { stress_gc: 0, logs_collections: false, exits_on_out_of_memory: false, ..config.clone() };
     Vm::create(config, &Jdk, &jvm_interpreter::Interpreter, None)?;
+    let is_rehearsal = fork_rehearsal()?;
+    if is_rehearsal {
+        loading::collect_for_pack();
+    } else {
+        // A rehearsal that has failed has dealt with the draft, and stored no pack.
+        draft.file.seek(SeekFrom::Start(key_length))?;
+        // SAFETY: the VM is new, this build has stored the pack, and only what follows it is yet to be written.
+        unsafe { Shelf::Boot.map(&mut draft.file)? };
+    }
+    let (draft, unstarted, initializers) = (Some(draft), Vec::new(), Vec::new());
+    RECORDING.get_or_init(|| Mutex::new(Recording { cache, draft, key_length, is_rehearsal, unstarted, initializers }));
     load_native_side()?;
     spawn(0, |_| boot_and_save)?.join();
     unreachable!("the recorder's thread ends the process")
 }
 
-/// Whoever reads the program's output waits for every process that holds it. Terminals stay, for the library
-/// asks whether they are; the recorder writes nothing.
-fn let_go_of_files(kept: &File) -> io::Result<()> {
-    let (null, kept) = (File::options().read(true).write(true).open("/dev/null")?, kept.as_raw_fd() as u32);
-    // SAFETY: nothing in the recorder uses a descriptor from before the fork, but the one that is kept.
+/// Returns true in a new process, and false in this one once that has ended.
+fn fork_rehearsal() -> io::Result<bool> {
+    // SAFETY: the process has one thread, so the child may do anything.
     unsafe {
-        for stream in (0..=libc::STDERR_FILENO).filter(|&stream| !BorrowedFd::borrow_raw(stream).is_terminal()) {
-            libc::dup2(null.as_raw_fd(), stream);
+        match libc::fork() {
+            -1 => Err(io::Error::last_os_error()),
+            0 => Ok(true),
+            child => {
+                libc::waitpid(child, std::ptr::null_mut(), 0);
+                Ok(false)
+            }
         }
-        drop(null);
-        libc::syscall(libc::SYS_close_range, libc::STDERR_FILENO + 1, kept - 1, 0);
-        libc::syscall(libc::SYS_close_range, kept + 1, u32::MAX, 0);
-        libc::nice(NICENESS);
     }
-    Ok(())
 }
 
 fn boot_and_save(thread: &mut Thread) {
@@ -152,10 +160,14 @@ fn boot_and_save(thread: &mut Thread) {
     let (main_thread, main_group) = lang::main_thread_and_group(thread);
     let (main_thread, main_group, owner) = (keep(main_thread), keep(main_group), globals().permanent());
     finish(|recording| {
+        let file = &mut recording.draft.as_mut().expect("it is written once").file;
+        if recording.is_rehearsal {
+            return Selection::of_loaded(thread).store(file);
+        }
         let (unstarted, initializers) = (owner.copy(&recording.unstarted), owner.copy(&recording.initializers));
         let saved = owner.keep(Saved { main_thread, main_group, unstarted, initializers });
         globals().library_state.store(address_of(saved), Relaxed);
-        thread.save_snapshot(&mut recording.draft.as_mut().expect("it is written once").file)
+        thread.save_snapshot(file)
     });
 }
 
@@ -165,11 +177,11 @@ fn finish(write: impl FnOnce(&mut Recording) -> io::Result<()>) -> ! {
     let written = write(&mut recording);
     let draft = recording.draft.take().expect("it is written once");
     let _nobody_listens = match written {
+        Ok(()) if recording.is_rehearsal => Ok(()),
         Ok(()) => recording.cache.publish(draft),
         // A full disk may have room next time.
         Err(error) if error.raw_os_error().is_some() => draft.abandon(),
         Err(_) => draft.file.set_len(recording.key_length).and_then(|()| recording.cache.publish(draft)),
     };
-    // SAFETY: ends the process, without the exit handlers that belong to the program's.
-    unsafe { libc::_exit(0) }
+    background::exit(0)
 }

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use jvm_runtime::{KnownClass, KnownField, KnownMethod, Local, Result, Thread, Value};
 
 use super::Saved;
-use super::key::shapes_boot;
+use crate::boot::key::shapes_boot;
 use crate::boot::{properties, signals};
 use crate::lang::{self, SYSTEM, platform_string};
 use crate::settings::settings;
@@ -49,8 +49,9 @@ pub fn resume(thread: &mut Thread) -> Result<()> {
     restore_working_folder(thread)?;
     let engine = properties::of_engine().map(|(name, value)| (OsStr::new(name), OsStr::new(value)));
     let given = settings().properties.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
-    for (name, value) in
-        engine.filter(|(name, _)| given_value(name).is_none()).chain(given.filter(|(name, _)| !shapes_boot(name)))
+    for (name, value) in engine
+        .filter(|(name, _)| settings().property(name).is_none())
+        .chain(given.filter(|(name, _)| !shapes_boot(name)))
     {
         let value = platform_string(thread, value)?;
         set_property(thread, name, value)?;
@@ -62,10 +63,6 @@ pub fn resume(thread: &mut Thread) -> Result<()> {
     restore_class_path(thread)?;
     signals::handle_shutdown_signals();
     saved.unstarted.iter().try_for_each(|java_thread| lang::start_thread(thread, held(java_thread)))
-}
-
-fn given_value(name: impl AsRef<OsStr>) -> Option<&'static OsStr> {
-    settings().properties.iter().rfind(|(given, _)| given == name.as_ref()).map(|(_, value)| value.as_os_str())
 }
 
 fn object_in(thread: &Thread, field: &KnownField) -> Local {
@@ -82,7 +79,7 @@ fn set_property(thread: &mut Thread, name: &OsStr, value: Local) -> Result<()> {
 /// Asking for the platform's properties also tells `libjava` the encoding of file names.
 fn restore_working_folder(thread: &mut Thread) -> Result<()> {
     let platform = READ_PLATFORM.call(thread, &[])?.reference();
-    if given_value("user.dir").is_some() {
+    if settings().property("user.dir").is_some() {
         return Ok(());
     }
     let platform = thread.non_null(platform)?;
@@ -98,8 +95,8 @@ fn restore_working_folder(thread: &mut Thread) -> Result<()> {
 
 /// An empty class path means the working folder, unless the program is a module.
 fn restore_class_path(thread: &mut Thread) -> Result<()> {
-    let path = given_value("java.class.path").filter(|path| !path.is_empty());
-    let path = path.or(given_value("jdk.module.main").is_none().then_some("".as_ref()));
+    let path = settings().property("java.class.path").filter(|path| !path.is_empty());
+    let path = path.or(settings().property("jdk.module.main").is_none().then_some("".as_ref()));
     let path = path.map(|path| platform_string(thread, path)).transpose()?;
     let class_path = thread.construct(CLASS_PATH.loaded(), "(Ljava/lang/String;Z)V", &[path.into(), false.into()])?;
     SET_CLASS_PATH.call(thread, &[object_in(thread, &APPLICATION_LOADER).into(), class_path.into()]).map(drop)

@@ -135,7 +135,7 @@ impl SpunClass {
         let hidden = Some(Hidden { nest_host: Some(thread.nest_host(neighbour)?), is_strong });
         let protection_domain = neighbour.protection_domain(thread).map(|domain| thread.root(domain));
         let definition = Definition {
-            bytes: &bytes,
+            source: &bytes[..].into(),
             loader: neighbour.loader,
             name: None,
             is_trusted: true,

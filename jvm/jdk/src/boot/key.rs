@@ -1,9 +1,9 @@
-//! Everything that booting depends on, and that restoring does not do again.
+//! What the files in the cache depend on.
 
 use std::ffi::{CStr, OsStr, c_char};
 use std::fmt::Debug;
 use std::hash::BuildHasher;
-use std::io::{IsTerminal, Write};
+use std::io::{IsTerminal, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -40,31 +40,48 @@ pub fn shapes_boot(name: &OsStr) -> bool {
     has_prefix(name, &BOOT_PREFIXES) && !RESTORED.iter().any(|restored| name == *restored) && !is_secret()
 }
 
-/// A description of a boot. It heads its image, and its hash names the file.
-pub struct Key(Vec<u8>);
+/// A description that heads a file, and whose hash names it.
+pub struct Key {
+    description: Vec<u8>,
+    file_name: String,
+}
 
 impl Key {
-    /// `None` if such a boot cannot be saved.
-    pub fn of(settings: &Settings, config: &Config) -> Option<Key> {
+    /// The start of every key. `None` if the JDK's classes are to be checked, for a cache holds them unchecked.
+    fn of_build(settings: &Settings) -> Option<Key> {
+        let (home, mut key) = (settings.home.path(), Key { description: Vec::new(), file_name: String::new() });
+        for file in [Path::new("/proc/self/exe"), &home.join("lib/modules"), &home.join("lib/libjava.so")] {
+            let file = fs::metadata(file).ok()?;
+            key.add((file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        }
+        Some(key).filter(|_| !settings.verifies_library)
+    }
+
+    /// That of a program's pack. Two programs with the same key only share a pack.
+    pub fn of_program(settings: &Settings) -> Option<Key> {
+        let value_of = |name| settings.property(name).unwrap_or_default().as_bytes();
+        let main = value_of("sun.java.command").split(|&byte| byte == b' ').next();
+        let mut key = Key::of_build(settings)?;
+        key.add(FxBuildHasher.hash_one((main, value_of("java.class.path"), value_of("jdk.module.path"))));
+        Some(key.named("program", "pack"))
+    }
+
+    /// Everything that booting depends on, and that restoring does not do again. `None` if it cannot be saved.
+    pub fn of_boot(settings: &Settings, config: &Config) -> Option<Key> {
         let properties: Vec<_> = settings.properties.iter().filter(|(name, _)| shapes_boot(name)).collect();
         let installs_manager =
             |name: &OsStr, value: &OsStr| name == "java.security.manager" && value != "allow" && value != "disallow";
         let is_unsavable = properties
             .iter()
             .any(|(name, value)| has_prefix(name, &UNSAVABLE_PREFIXES) || installs_manager(name, value));
-        if is_unsavable || settings.logs_classes || settings.verifies_library {
+        if is_unsavable || settings.logs_classes {
             return None;
         }
-        let home = settings.home.path();
-        let mut key = Key(Vec::new());
-        for file in [Path::new("/proc/self/exe"), &home.join("lib/modules"), &home.join("lib/libjava.so")] {
-            let file = fs::metadata(file).ok()?;
-            key.add((file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
-        }
+        let mut key = Key::of_build(settings)?;
         // JDK 25 warns of a temporary folder that is missing.
         let temporary =
             properties.iter().rfind(|(name, _)| name == "java.io.tmpdir").map(|(_, folder)| Path::new(folder).is_dir());
-        key.add((home, &properties, temporary, env::var_os("LD_LIBRARY_PATH")));
+        key.add((settings.home.path(), &properties, temporary, env::var_os("LD_LIBRARY_PATH")));
         let assertions = &settings.assertions;
         key.add((assertions.system, &assertions.classes, &assertions.packages));
         key.add((
@@ -75,11 +92,15 @@ impl Key {
         ));
         key.add((config.max_heap, config.allows_preview, config.finalizes));
         key.add_platform();
-        Some(key)
+        Some(key.named("boot", "image"))
+    }
+
+    fn named(self, kind: &str, extension: &str) -> Self {
+        Self { file_name: format!("{kind}-{:016x}.{extension}", FxBuildHasher.hash_one(&self.description)), ..self }
     }
 
     fn add(&mut self, part: impl Debug) {
-        writeln!(self.0, "{part:?}").expect("a vector takes any write");
+        writeln!(self.description, "{part:?}").expect("a vector takes any write");
     }
 
     /// What `libjava` derives the platform's properties from, but for the working folder.
@@ -98,10 +119,17 @@ impl Key {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.0
+        &self.description
     }
 
-    pub fn file_name(&self) -> String {
-        format!("boot-{:016x}.image", FxBuildHasher.hash_one(&self.0))
+    pub fn file_name(&self) -> &str {
+        &self.file_name
+    }
+
+    /// Reads past the key that heads `file`, and fails if that is another.
+    pub fn skip(&self, file: &mut fs::File) -> io::Result<()> {
+        let mut found = vec![0; self.description.len()];
+        file.read_exact(&mut found)?;
+        if found == self.description { Ok(()) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 }

@@ -1,0 +1,39 @@
+//! The processes that fill the cache, which nobody waits for.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, RawFd};
+
+/// They give way to the program.
+const NICENESS: i32 = 10;
+
+/// Closes every file of the program, for whoever reads its output waits for each process that holds it. The standard
+/// streams that `stays` names stay, and so do the `kept` files.
+///
+/// # Safety
+/// This is a forked process that never returns to the program, and uses no other descriptor from before the fork.
+pub unsafe fn step_back(kept: &mut [RawFd], stays: impl Fn(RawFd) -> bool) -> io::Result<()> {
+    std::env::set_current_dir("/")?;
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    kept.sort_unstable();
+    // SAFETY: the caller's promise.
+    unsafe {
+        for stream in (0..=libc::STDERR_FILENO).filter(|&stream| !stays(stream) && !kept.contains(&stream)) {
+            libc::dup2(null.as_raw_fd(), stream);
+        }
+        drop(null);
+        let mut first = libc::STDERR_FILENO + 1;
+        for &next_kept in kept.iter().chain(&[RawFd::MAX]).filter(|&&kept| kept > libc::STDERR_FILENO) {
+            libc::syscall(libc::SYS_close_range, first, next_kept - 1, 0);
+            first = next_kept.saturating_add(1);
+        }
+        libc::nice(NICENESS);
+    }
+    Ok(())
+}
+
+/// Ends a forked process, without the exit handlers that belong to the program.
+pub fn exit(status: i32) -> ! {
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(status) }
+}

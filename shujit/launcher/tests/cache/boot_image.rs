@@ -1,0 +1,75 @@
+//! The boot image.
+
+use std::fs;
+
+use crate::site::{DAMAGES, Site, assert_private};
+
+/// Prints what booting sets up.
+const PROBE: &str = r#"import java.io.File;
+import java.nio.file.Path;
+import java.util.*;
+
+public class Probe {
+    public static void main(String[] args) throws Exception {
+        System.out.println(new TreeMap<>(System.getProperties()));
+        System.out.println(new File("a").getAbsolutePath() + " " + Path.of("a").toAbsolutePath() + " " + args[0]);
+        System.out.println(Probe.class.getResource("Probe.class") + " " + new Object().hashCode());
+        System.out.println(Thread.getAllStackTraces().keySet().stream().map(Thread::toString).sorted().toList());
+        System.out.println(Locale.getDefault() + " " + TimeZone.getDefault().getID() + " " + new Thread().getId());
+        java.lang.ref.ReferenceQueue<Object> queue = new java.lang.ref.ReferenceQueue<>();
+        Object reference = new java.lang.ref.WeakReference<>(new Object(), queue);
+        System.gc();
+        System.out.println(queue.remove() == reference);
+    }
+}"#;
+
+fn was_restored(site: &Site) -> bool {
+    site.figures(&[])["boot"]["restored"] == 1
+}
+
+#[test]
+fn one_image_serves_other_folders_properties_and_engines() {
+    let site = Site::new(PROBE);
+    let image = site.first("image", &["-Dtoken=hunter2", "-Djdk.proxyPassword=hunter2"]);
+    assert_private(&image, &["hunter2", "Probe gr", "boot imag"]);
+    assert!(was_restored(&site));
+    site.agrees(&[], |command| command);
+    site.agrees(&["-Xint", "-Dmine=é"], |command| command.current_dir("/usr").env("TZ", "Asia/Tokyo"));
+    site.agrees(&["-Xstress:gc=500"], |command| command);
+    assert_eq!(site.cached("image"), [image]);
+}
+
+#[test]
+fn what_shapes_a_boot_gets_an_image_of_its_own() {
+    let site = Site::new(PROBE);
+    site.first("image", &[]);
+    let flags = ["-Duser.language=fr", "-Duser.dir=/usr", "-Xmx40m", "--add-opens=java.base/java.lang=ALL-UNNAMED"];
+    for (earlier, flag) in flags.into_iter().enumerate() {
+        for _cold_then_warm in 0..2 {
+            site.agrees(&[flag], |command| command);
+            assert_eq!(site.cached("image").len(), earlier + 2);
+        }
+    }
+    site.agrees(&[], |command| command.env("LC_ALL", "C.utf8"));
+    assert_eq!(site.cached("image").len(), flags.len() + 2);
+}
+
+#[test]
+fn a_damaged_or_foreign_image_is_passed_over_and_made_again() {
+    let site = Site::new(PROBE);
+    let image = site.first("image", &[]);
+    for damage in DAMAGES {
+        damage(&image);
+        assert!(!was_restored(&site));
+        site.agrees(&[], |command| command);
+        assert_eq!(site.cached("image"), std::slice::from_ref(&image));
+        assert!(was_restored(&site));
+    }
+}
+
+#[test]
+fn a_cache_that_cannot_be_made_is_done_without() {
+    let site = Site::new(PROBE);
+    fs::write(site.path("shujit"), "no folder").unwrap();
+    site.agrees(&[], |command| command);
+}
