@@ -76,6 +76,16 @@ public class Shortcuts {
         return sum;
     }
 
+    /** The division and the load are safe only behind tests that do not change in the loop. */
+    static long guarded(int[] values, int index, int divisor) {
+        long sum = 0;
+        for (int i = 0; i < 40; i++) {
+            if ((i & 1) == 0 && index >= 0 && index < 4) sum += values[index * 1000 % 999 & 3] + values[index];
+            if ((i & 2) == 0 && divisor != 0 || i == 7 && divisor > 1) sum += 1000 / divisor;
+        }
+        return sum;
+    }
+
     public static void main(String[] args) throws Exception {
         test("extremes", 8, (a, b) -> Double.doubleToLongBits(Math.min(REALS[a], REALS[b])) * 7 + Double.doubleToLongBits(Math.max(REALS[a], REALS[b]))
                 + Float.floatToIntBits(Math.min((float) REALS[a], (float) REALS[b])) * 3L + Float.floatToIntBits(Math.max((float) REALS[a], (float) REALS[b])));
@@ -87,6 +97,8 @@ public class Shortcuts {
             return (plain.equals(other) ? 1 : 0) + (plain.equals(TEXT.substring(0, odd)) ? 2 : 0) + (plain.equals(plain + "\0") ? 4 : 0)
                     + 8L * plain.compareTo(other) + 4096L * other.indexOf('\u00e9', odd % 3) + other.hashCode();
         });
+        test("searches", TEXT.length(), (from, count) -> TEXT.substring(from / 2).indexOf(TEXT.substring(from, from + count / 4)) + TEXT.indexOf("the o", from));
+        test("short circuits", 6, (a, b) -> guarded(new int[] {1, 2, 3, 4}, a - b, b));
         test("clones", 4, (a, b) -> {
             Suit[] suits = Suit.values();
             suits[b] = suits[a];

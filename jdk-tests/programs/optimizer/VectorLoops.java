@@ -103,6 +103,16 @@ public class VectorLoops {
         test("shorts", 'S', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.shorts[q + i] = (short) (x.shorts[p + i] * x.chars[p + i] >>> 9); return 0; });
     }
 
+    static void descending() {
+        test("knapsack", 'I', (x, p, y, q, n) -> { for (int i = n - 1; i >= 0; i--) y.ints[q + i] = Math.max(y.ints[q + i], x.ints[p + i] + n); return 0; });
+        test("mirrored index", 'D', (x, p, y, q, n) -> { for (int i = 1; i <= n; i++) y.doubles[q + n - i] -= x.doubles[p + n - i] * x.doubles[p + 2]; return 0; });
+        test("bytes backwards", 'B', (x, p, y, q, n) -> { for (int i = n; i > 0; i--) y.bytes[q + i] = (byte) (x.bytes[p + i - 1] + 1); return 0; });
+        test("sum backwards", '-', (x, p, y, q, n) -> { long sum = 0; for (int i = n; i > 0; i--) sum += x.shorts[p + i]; return sum; });
+        test("both ways", 'I', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.ints[q + i] = x.ints[p + n - i]; return 0; });
+        test("other counter", 'I', (x, p, y, q, n) -> { for (int i = 0; i < 3 * n; i += 3) y.ints[q++] = x.ints[p++]; return p; });
+        test("only counts", '-', (x, p, y, q, n) -> { long sum = 0; int i = n * 9, last = 0; for (; i >= p; i -= 4) { sum += q; last = i * i; } return sum + i + last; });
+    }
+
     static void selections() {
         test("threshold", 'I', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.ints[q + i] = x.ints[p + i] >= n ? 255 : -n; return 0; });
         test("sign", 'J', (x, p, y, q, n) -> { for (int i = 0; i < n; i++) y.longs[q + i] = Math.abs(x.longs[p + i]); return 0; });
@@ -125,6 +135,7 @@ public class VectorLoops {
     public static void main(String[] args) {
         floating();
         integers();
+        descending();
         selections();
         reductions();
     }

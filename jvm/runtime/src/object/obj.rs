@@ -95,6 +95,7 @@ impl<'t> Obj<'t> {
     }
 
     /// The bytes that it takes.
+    #[inline]
     pub fn size(self) -> usize {
         let shape = &self.dispatch_class().header.shape;
         if shape.kind.is_array() { shape.array_bytes(self.length()) } else { shape.size as usize }

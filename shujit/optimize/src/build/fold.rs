@@ -70,17 +70,37 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// A boolean, or its negation.
-    fn fold_truth(&mut self, Test { cond, left, right }: Test, arms: [Value; 2]) -> Option<Value> {
-        let is_boolean = self.kind(left) == Kind::Int && self.type_of(left).fits(Type::stored(BasicType::Boolean));
-        let arms = arms.map(|arm| self.graph.integer(arm).filter(|_| is_boolean && self.kind(arm) == Kind::Int));
-        match (cond, self.graph.bits(right)?, arms) {
-            (Cond::Ne, 0, [Some(1), Some(0)]) | (Cond::Eq, 0, [Some(0), Some(1)]) => Some(left),
-            (Cond::Eq, 0, [Some(1), Some(0)]) | (Cond::Ne, 0, [Some(0), Some(1)]) => {
-                Some(self.binary_with(BinaryOp::Xor, left, 1))
-            }
-            _ => None,
+    fn is_boolean(&self, value: Value) -> bool {
+        self.kind(value) == Kind::Int && self.type_of(value).fits(Type::stored(BasicType::Boolean))
+    }
+
+    /// A selection by whether two booleans differ, between two ints that differ by one, is a sum.
+    fn fold_truth(&mut self, Test { cond, left, right }: Test, [if_true, if_false]: [Value; 2]) -> Option<Value> {
+        if !self.is_boolean(left) || !self.is_boolean(right) || self.kind(if_true) != Kind::Int {
+            return None;
         }
+        let (if_different, if_same) = match cond {
+            Cond::Ne => (if_true, if_false),
+            Cond::Eq => (if_false, if_true),
+            _ => return None,
+        };
+        let is_one_more = |more: Value, less: Value| {
+            self.graph.with_constant(more, BinaryOp::Add) == Some((less, 1))
+                || (self.graph.bits(more), self.graph.bits(less)) == (Some(1), Some(0))
+        };
+        let is_negated = is_one_more(if_same, if_different);
+        if !is_negated && !is_one_more(if_different, if_same) {
+            return None;
+        }
+        let differ = self.binary(BinaryOp::Xor, left, right);
+        let bit = self.binary_with(BinaryOp::Xor, differ, is_negated.into());
+        Some(self.binary(BinaryOp::Add, if is_negated { if_different } else { if_same }, bit))
+    }
+
+    /// The boolean that `value` is the negation of.
+    fn negated_boolean(&self, value: Value) -> Option<Value> {
+        let (inner, _) = self.graph.with_constant(value, BinaryOp::Xor).filter(|&(_, mask)| mask == 1)?;
+        self.is_boolean(inner).then_some(inner)
     }
 
     fn fold_conversion(&mut self, to: BasicType, kind: Kind, value: Value) -> Option<Value> {
@@ -134,6 +154,10 @@ impl Builder<'_, '_> {
             Sub if self.graph[left].op == Op::Binary(Add) => {
                 let [first, second] = self.graph.operands(left);
                 (first == right).then_some(second).or((second == right).then_some(first))
+            }
+            And => {
+                let either = self.binary(Or, self.negated_boolean(left)?, self.negated_boolean(right)?);
+                Some(self.binary_with(Xor, either, 1))
             }
             Or => self.find_rotation(kind, left, right).or_else(|| self.find_rotation(kind, right, left)),
             _ => None,

@@ -113,6 +113,8 @@ pub struct Kernel {
     pub isa: Isa,
     /// How many turns it does at once.
     pub lanes: usize,
+    /// Whether each turn takes the element below that of the last.
+    pub descends: bool,
     pub lines: Vec<Line>,
     /// By line, where its value is.
     pub registers: Vec<u8>,
@@ -120,11 +122,11 @@ pub struct Kernel {
 
 impl Kernel {
     /// `None` if the instructions or the registers do not suffice.
-    pub fn new(isa: Isa, lines: Vec<Line>) -> Option<Self> {
+    pub fn new(isa: Isa, lines: Vec<Line>, descends: bool) -> Option<Self> {
         let widest = lines.iter().map(|line| line.lane.size()).max()?;
         let registers =
             assign_registers(&lines).filter(|_| lines.iter().all(|line| isa.has(line.action, line.lane)))?;
-        Some(Self { isa, lanes: isa.bytes() / widest, lines, registers })
+        Some(Self { isa, lanes: isa.bytes() / widest, descends, lines, registers })
     }
 
     /// The line that accumulates, if one does. It is the last, and its own register is a spare.

@@ -63,7 +63,7 @@ impl Region<'_> {
     }
 
     /// What each turn adds to a phi of the header, if that is invariant.
-    fn stride_of(self, graph: &Graph, phi: Value) -> Option<Value> {
+    pub fn stride_of(self, graph: &Graph, phi: Value) -> Option<Value> {
         let is_phi = graph[phi].op == Op::Phi && graph[phi].block == self.cycle.header;
         let next = is_phi
             .then(|| graph.resolved(graph.inputs(phi)[1]))
@@ -179,8 +179,24 @@ impl Counted {
         build.binary_with(BinaryOp::Sub, limit, self.direction * (self.lead + i64::from(is_strict)))
     }
 
+    /// As a long, how many turns at least follow the first. The stride is constant.
+    pub fn further_turns(&self, build: &mut Builder<'_, '_>) -> Value {
+        let (bound, first) = (self.bound(build), build.convert(BasicType::Long, self.first));
+        let [near, far] = if self.direction == 1 { [first, bound] } else { [bound, first] };
+        let (span, none) = (build.binary(BinaryOp::Sub, far, near), build.integer(Kind::Long, 0));
+        let span = build.select(Test::new(Cond::Lt, span, none), none, span);
+        let step = build.graph.integer(self.stride).expect("the stride is constant");
+        build.binary_with(BinaryOp::Div, span, step.abs())
+    }
+
     /// Whether `left` is no further than `right`.
     pub fn within(&self, left: Value, right: Value) -> Test {
         Test::new(if self.direction == 1 { Cond::Le } else { Cond::Ge }, left, right)
     }
+}
+
+/// Combines the value that a phi starts with and `amount`.
+pub fn advance(build: &mut Builder<'_, '_>, phi: Value, op: BinaryOp, amount: Value) {
+    let first = build.graph.resolved(build.graph.inputs(phi)[0]);
+    build.graph.inputs_mut(phi)[0] = build.binary(op, first, amount);
 }

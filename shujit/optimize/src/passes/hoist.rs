@@ -8,7 +8,7 @@ use jvm_classfile::{BinaryOp, Kind};
 use super::counted::{Counted, Region};
 use super::predicate::Predicates;
 use crate::build::{Builder, Path, Test};
-use crate::ir::{Block, Cond, Graph, Loop, Node, Op, Order, Place, Reason, Value, Writes};
+use crate::ir::{Block, Cond, Graph, Loop, Node, Op, Order, Place, Reason, Type, Value, Writes};
 
 /// A guard leaves only if it runs in at least this share of the turns, since it might fail where it would not run.
 const USUAL_SHARE: f32 = 0.5;
@@ -67,6 +67,12 @@ fn remove_poll(graph: &mut Graph, Region { order, cycle }: Region<'_>) {
     }
 }
 
+/// Whether a value may tell how tests came out, as those do that `conditions` makes.
+fn is_outcome(graph: &Graph, value: Value) -> bool {
+    matches!(graph[value].op, Op::Select(_) | Op::Binary(BinaryOp::And | BinaryOp::Xor))
+        && graph.type_of(value).fits(Type::range(0, 1))
+}
+
 impl Hoister<'_> {
     fn sweep(&mut self, build: &mut Builder<'_, '_>, mut predicates: Option<&mut Predicates<'_>>) {
         self.tested.clear();
@@ -96,6 +102,9 @@ impl Hoister<'_> {
                 if graph[operand].op.reads_header() || graph[operand].op == Op::Binary(BinaryOp::Add) {
                     self.mark_operands(graph, operand);
                 }
+            }
+            if is_outcome(graph, operand) {
+                self.mark_operands(graph, operand);
             }
         }
     }

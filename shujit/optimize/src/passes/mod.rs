@@ -1,6 +1,8 @@
 //! What happens to a graph between the parser and the back end.
 
+mod bounds;
 mod clean;
+mod conditions;
 mod counted;
 mod escape;
 mod hoist;
@@ -8,6 +10,7 @@ mod merge;
 mod predicate;
 mod rebuild;
 mod sink;
+mod skip;
 mod unroll;
 mod uses;
 mod vectorize;
@@ -30,13 +33,18 @@ pub fn optimize(
         }
         observe(pass, graph);
     };
-    let order = Order::of(&parsed);
+    let mut order = Order::of(&parsed);
     clean::clean(&mut parsed, &order);
+    if conditions::merge_conditions(&mut parsed, &order) {
+        parsed.resolve_aliases();
+        order = Order::of(&parsed);
+    }
     check(&parsed, "parsing");
 
     let mut build = rebuild::rebuild(&parsed, &order, objects);
     let order = Order::of(&build.graph);
     clean::clean(&mut build.graph, &order);
+    bounds::merge_checks(&mut build.graph, &order);
     check(&build.graph, "rebuilding");
     if order.loops.is_empty() {
         return (build.graph, order);
@@ -47,6 +55,9 @@ pub fn optimize(
     check(&build.graph, "hoisting");
 
     for cycle in order.loops.iter().filter(|cycle| cycle.is_innermost) {
+        if skip::skip_turns(&mut build, &order, cycle) {
+            continue;
+        }
         let is_vectorized = vectors.is_some_and(|isa| vectorize::vectorize(&mut build, &order, cycle, isa));
         hoist::hoist_addresses(&mut build, &order, cycle);
         if !is_vectorized {

@@ -4,6 +4,8 @@ use std::arch::naked_asm;
 
 use jvm_heap::layout::{LENGTH_OFFSET, array_base};
 use jvm_runtime::{Element, Obj};
+use memchr::arch::all::packedpair::Pair;
+use memchr::arch::x86_64::sse2::packedpair::Finder;
 
 use super::Intrinsic;
 use super::leaf::{Code, Entry};
@@ -49,12 +51,14 @@ fn find_byte(text: &[u8], wanted: u8) -> Option<usize> {
     if text.len() <= SHORT { text.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, text) }
 }
 
-/// Where `wanted`, which is not empty, first is. A searcher takes longer to set up than a near match takes to find.
+/// Where `wanted`, which is not empty, first is. `memmem` takes longer to set up than a near match takes to find.
 fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
-    const TRIES: usize = 4;
-    let mut starts = memchr::memchr_iter(wanted[0], text);
-    let near = starts.by_ref().take(TRIES).find(|&start| text[start..].starts_with(wanted));
-    near.or_else(|| starts.next().and_then(|start| Some(start + memchr::memmem::find(&text[start..], wanted)?)))
+    let [first, _, ..] = *wanted else { return find_byte(text, wanted[0]) };
+    let last = (wanted.len() - 1).min(u8::MAX.into()) as u8;
+    match Finder::with_pair(wanted, Pair::with_indices(wanted, 0, last)?) {
+        Some(finder) if text.len() >= finder.min_haystack_len() => finder.find(text, wanted),
+        _ => text.windows(wanted.len()).position(|part| part[0] == first && part.iter().eq(wanted)),
+    }
 }
 
 const EQUALS: Entry = Entry { code: equals, pure: Some(equals as *const ()) };
@@ -157,6 +161,10 @@ fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
     const STEP: usize = 16;
     let groups = left.as_chunks::<STEP>().0.iter().zip(right.as_chunks::<STEP>().0);
     let start = STEP * groups.take_while(|(left, right)| left == right).count();
+    if let (Some(left), Some(right)) = (left[start..].first_chunk::<STEP>(), right[start..].first_chunk()) {
+        let differing = u128::from_le_bytes(*left) ^ u128::from_le_bytes(*right);
+        return Some(start + (differing.trailing_zeros() / u8::BITS) as usize);
+    }
     left[start..].iter().zip(&right[start..]).position(|(left, right)| left != right).map(|at| start + at)
 }
 

@@ -23,15 +23,22 @@ struct Run<'a> {
     kernel: &'a Kernel,
     /// By input, where it is if it is a pointer.
     pointers: Vec<Option<Reg>>,
-    /// The turn in the first lane.
+    /// How many turns are done; negated if the kernel descends, as the limit is.
     index: Reg,
     /// The last turn that a whole vector may start at.
     limit: Reg,
 }
 
 impl Run<'_> {
-    fn address(&self, Stream { pointer, offset, stored }: Stream) -> Address<Reg> {
+    /// Where the next `lanes` elements of a stream lie.
+    fn address(&self, Stream { pointer, offset, stored }: Stream, lanes: usize) -> Address<Reg> {
+        let offset = offset + if self.kernel.descends { (1 - lanes as i32) * stored.size() as i32 } else { 0 };
         Address { base: self.pointers[pointer], index: Some(self.index), shift: stored.size().ilog2() as u8, offset }
+    }
+
+    /// The first of these if the kernel ascends, and else the second.
+    fn either<T>(&self, ascending: T, descending: T) -> T {
+        if self.kernel.descends { descending } else { ascending }
     }
 }
 
@@ -71,6 +78,9 @@ impl Lowering<'_> {
         if kernel.total().is_none() {
             self.growing_vectors(&run);
         }
+        if kernel.descends {
+            self.unary(NEG.wide(true), Rm::Register(limit));
+        }
         self.whole_vectors(&run);
         self.shrinking_vectors(&run);
         if let Some(total) = kernel.total() {
@@ -93,27 +103,30 @@ impl Lowering<'_> {
         let aligned = self.new_label();
         self.alu_with(Alu::Cmp, true, Rm::Register(run.limit), (VECTORS_WORTH_ALIGNING - 1) * kernel.lanes as i32);
         self.step(Step::Jump(Some(Flag::LESS), aligned));
-        self.op(LEA, SCRATCH, Rm::Memory(run.address(leader)));
-        self.unary(NEG, Rm::Register(SCRATCH.into()));
+        self.op(LEA, SCRATCH, Rm::Memory(run.address(leader, 0)));
+        if !kernel.descends {
+            self.unary(NEG, Rm::Register(SCRATCH.into()));
+        }
         kernel.shorter_lanes().rev().for_each(|lanes| self.vector_if(run, lanes, lanes * leader.stored.size()));
         self.step(Step::Bind(aligned));
     }
 
     fn whole_vectors(&mut self, run: &Run<'_>) {
         let (again, done, compare) = (self.new_label(), self.new_label(), Alu::Cmp.opcode().wide(true));
+        let has_room = run.either(Flag::LESS_EQUAL, Flag::GREATER_EQUAL);
         self.op(compare, run.index, Rm::Register(run.limit));
-        self.step(Step::Jump(Some(Flag::GREATER), done));
+        self.step(Step::Jump(Some(has_room.negated()), done));
         self.step(Step::Bind(again));
         self.one_vector(run, run.kernel.lanes);
         self.op(compare, run.index, Rm::Register(run.limit));
-        self.step(Step::Jump(Some(Flag::LESS_EQUAL), again));
+        self.step(Step::Jump(Some(has_room), again));
         self.step(Step::Bind(done));
     }
 
     /// Does what is left, with at most one vector of each shorter size.
     fn shrinking_vectors(&mut self, run: &Run<'_>) {
-        self.copy(SCRATCH, run.limit);
-        self.op(Alu::Sub.opcode(), SCRATCH, Rm::Register(run.index));
+        self.copy(SCRATCH, run.either(run.limit, run.index));
+        self.op(Alu::Sub.opcode(), SCRATCH, Rm::Register(run.either(run.index, run.limit)));
         for lanes in run.kernel.shorter_lanes() {
             self.fold_total(run.kernel, lanes);
             self.vector_if(run, lanes, lanes);
@@ -137,14 +150,16 @@ impl Lowering<'_> {
             let operand = |side: usize| kernel.registers[line.operands[side]];
             match line.action {
                 Action::Broadcast(_) => {}
-                Action::Load(stream) | Action::Store(stream) => self.op(opcode, own, Rm::Memory(run.address(stream))),
+                Action::Load(stream) | Action::Store(stream) => {
+                    self.op(opcode, own, Rm::Memory(run.address(stream, lanes)))
+                }
                 Action::Combine(_) => self.vex(opcode, own, operand(0), vector(operand(1))),
                 Action::Accumulate(_) => self.vex(opcode, operand(0), operand(0), vector(operand(1))),
                 Action::Convert(_) if line.lane == BasicType::Int => self.op(opcode, operand(0), vector(own)),
                 Action::Convert(_) | Action::Sqrt => self.op(opcode, own, vector(operand(0))),
             }
         }
-        self.alu_with(Alu::Add, true, Rm::Register(run.index), lanes as i32);
+        self.alu_with(run.either(Alu::Add, Alu::Sub), true, Rm::Register(run.index), lanes as i32);
     }
 
     /// Combines the two halves of the kernel's total, if it has one, which leaves this many lanes.

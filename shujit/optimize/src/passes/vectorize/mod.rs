@@ -11,15 +11,15 @@ mod translate;
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 
 use self::translate::{Translation, Translator};
-use super::counted::{Counted, Region};
+use super::counted::{Counted, Region, advance};
 use crate::build::{Builder, Path};
-use crate::ir::{Access, Combine, Cond, Graph, Isa, Loop, Op, Order, Type, Value};
+use crate::ir::{Access, Combine, Graph, Isa, Loop, Op, Order, Type, Value};
 
 /// A loop that usually makes fewer turns stays scalar.
 const FEWEST_USUAL_TURNS: f32 = 10.0;
 const MOST_NODES: usize = 96;
 
-/// A loop of one block that counts up by one, and can only end at its test.
+/// A loop of one block that counts by a constant, and can only end at its test.
 struct Candidate<'a> {
     region: Region<'a>,
     counted: Counted,
@@ -46,7 +46,7 @@ pub fn vectorize(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop, isa: 
 
 impl<'a> Candidate<'a> {
     fn of(graph: &Graph, region: Region<'a>) -> Option<Self> {
-        let counted = region.counted(graph).filter(|counted| graph.integer(counted.stride) == Some(1))?;
+        let counted = region.counted(graph).filter(|counted| graph.integer(counted.stride).is_some())?;
         let header = &graph[region.cycle.header];
         // The exit's share is measured even where the loop's own frequency is guessed.
         let exits = header.successors.iter().filter(|&&block| !region.order.contains(region.cycle, block));
@@ -86,11 +86,10 @@ impl<'a> Candidate<'a> {
     /// Adds the node, and lets the loop start after the turns that it does.
     fn insert(&self, build: &mut Builder<'_, '_>, translation: Translation) -> Option<()> {
         let Translation { kernel, mut inputs, fixed_loads, reduction } = translation;
-        let (bound, first) = (self.counted.bound(build), build.convert(BasicType::Long, self.counted.first));
-        let wanted = build.binary(BinaryOp::Sub, bound, first);
+        let wanted = self.counted.further_turns(build);
         let hazards = overlap::hazards(build, &kernel, &inputs, &fixed_loads, wanted)?;
-        let (none, is_single) = (build.integer(Kind::Long, 0), build.test_with(Cond::Lt, wanted, 0));
-        let turns = hazards.into_iter().chain([is_single]).fold(wanted, |turns, test| build.select(test, none, turns));
+        let none = build.integer(Kind::Long, 0);
+        let turns = hazards.into_iter().fold(wanted, |turns, test| build.select(test, none, turns));
         let turns = build.binary_with(BinaryOp::And, turns, -(kernel.fewest_lanes() as i64));
         if build.type_of(turns).fits(Type::range(0, FEWEST_USUAL_TURNS as i64)) {
             return None;
@@ -112,10 +111,4 @@ impl<'a> Candidate<'a> {
         }
         Some(())
     }
-}
-
-/// Combines the value that a phi starts with and `amount`.
-fn advance(build: &mut Builder<'_, '_>, phi: Value, op: BinaryOp, amount: Value) {
-    let first = build.graph.resolved(build.graph.inputs(phi)[0]);
-    build.graph.inputs_mut(phi)[0] = build.binary(op, first, amount);
 }

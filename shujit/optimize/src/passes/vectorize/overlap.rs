@@ -30,10 +30,12 @@ pub fn hazards(
     let (accesses, mut tests): (Vec<(Stream, bool)>, Vec<Test>) = (accesses.collect(), Vec::new());
     for (position, &(stream, is_store)) in accesses.iter().enumerate() {
         let (size, place) = (stream.stored.size() as i64, Place::elements(stream.stored));
-        // Whether `address + offset` is within `bytes` from the stream's start.
-        let mut add_test = |build: &mut Builder<'_, '_>, address: Value, offset: i32, bytes: Value| {
-            let apart = build.binary(BinaryOp::Sub, address, inputs[stream.pointer]);
-            let apart = build.binary_with(BinaryOp::Add, apart, (offset - stream.offset).into());
+        // Whether a place is ahead of the stream's start by at least `least` bytes, and by fewer than `bytes` more.
+        let mut add_test = |build: &mut Builder<'_, '_>, place: (Value, i32), least: i32, bytes: Value| {
+            let start = (inputs[stream.pointer], stream.offset);
+            let [low, high] = if kernel.descends { [place, start] } else { [start, place] };
+            let apart = build.binary(BinaryOp::Sub, high.0, low.0);
+            let apart = build.binary_with(BinaryOp::Add, apart, (high.1 - low.1 - least).into());
             let test = Test::new(Cond::Below, apart, bytes);
             match build.simplify(test) {
                 Err(true) => return None,
@@ -45,12 +47,12 @@ pub fn hazards(
         for &(later, is_later_store) in &accesses[position + 1..] {
             if Place::elements(later.stored) == place && (is_store || is_later_store) {
                 let bytes = build.integer(Kind::Long, kernel.lanes as i64 * size - 1);
-                add_test(build, inputs[later.pointer], later.offset - 1, bytes)?;
+                add_test(build, (inputs[later.pointer], later.offset), 1, bytes)?;
             }
         }
         for fixed in fixed_loads.iter().filter(|fixed| is_store && Place::elements(fixed.stored) == place) {
             let bytes = build.binary_with(BinaryOp::Mul, turns, size);
-            add_test(build, fixed.address, 0, bytes)?;
+            add_test(build, (fixed.address, 0), 0, bytes)?;
         }
     }
     Some(tests)

@@ -36,6 +36,8 @@ pub struct Translator<'b, 'a, 't> {
     candidate: &'b Candidate<'b>,
     /// The lanes for ints, if only their low bits are computed.
     narrow: Option<BasicType>,
+    /// By how many elements each stream moves in a turn, once one has been met.
+    slope: Option<i64>,
     lines: Vec<Line>,
     /// The line of each value that has one.
     known: Vec<(Value, usize)>,
@@ -47,7 +49,7 @@ pub struct Translator<'b, 'a, 't> {
 impl<'b, 'a, 't> Translator<'b, 'a, 't> {
     pub(super) fn new(build: &'b mut Builder<'a, 't>, candidate: &'b Candidate<'b>, narrow: Option<BasicType>) -> Self {
         let (lines, known, inputs, pointers, fixed_loads) = Default::default();
-        Self { build, candidate, narrow, lines, known, inputs, pointers, fixed_loads }
+        Self { build, candidate, narrow, slope: None, lines, known, inputs, pointers, fixed_loads }
     }
 
     /// `None` if some node has no vector form.
@@ -57,7 +59,8 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
             Some(phi) => Some(self.reduce(phi)?),
             None => None,
         };
-        let kernel = Kernel::new(isa, self.lines).filter(|_| (1..=MOST_POINTERS).contains(&self.pointers.len()))?;
+        let kernel = Kernel::new(isa, self.lines, self.slope == Some(-1))
+            .filter(|_| (1..=MOST_POINTERS).contains(&self.pointers.len()))?;
         Some(Translation { kernel, inputs: self.inputs, fixed_loads: self.fixed_loads, reduction })
     }
 
@@ -111,11 +114,12 @@ impl<'b, 'a, 't> Translator<'b, 'a, 't> {
                 let value = self.build.load(access, array, index);
                 self.line_of(value)?
             }
-            1 if is_load => {
+            slope if *self.slope.get_or_insert(slope) != slope => return None,
+            1 | -1 if is_load => {
                 let stream = self.stream(array, index, access);
                 self.push(Action::Load(stream), self.lane_of(node)?, &[])
             }
-            1 => {
+            1 | -1 => {
                 let [_, _, value] = self.operands(node);
                 let value = self.without_narrowing(value, access.stored);
                 let (line, stream) = (self.line_of(value)?, self.stream(array, index, access));
