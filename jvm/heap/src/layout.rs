@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! 1 GB         2 GB                           31 GB                        32 GB
-//! | cards | .. | old ->        <- large objects | survivor | eden | survivor |
+//! | cards | .. | old ->        <- large objects | survivor | eden | survivor | side tables
 //! ```
 
 pub(crate) const KB: usize = 1 << 10;

@@ -1,9 +1,11 @@
 //! A precise generational garbage collector. It knows shapes, not classes; `docs/heap.md` describes it.
 //!
-//! From the bottom up: `layout`, `shape` and `object` say what objects look like; `table` holds what is
+//! From the bottom up: `layout`, `shape` and `object` say what objects look like; `addresses` reserves; `table` holds what is
 //! known about addresses; `space` allocates; `collect` reclaims; `policy` sizes; `heap` ties them together.
 
+mod addresses;
 mod collect;
+mod config;
 mod heap;
 pub mod layout;
 mod memory;
@@ -16,7 +18,8 @@ mod table;
 mod tlab;
 
 pub use collect::references::ReferenceFields;
-pub use heap::{Config, Counts, Heap, Outcome, Request, Usage};
+pub use config::Config;
+pub use heap::{Counts, Heap, Outcome, Request, Usage};
 pub use layout::array_base;
 pub use object::{Ref, Slot};
 pub use roots::Roots;

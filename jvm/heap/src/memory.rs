@@ -1,10 +1,12 @@
 //! Address space from the kernel. A page costs nothing until it is touched.
 
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::io;
 use std::ops::Range;
 
 use crate::layout::{KB, MB};
 
+pub const CACHE_LINE: usize = 64;
 pub const PAGE: usize = 4 * KB;
 pub const HUGE_PAGE: usize = 2 * MB;
 
@@ -39,12 +41,10 @@ impl Reservation {
         self.0.start
     }
 
-    /// Gives back the pages that overlap these offsets. They read as zero afterwards.
-    pub fn discard(&mut self, offsets: Range<usize>) {
-        assert!(offsets.end <= self.0.len());
-        let pages = offsets.start / PAGE * PAGE..offsets.end.next_multiple_of(PAGE);
+    /// Gives back the pages after the first `kept_bytes`. They read as zero afterwards.
+    pub fn discard(&mut self, kept_bytes: usize) {
         // SAFETY: the pages are ours, and not borrowed.
-        unsafe { release(self.0.start + pages.start..self.0.start + pages.end) };
+        unsafe { release(self.0.start + kept_bytes.next_multiple_of(PAGE)..self.0.end) };
     }
 }
 
@@ -60,9 +60,23 @@ pub fn prefer_huge_pages(range: Range<usize>) {
     advise(range, libc::MADV_HUGEPAGE);
 }
 
-fn advise(range: Range<usize>, page_size_advice: i32) {
-    // SAFETY: this advice changes no contents. A kernel without huge pages refuses it, harmlessly.
-    unsafe { libc::madvise(range.start as _, range.len(), page_size_advice) };
+/// Has small pages made ready. One call for a batch of them is quicker than their faults.
+pub fn populate(pages: Range<usize>) {
+    if !pages.is_empty() {
+        advise(pages, libc::MADV_POPULATE_WRITE);
+    }
+}
+
+fn advise(range: Range<usize>, hint: i32) {
+    // SAFETY: these hints change no contents. A kernel that lacks one refuses it, harmlessly.
+    unsafe { libc::madvise(range.start as _, range.len(), hint) };
+}
+
+/// Has the memory at `address` brought into the cache.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    // SAFETY: a prefetch cannot fault, and every x86-64 processor has it.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
 }
 
 /// Gives whole pages back to the kernel. They read as zero afterwards.

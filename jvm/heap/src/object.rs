@@ -140,6 +140,11 @@ impl Object {
         if shape.kind.is_array() { shape.array_bytes(self.length()) } else { shape.size as usize }
     }
 
+    /// Its addresses.
+    pub fn extent(self) -> Range<usize> {
+        self.0..self.0 + self.size()
+    }
+
     #[inline]
     pub fn age(self) -> u32 {
         (self.field(MARK_OFFSET as u32).load(Relaxed) & AGE_MASK) >> AGE_SHIFT

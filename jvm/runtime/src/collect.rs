@@ -8,15 +8,18 @@ use jvm_heap::{Outcome, OwnerId, Request, Roots, Slot};
 
 use crate::classes::forget_constraints;
 use crate::console;
+use crate::exceptions::OUT_OF_MEMORY;
 use crate::frames::{code_of, forget_reference_maps};
 use crate::meta::{Class, Owner, globals};
-use crate::object::Obj;
+use crate::object::{Obj, Result};
 use crate::statistics::{Footprint, record_collection};
 use crate::threads::{STRONG_GLOBALS, Thread, WEAK_GLOBALS, World};
 use crate::vm::vm;
 
 /// Unloadable classes may take this much metadata before the first collection on their account.
 const METADATA_ALLOWANCE: usize = 32 << 20;
+/// This much does not count towards `-XX:MaxMetaspaceSize`, as HotSpot's archive of shared classes does not.
+const LIBRARY_METADATA: usize = 16 << 20;
 
 static METADATA_TRIGGER: AtomicUsize = AtomicUsize::new(METADATA_ALLOWANCE);
 static PENDING_REFERENCES: (Mutex<()>, Condvar) = (Mutex::new(()), Condvar::new());
@@ -129,7 +132,7 @@ impl Thread {
             let attempts = [(false, false), (true, false), (true, true)];
             allocate().or_else(|| {
                 attempts.into_iter().find_map(|(full, clear_soft)| {
-                    world.collect(Request { full, clear_soft, needed_bytes: bytes });
+                    world.collect(Request { full, clear_soft, needed_bytes: bytes, ..Request::default() });
                     allocate()
                 })
             })
@@ -143,17 +146,44 @@ impl Thread {
         }
     }
 
+    /// Sees to it that `bytes` of metadata are free, by unloading if need be. The JDK's classes may pass the user's limit.
+    pub(crate) fn make_metadata_room(&mut self, bytes: usize, is_for_library: bool) -> Result<()> {
+        let limit = if is_for_library { usize::MAX } else { vm().config.max_metadata.saturating_add(LIBRARY_METADATA) };
+        let has_room = || globals().metadata_room() >= bytes && globals().metadata_used() < limit;
+        if !has_room() {
+            self.stop_world(|world| world.collect(Request { clear_soft: true, ..Request::default() }));
+            globals().reclaim_metadata();
+        }
+        if has_room() { Ok(()) } else { Err(self.throw(&OUT_OF_MEMORY, "Metaspace")) }
+    }
+
     /// Waits until there have been more than `seen` collections, and returns how many. Weak roots are then cleared.
     pub fn await_collection(&mut self, seen: u64) -> u64 {
         let (count, changed) = &COLLECTIONS;
         self.blocking(|| *changed.wait_while(count.lock().unwrap(), |count| *count <= seen).unwrap())
     }
 
-    /// Waits until the collector has cleared a reference.
+    /// Waits until the collector has cleared a reference. Meanwhile it tidies the heap when that is due, which
+    /// saves having a thread for that.
     pub fn await_pending_references(&mut self) {
         let (lock, changed) = &PENDING_REFERENCES;
-        self.blocking(|| drop(changed.wait_while(lock.lock().unwrap(), |()| !has_pending_references())));
+        while !has_pending_references() {
+            let wait = vm().heap.time_until_tidying();
+            if wait.is_zero() {
+                self.stop_world(|world| world.collect(Request { is_tidying: true, ..Request::default() }));
+                self.blocking(trim_native_heap);
+            } else {
+                let is_empty = |(): &mut ()| !has_pending_references();
+                self.blocking(|| drop(changed.wait_timeout_while(lock.lock().unwrap(), wait, is_empty)));
+            }
+        }
     }
+}
+
+/// Gives the C allocator's free memory back to the kernel.
+pub fn trim_native_heap() {
+    // SAFETY: it touches only memory that is free.
+    unsafe { libc::malloc_trim(0) };
 }
 
 /// Whether the collector has cleared references that the library has not taken.

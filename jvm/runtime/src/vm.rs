@@ -18,6 +18,14 @@ pub struct Config {
     pub max_heap: usize,
     /// `-Xms`, or 0.
     pub initial_heap: usize,
+    /// `-Xmn`, or 0.
+    pub young_heap: usize,
+    /// `-XX:ParallelGCThreads`, or 0.
+    pub collector_threads: usize,
+    /// Whether the process may have only so much address space.
+    pub has_few_addresses: bool,
+    /// `-XX:MaxMetaspaceSize`.
+    pub max_metadata: usize,
     /// `-Xss`.
     pub stack_size: usize,
     /// Collect and verify the heap after this many allocations; 0 for never.
@@ -46,6 +54,10 @@ impl Config {
         Self {
             max_heap,
             initial_heap: 0,
+            young_heap: 0,
+            collector_threads: 0,
+            has_few_addresses: false,
+            max_metadata: usize::MAX,
             stack_size: 1 << 20,
             stress_gc: 0,
             java_release,
@@ -104,8 +116,14 @@ impl Vm {
         let started = Instant::now();
         // Asking is quick only now, before any thread has started.
         crate::threads::can_fence_all_threads();
-        let (max_bytes, initial_bytes) = (config.max_heap, config.initial_heap);
-        let heap = Heap::new(jvm_heap::Config { max_bytes, initial_bytes, verify: config.stress_gc != 0 })?;
+        let heap = Heap::new(jvm_heap::Config {
+            initial_bytes: config.initial_heap,
+            young_bytes: config.young_heap,
+            max_threads: config.collector_threads,
+            saves_addresses: config.has_few_addresses,
+            verify: config.stress_gc != 0,
+            ..jvm_heap::Config::new(config.max_heap)
+        })?;
         map_metadata()?;
         jvm_abi::install_stubs(crate::invoke::enter_from_compiled)?;
         let compile_threshold = compiler.map(Compiler::threshold);

@@ -14,9 +14,6 @@ use crate::engine::{ENGINES, Engine};
 use crate::options::{Action, Options, Program, Verification};
 use crate::{api_jar, launcher_helper, main_jar, stats};
 
-/// The share of the machine's memory that the heap may take, as for `java`.
-const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
-
 /// Boots a VM on `jdk`, does what `options.action` asks, and ends the process.
 pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
     if options.logs_code {
@@ -56,11 +53,15 @@ fn interpreter(options: &Options) -> &'static dyn Interpreter {
 fn runtime_config(jdk: &JdkHome, options: &Options) -> Config {
     let memory = &options.memory;
     let initial_heap = memory.initial_heap.unwrap_or(0) as usize;
-    let share = memory.max_ram_percentage.unwrap_or(DEFAULT_RAM_PERCENTAGE) / 100.0;
-    let default_heap = || initial_heap.max((machine::memory_size() as f64 * share) as usize);
+    let default_heap =
+        || initial_heap.max(machine::default_heap(memory.max_ram.map(|size| size as usize), memory.max_ram_percentage));
     let defaults = Config::new(jdk.feature() as u16, memory.max_heap.map_or_else(default_heap, |size| size as usize));
     Config {
         initial_heap,
+        young_heap: memory.young_heap.unwrap_or(0) as usize,
+        collector_threads: memory.collector_threads,
+        has_few_addresses: machine::address_limit().is_some(),
+        max_metadata: memory.max_metadata.map_or(defaults.max_metadata, |size| size as usize),
         stack_size: memory.thread_stack.map_or(defaults.stack_size, |size| size as usize),
         stress_gc: options.stress_gc.map_or(0, |period| period.get().try_into().unwrap_or(u32::MAX)),
         allows_preview: options.enable_preview,

@@ -119,7 +119,14 @@ pub enum Stream {
 pub struct Memory {
     pub max_heap: Option<u64>,
     pub initial_heap: Option<u64>,
+    pub young_heap: Option<u64>,
     pub thread_stack: Option<u64>,
+    /// `-XX:MaxRAM`: what to take for the machine's memory.
+    pub max_ram: Option<u64>,
+    pub max_metadata: Option<u64>,
+    pub max_code: Option<u64>,
+    /// `-XX:ParallelGCThreads`, or 0.
+    pub collector_threads: usize,
     /// `-XX:MaxRAMPercentage`: the share of the machine's memory that is the heap's limit without `max_heap`.
     pub max_ram_percentage: Option<f64>,
 }

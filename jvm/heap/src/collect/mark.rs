@@ -1,31 +1,27 @@
 //! The first half of a full collection: finds the live objects and owners.
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::crew::{Crew, Pool};
 use super::references::{self, Discovered, Tracer};
-use crate::layout::LARGE_OBJECT_BYTES;
+use crate::layout::{HEADER_BYTES, LARGE_OBJECT_BYTES};
+use crate::memory::prefetch;
 use crate::object::{Object, Ref, Slot};
 use crate::roots::Roots;
 use crate::shape::{OwnerId, PERMANENT_OWNER, ShapeKind};
 use crate::table::marks::Marks;
 
-/// Long arrays are scanned this many elements at a time, which keeps the stack short.
+/// Long arrays are scanned at most this many elements at a time, which keeps the stack short.
 const ARRAY_STEP: usize = 512;
 /// How many objects are on their way from memory while one is scanned.
-const PREFETCH_DEPTH: usize = 8;
+const PREFETCH_DEPTH: usize = 16;
+/// After each so many objects, a thread sees whether it should share its work.
+const TURN_OBJECTS: usize = 4096;
 
 /// Marks all that is live, settles references and weak roots, and has dead owners unloaded.
 /// Returns how many references became pending.
-pub fn mark_live(marks: &mut Marks, discovered: Discovered, roots: &mut dyn Roots) -> usize {
-    let mut marker = Marker {
-        marks,
-        unscanned: Vec::new(),
-        unscanned_elements: Vec::new(),
-        live_owners: Vec::new(),
-        unscanned_owners: Vec::new(),
-        discovered,
-    };
+pub fn mark_live(marks: &Marks, crew: Crew, discovered: Discovered, roots: &mut dyn Roots) -> usize {
+    let mut marker = Marker::new(marks, crew, Vec::new(), discovered);
     marker.reach(roots.pending_references());
     roots.strong(&mut |slots| marker.reach_all(slots));
     roots.active_owners(&mut |owner| marker.reach_owner(owner));
@@ -38,22 +34,44 @@ pub fn mark_live(marks: &mut Marks, discovered: Discovered, roots: &mut dyn Root
     notified
 }
 
+/// What has been reached, but perhaps not marked.
+#[derive(Default)]
+struct Unscanned {
+    objects: Vec<Ref>,
+    elements: Vec<&'static [Slot]>,
+}
+
+impl Unscanned {
+    fn is_empty(&self) -> bool {
+        self.objects.is_empty() && self.elements.is_empty()
+    }
+
+    /// Takes the older half, which is likely to lead to more.
+    fn split(&mut self) -> Self {
+        let objects = self.objects.drain(..self.objects.len() / 2).collect();
+        Self { objects, elements: self.elements.drain(..self.elements.len().div_ceil(2)).collect() }
+    }
+}
+
 struct Marker<'a> {
-    marks: &'a mut Marks,
-    /// Objects whose first word alone is marked so far.
-    unscanned: Vec<Ref>,
-    unscanned_elements: Vec<&'static [Slot]>,
+    marks: &'a Marks,
+    crew: Crew,
+    unscanned: Unscanned,
     live_owners: Vec<bool>,
     unscanned_owners: Vec<OwnerId>,
     discovered: Discovered,
 }
 
-impl Marker<'_> {
+impl<'a> Marker<'a> {
+    fn new(marks: &'a Marks, crew: Crew, live_owners: Vec<bool>, discovered: Discovered) -> Self {
+        Self { marks, crew, unscanned: Unscanned::default(), live_owners, unscanned_owners: Vec::new(), discovered }
+    }
+
     #[inline(always)]
     fn reach(&mut self, slot: &Slot) {
         let value = Ref::load(slot);
-        if !value.is_null() && self.marks.mark(value) {
-            self.unscanned.push(value);
+        if !value.is_null() && !self.marks.is_marked(value) {
+            self.unscanned.objects.push(value);
         }
     }
 
@@ -83,44 +101,73 @@ impl Marker<'_> {
     /// Marks everything reachable from what has been reached.
     fn trace(&mut self, roots: &mut dyn Roots) {
         loop {
-            self.scan_objects();
-            if let Some(elements) = self.unscanned_elements.pop() {
-                self.scan_elements(elements);
-            } else if let Some(owner) = self.unscanned_owners.pop() {
+            self.take_turn::<false>();
+            if self.unscanned.is_empty() {
+                let Some(owner) = self.unscanned_owners.pop() else { return };
                 roots.owner(owner, &mut |slots| self.reach_all(slots));
+            } else if self.crew.has_helpers() {
+                self.scan_with_crew();
+            }
+        }
+    }
+
+    /// Scans all that is unscanned. The owners that are found on the way are left for `trace`.
+    fn scan_with_crew(&mut self) {
+        let pool = Pool::new(std::mem::take(&mut self.unscanned));
+        let members = self.crew.run(|| {
+            let mut member = Self::new(self.marks, self.crew, self.live_owners.clone(), self.discovered.fork());
+            pool.drain(|task| {
+                member.unscanned = task;
+                while !member.unscanned.is_empty() {
+                    member.take_turn::<true>();
+                    if pool.is_wanted() {
+                        let half = member.unscanned.split();
+                        if !half.is_empty() {
+                            pool.give(half);
+                        }
+                    }
+                }
+            });
+            member
+        });
+        for member in members {
+            member.unscanned_owners.into_iter().for_each(|owner| self.reach_owner(owner));
+            self.discovered.join(member.discovered);
+        }
+    }
+
+    /// Scans some objects. They wait in a short queue after leaving the stack, to hide their cache misses.
+    fn take_turn<const IS_SHARED: bool>(&mut self) {
+        let mut queue = [Ref::NULL; PREFETCH_DEPTH];
+        let (mut entered, mut left) = (0, 0);
+        loop {
+            while entered < (left + PREFETCH_DEPTH).min(TURN_OBJECTS)
+                && let Some(object) = self.unscanned.objects.pop()
+            {
+                prefetch(object.address());
+                queue[entered % PREFETCH_DEPTH] = object;
+                entered += 1;
+            }
+            if entered > left {
+                // SAFETY: the reference came from a root or from a live object.
+                self.scan(unsafe { Object::at(queue[left % PREFETCH_DEPTH].address()) }, IS_SHARED);
+                left += 1;
+            } else if entered < TURN_OBJECTS
+                && let Some(elements) = self.unscanned.elements.pop()
+            {
+                self.scan_elements(elements);
             } else {
                 return;
             }
         }
     }
 
-    /// Empties the stack. Objects wait in a short queue after leaving it, to hide their cache misses.
-    fn scan_objects(&mut self) {
-        let mut queue = [Ref::NULL; PREFETCH_DEPTH];
-        let (mut entered, mut left) = (0, 0);
-        loop {
-            while entered - left < PREFETCH_DEPTH
-                && let Some(object) = self.unscanned.pop()
-            {
-                // SAFETY: a prefetch cannot fault, and every x86-64 processor has it.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(object.address() as *const i8) };
-                queue[entered % PREFETCH_DEPTH] = object;
-                entered += 1;
-            }
-            if entered == left {
-                return;
-            }
-            // SAFETY: the reference came from a root or from a live object.
-            self.scan(unsafe { Object::at(queue[left % PREFETCH_DEPTH].address()) });
-            left += 1;
-        }
-    }
-
     #[inline(always)]
-    fn scan(&mut self, object: Object) {
+    fn scan(&mut self, object: Object, is_shared: bool) {
         let (shape, bytes) = (object.shape(), object.size());
-        if bytes < LARGE_OBJECT_BYTES {
-            self.marks.mark_extent(object.reference(), bytes);
+        let marked_bytes = if bytes < LARGE_OBJECT_BYTES { bytes } else { HEADER_BYTES };
+        if !self.marks.mark(object.reference(), marked_bytes, is_shared) {
+            return;
         }
         self.reach_owner(shape.owner);
         for &offset in shape.references {
@@ -138,12 +185,14 @@ impl Marker<'_> {
         }
     }
 
-    fn scan_elements(&mut self, elements: &'static [Slot]) {
-        let (now, later) = elements.split_at(elements.len().min(ARRAY_STEP));
-        if !later.is_empty() {
-            self.unscanned_elements.push(later);
+    /// Leaves a long array in halves, so that other threads can take one.
+    fn scan_elements(&mut self, mut elements: &'static [Slot]) {
+        while elements.len() > ARRAY_STEP {
+            let (now, later) = elements.split_at(elements.len() / 2);
+            self.unscanned.elements.push(later);
+            elements = now;
         }
-        self.reach_all(now);
+        self.reach_all(elements);
     }
 }
 

@@ -49,6 +49,18 @@ impl Discovered {
         Self { fields, soft_policy, soft_and_weak: Vec::new(), finals: Vec::new(), phantoms: Vec::new() }
     }
 
+    /// An empty one with the same rules, for a helper.
+    pub fn fork(&self) -> Self {
+        Self::new(self.fields, self.soft_policy)
+    }
+
+    /// Takes over what a helper has discovered.
+    pub fn join(&mut self, other: Self) {
+        self.soft_and_weak.extend(other.soft_and_weak);
+        self.finals.extend(other.finals);
+        self.phantoms.extend(other.phantoms);
+    }
+
     /// Takes charge of a reference with a referent, or returns false if that is to be traced as strong.
     #[inline(never)]
     pub fn defer(&mut self, reference: Object) -> bool {

@@ -9,6 +9,7 @@ use super::Block;
 use crate::layout::YOUNG_START;
 use crate::memory::{self, HUGE_PAGE, PAGE};
 use crate::object::Object;
+use crate::shape::ShapeKind;
 use crate::table::cards;
 
 /// A large object is old once it has survived this many minor collections.
@@ -100,6 +101,15 @@ impl LargeSpace {
     /// The pages of each old object.
     pub fn old_objects(&self) -> &[Range<usize>] {
         &self.old
+    }
+
+    /// The old objects that may hold references, each with a part of it that is short enough for one task.
+    pub fn old_windows(&self) -> impl Iterator<Item = (Object, Range<usize>)> {
+        // SAFETY: a large object that has become old has its header.
+        let objects = self.old.iter().map(|pages| unsafe { Object::at(pages.start) });
+        objects
+            .filter(|object| object.shape().kind != ShapeKind::PrimitiveArray)
+            .flat_map(|object| cards::windows(object.extent()).map(move |window| (object, window)))
     }
 
     /// The pages of each young object.

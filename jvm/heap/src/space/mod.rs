@@ -8,21 +8,16 @@ use std::ops::Range;
 
 use self::area::Area;
 use self::large::LargeSpace;
-use crate::layout::{HEAP_END, HEAP_START, MB, YOUNG_START};
+use crate::addresses::{Addresses, EDEN_BASE, GAP_BYTES, SURVIVOR_BASES};
+use crate::layout::{HEAP_END, HEAP_START, KB, YOUNG_START};
 use crate::memory::{self, HUGE_PAGE, Reservation};
 use crate::object::Object;
 use crate::table::cards;
 use crate::table::starts::ObjectStarts;
 
-/// The most that eden grows to.
-pub const MAX_EDEN_BYTES: usize = 256 * MB;
-/// Eden lies between the survivor areas, so that it forms one range with either.
-const EDEN_BASE: usize = YOUNG_START + MAX_EDEN_BYTES;
-const SURVIVOR_BASES: [usize; 2] = [YOUNG_START, EDEN_BASE + 2 * MAX_EDEN_BYTES];
-/// The gap between the old space and the large objects: trimming and copying both overshoot a little.
-const GAP_BYTES: usize = 2 * HUGE_PAGE;
-/// The most that the old and large-object spaces hold between them.
-pub const MAX_HEAP_BYTES: usize = YOUNG_START - HEAP_START - GAP_BYTES;
+/// Until the first collection, eden takes its memory in batches of small pages: many commands need little of it.
+const FIRST_PAGES: Range<usize> = EDEN_BASE..EDEN_BASE + HUGE_PAGE;
+const PAGE_BATCH_BYTES: usize = 64 * KB;
 
 /// Newly allocated memory, which its thread zeroes after letting go of the heap's lock.
 pub struct Block {
@@ -48,24 +43,29 @@ pub struct Spaces {
     pub survivors: Area,
     /// Where the next one will put what it keeps young.
     pub next_survivors: Area,
-    _reservations: [Reservation; 2],
+    lowest_large: usize,
+    has_first_pages: bool,
+    _memory: (Vec<Reservation>, Reservation),
 }
 
 impl Spaces {
-    pub fn new() -> io::Result<Self> {
-        let reservations = [Reservation::at(HEAP_START..HEAP_END)?, cards::reserve()?];
+    pub fn new(addresses: &Addresses) -> io::Result<Self> {
+        let reservations = (addresses.reserve(0, 1)?, cards::reserve()?);
         // The large-object space and the survivor areas often hold little, so they begin with small pages.
         memory::prefer_huge_pages(HEAP_START..YOUNG_START - HUGE_PAGE);
-        memory::prefer_huge_pages(SURVIVOR_BASES[0] + HUGE_PAGE..SURVIVOR_BASES[1]);
+        memory::prefer_huge_pages(SURVIVOR_BASES[0] + HUGE_PAGE..EDEN_BASE);
+        memory::prefer_huge_pages(FIRST_PAGES.end..SURVIVOR_BASES[1]);
         memory::prefer_huge_pages(SURVIVOR_BASES[1] + HUGE_PAGE..HEAP_END);
         Ok(Self {
             old: Area::new(HEAP_START),
-            old_starts: ObjectStarts::new()?,
+            old_starts: ObjectStarts::new(addresses)?,
             large: LargeSpace::new(),
             eden: Area::new(EDEN_BASE),
             survivors: Area::new(SURVIVOR_BASES[0]),
             next_survivors: Area::new(SURVIVOR_BASES[1]),
-            _reservations: reservations,
+            lowest_large: addresses.lowest_large,
+            has_first_pages: true,
+            _memory: reservations,
         })
     }
 
@@ -92,19 +92,37 @@ impl Spaces {
         self.old.touched_end().max(self.old.top + self.survivors.used() + self.eden.used()) + GAP_BYTES
     }
 
+    /// The addresses that are left between the old space and the large objects.
+    pub fn spare_addresses(&self) -> usize {
+        self.large.floor().saturating_sub(self.old_reach())
+    }
+
     /// Takes up to `bytes.end` from eden, or nothing if there is no room for `bytes.start`.
     pub fn allocate_small(&mut self, bytes: Range<usize>) -> Option<Block> {
-        let taken = bytes.end.min(self.large.floor().saturating_sub(self.old_reach()));
+        let taken = bytes.end.min(self.spare_addresses());
         (taken >= bytes.start).then(|| {
             let block = Block { memory: self.eden.top..self.eden.top + taken, stale_end: self.eden.touched_end() };
             self.eden.top += taken;
+            if self.has_first_pages {
+                let batch_end = |address: usize| address.next_multiple_of(PAGE_BATCH_BYTES).min(FIRST_PAGES.end);
+                memory::populate(batch_end(block.memory.start)..batch_end(block.memory.end));
+            }
             block
         })
     }
 
     /// Takes `bytes`, which are whole pages, from the large-object space.
     pub fn allocate_large(&mut self, bytes: usize) -> Option<Block> {
-        self.large.allocate(bytes, self.old_reach())
+        self.large.allocate(bytes, self.old_reach().max(self.lowest_large))
+    }
+
+    /// Trades eden's small pages for a huge one. Eden is empty.
+    pub fn drop_first_pages(&mut self) {
+        if std::mem::take(&mut self.has_first_pages) {
+            // SAFETY: eden holds nothing.
+            unsafe { memory::release(FIRST_PAGES) };
+            memory::prefer_huge_pages(FIRST_PAGES);
+        }
     }
 
     /// The old objects, small and large. Some may be dead, but their references are still sound.

@@ -11,6 +11,8 @@ use crate::memory::Reservation;
 pub(crate) const CARD_BYTES: usize = 1 << CARD_SHIFT;
 const CARD_COUNT: usize = HEAP_END >> CARD_SHIFT;
 const CARD_CLEAN: u8 = 0;
+/// Memory below 2 GB that the collector may use: the cards of the table itself, which holds no slot.
+pub(crate) const SPARE_PAGE: usize = CARD_TABLE + (CARD_TABLE >> CARD_SHIFT);
 
 #[inline]
 fn table() -> &'static [AtomicU8; CARD_COUNT] {
@@ -49,6 +51,12 @@ pub(crate) fn clean(address: usize) {
     table()[address >> CARD_SHIFT].store(CARD_CLEAN, Relaxed);
 }
 
+/// Cuts `range`, which starts at a card, into parts that are short enough for one task.
+pub(crate) fn windows(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    const WINDOW_BYTES: usize = 512 * CARD_BYTES;
+    range.clone().step_by(WINDOW_BYTES).map(move |start| start..range.end.min(start + WINDOW_BYTES))
+}
+
 /// Cleans the cards of `range`, leaving untouched pages of the table untouched.
 pub(crate) fn clean_all(range: Range<usize>) {
     for_each_dirty(range, |card| clean(card.start));
@@ -60,7 +68,8 @@ pub(crate) fn for_each_dirty(range: Range<usize>, mut visit: impl FnMut(Range<us
     const GROUP: usize = 128;
     let cards = indices(range.clone());
     for first in (cards.start / GROUP * GROUP..cards.end).step_by(GROUP) {
-        // SAFETY: the group is within the table, and nobody else is running. Atomic loads would not be vectorised.
+        // SAFETY: the group is within the table, and no other thread writes the cards of `range`, which alone
+        // are used. Atomic loads would not be vectorised.
         let words = unsafe { table()[first..].as_ptr().cast::<[u64; GROUP / 8]>().read() };
         if words.iter().fold(0, |any, word| any | word) == 0 {
             continue;

@@ -5,19 +5,22 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::layout::{HEAP_END, OBJECT_ALIGNMENT};
-use crate::memory::Reservation;
-use crate::object::Ref;
+use super::{DESTINATIONS, MARK_BITS};
+use crate::addresses::Addresses;
+use crate::layout::{HEAP_START, MB, OBJECT_ALIGNMENT};
+use crate::memory::{self, Reservation};
+use crate::object::{Ref, Slot};
 
 const BLOCK_WORDS: usize = u64::BITS as usize;
 const BLOCK_BYTES: usize = BLOCK_WORDS * OBJECT_ALIGNMENT;
-const BLOCK_COUNT: usize = HEAP_END / BLOCK_BYTES;
+/// The part of the old space that is large enough for its tables to be worth huge pages.
+const DENSE: Range<usize> = HEAP_START + 256 * MB..HEAP_START + 16 * 1024 * MB;
 
 pub struct Marks {
-    bits: Reservation,
-    /// For each block, where its first marked word goes.
-    destinations: Reservation,
+    memory: Vec<Reservation>,
 }
 
 /// The block of a word, and its bit there.
@@ -31,63 +34,64 @@ fn blocks(range: &Range<usize>) -> Range<usize> {
 }
 
 impl Marks {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self {
-            bits: Reservation::anywhere(BLOCK_COUNT * size_of::<u64>())?,
-            destinations: Reservation::anywhere(BLOCK_COUNT * size_of::<Ref>())?,
-        })
+    pub fn new(addresses: &Addresses) -> io::Result<Self> {
+        let mut memory = Vec::new();
+        for (base, entry_bytes) in [(MARK_BITS, size_of::<u64>()), (DESTINATIONS, size_of::<Ref>())] {
+            let bytes_per_byte = BLOCK_BYTES / entry_bytes;
+            memory.extend(addresses.reserve(base, bytes_per_byte)?);
+            memory::prefer_huge_pages(base + DENSE.start / bytes_per_byte..base + DENSE.end / bytes_per_byte);
+        }
+        Ok(Self { memory })
     }
 
     #[inline]
-    fn tables(&self) -> (&[u64; BLOCK_COUNT], &[Ref; BLOCK_COUNT]) {
-        // SAFETY: the reservations are ours, and of these sizes.
-        unsafe { (&*(self.bits.start() as *const _), &*(self.destinations.start() as *const _)) }
+    fn bits(&self, block: usize) -> &AtomicU64 {
+        // SAFETY: the collector asks only about blocks of the heap, and those have their entries.
+        unsafe { &*(MARK_BITS as *const AtomicU64).add(block) }
     }
 
+    /// Holds where the first marked word of a block goes.
     #[inline]
-    fn tables_mut(&mut self) -> (&mut [u64; BLOCK_COUNT], &mut [Ref; BLOCK_COUNT]) {
-        // SAFETY: the reservations are ours, and of these sizes.
-        unsafe { (&mut *(self.bits.start() as *mut _), &mut *(self.destinations.start() as *mut _)) }
+    fn first_destination(&self, block: usize) -> &Slot {
+        // SAFETY: as for `bits`.
+        unsafe { &*(DESTINATIONS as *const Slot).add(block) }
     }
 
     #[inline]
     pub fn is_marked(&self, object: Ref) -> bool {
         let (block, bit) = locate(object);
-        self.tables().0[block] >> bit & 1 != 0
+        self.bits(block).load(Relaxed) >> bit & 1 != 0
     }
 
-    /// Marks an object's first word. True if it was unmarked.
-    #[inline]
-    pub fn mark(&mut self, object: Ref) -> bool {
-        let (block, bit) = locate(object);
-        let bits = &mut self.tables_mut().0[block];
-        let was_unmarked = *bits >> bit & 1 == 0;
-        *bits |= 1 << bit;
-        was_unmarked
+    /// Marks the first `bytes` of an object, unless it is marked. True if it was not. If `is_shared`, other
+    /// threads may be marking too, and only one of them gets that answer.
+    #[inline(always)]
+    pub fn mark(&self, object: Ref, bytes: usize, is_shared: bool) -> bool {
+        let add = |block: usize, bit: usize, words: usize| {
+            let (bits, added) = (self.bits(block), u64::MAX >> (BLOCK_WORDS - words.min(BLOCK_WORDS)) << bit);
+            if is_shared {
+                return bits.fetch_or(added, Relaxed);
+            }
+            let before = bits.load(Relaxed);
+            bits.store(before | added, Relaxed);
+            before
+        };
+        let ((block, bit), words) = (locate(object), bytes / OBJECT_ALIGNMENT);
+        if add(block, bit, words) >> bit & 1 != 0 {
+            return false;
+        }
+        let mut done = BLOCK_WORDS - bit;
+        while done < words {
+            add(block + (bit + done) / BLOCK_WORDS, 0, words - done);
+            done += BLOCK_WORDS;
+        }
+        true
     }
 
     /// Unmarks an object's first word. True if it was marked.
     pub fn unmark(&mut self, object: Ref) -> bool {
-        let was_marked = self.is_marked(object);
-        if was_marked {
-            let (block, bit) = locate(object);
-            self.tables_mut().0[block] &= !(1 << bit);
-        }
-        was_marked
-    }
-
-    /// Marks all the words of an object.
-    #[inline]
-    pub fn mark_extent(&mut self, object: Ref, bytes: usize) {
-        let (mut block, mut bit) = locate(object);
-        let mut words = bytes / OBJECT_ALIGNMENT;
-        let bits = self.tables_mut().0;
-        while bit + words > BLOCK_WORDS {
-            bits[block] |= u64::MAX << bit;
-            words -= BLOCK_WORDS - bit;
-            (block, bit) = (block + 1, 0);
-        }
-        bits[block] |= u64::MAX >> (BLOCK_WORDS - words) << bit;
+        let (block, bit) = locate(object);
+        self.is_marked(object) && self.bits(block).fetch_and(!(1 << bit), Relaxed) != 0
     }
 
     /// The first address in `range` whose mark is as given, or else its end.
@@ -96,7 +100,7 @@ impl Marks {
         let inversion = if marked { 0 } else { u64::MAX };
         let mut candidates = u64::MAX << locate(Ref::from_address(range.start)).1;
         for block in blocks(&range) {
-            let found = (self.tables().0[block] ^ inversion) & candidates;
+            let found = (self.bits(block).load(Relaxed) ^ inversion) & candidates;
             if found != 0 {
                 return range.end.min(block * BLOCK_BYTES + found.trailing_zeros() as usize * OBJECT_ALIGNMENT);
             }
@@ -105,28 +109,36 @@ impl Marks {
         range.end
     }
 
+    /// The runs of marked words in `range`.
+    #[inline]
+    pub fn runs(&self, mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        std::iter::from_fn(move || {
+            let start = self.find(range.clone(), true);
+            range.start = self.find(start..range.end, false);
+            (start < range.end).then_some(start..range.start)
+        })
+    }
+
     /// Plans to pack the marked words of `range` at `destination`, and returns where they will end.
     pub fn plan(&mut self, range: &Range<usize>, destination: usize) -> usize {
-        let (bits, destinations) = self.tables_mut();
         let mut next = Ref::from_address(destination);
         for block in blocks(range) {
-            destinations[block] = next;
-            next.0 += bits[block].count_ones();
+            next.store(self.first_destination(block));
+            next.0 += self.bits(block).load(Relaxed).count_ones();
         }
         next.address()
     }
 
-    /// Where the plan puts a marked object.
+    /// Where the plan puts the first marked word from `object` on.
     #[inline]
     pub fn destination(&self, object: Ref) -> Ref {
         let (block, bit) = locate(object);
-        let (bits, destinations) = self.tables();
-        Ref(destinations[block].0 + (bits[block] & ((1 << bit) - 1)).count_ones())
+        let marked_before = self.bits(block).load(Relaxed) & ((1 << bit) - 1);
+        Ref(Ref::load(self.first_destination(block)).0 + marked_before.count_ones())
     }
 
     /// Forgets all marks and plans, and gives their memory back.
     pub fn clear(&mut self) {
-        self.bits.discard(0..BLOCK_COUNT * size_of::<u64>());
-        self.destinations.discard(0..BLOCK_COUNT * size_of::<Ref>());
+        self.memory.iter_mut().for_each(|part| part.discard(0));
     }
 }

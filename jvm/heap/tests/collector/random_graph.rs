@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_heap::layout::{AGE_MASK, HASH_SHIFT, LARGE_OBJECT_BYTES, LOCK_MASK};
-use jvm_heap::{Ref, Request, Shape, ShapeKind};
+use jvm_heap::{Config, Ref, Request, Shape, ShapeKind};
 
 use crate::vm::*;
 
@@ -58,8 +58,8 @@ fn mark_for(index: usize) -> u32 {
 }
 
 impl Mutator {
-    fn new(seed: u64, max_bytes: usize, verify: bool) -> Self {
-        let mut vm = Vm::new(max_bytes, verify);
+    fn new(seed: u64, config: Config) -> Self {
+        let mut vm = Vm::with(config);
         vm.roots.weak = null_slots(WEAK_ROOTS);
         let instance = |size, references| vm.define(Shape::instance(size, references, ShapeKind::Instance, 0, 0));
         let shapes = vec![
@@ -233,8 +233,8 @@ impl Mutator {
     }
 }
 
-fn run(seed: u64, max_bytes: usize, verify: bool, steps: usize, collection_interval: usize) {
-    let mut mutator = Mutator::new(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15), max_bytes, verify);
+fn run(seed: u64, config: Config, steps: usize, collection_interval: usize) {
+    let mut mutator = Mutator::new(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15), config);
     for _ in 0..steps {
         mutator.step();
         if mutator.below(collection_interval) == 0 {
@@ -246,14 +246,24 @@ fn run(seed: u64, max_bytes: usize, verify: bool, steps: usize, collection_inter
     assert!(mutator.vm.heap.counts().minor >= 10);
 }
 
+fn config(seed: u64, max_bytes: usize) -> Config {
+    Config { verify: seed.is_multiple_of(2), saves_addresses: seed.is_multiple_of(3), ..Config::new(max_bytes) }
+}
+
+#[test]
+fn graph_survives_collections_that_threads_share() {
+    let shared = |seed| Config { max_threads: 3, bytes_per_thread: KB, ..config(seed, 64 * MB) };
+    (9..=12).for_each(|seed| run(seed, shared(seed), 60_000, 1000));
+}
+
 #[test]
 fn graph_survives_frequent_collections() {
-    (1..=4).for_each(|seed| run(seed, 64 * MB, seed % 2 == 0, 10_000, 50));
+    (1..=4).for_each(|seed| run(seed, config(seed, 64 * MB), 10_000, 50));
 }
 
 #[test]
 fn graph_survives_collections_that_allocation_causes() {
-    (5..=8).for_each(|seed| run(seed, 12 * MB, seed % 2 == 0, 200_000, 100_000));
+    (5..=8).for_each(|seed| run(seed, config(seed, 12 * MB), 200_000, 100_000));
 }
 
 #[test]

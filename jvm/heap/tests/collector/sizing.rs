@@ -1,7 +1,7 @@
 //! The limit, running out, and giving memory back.
 
 use jvm_heap::layout::{HEAP_END, HEAP_START, YOUNG_START};
-use jvm_heap::{Config, Heap, Ref};
+use jvm_heap::{Config, Heap, Ref, Request};
 
 use crate::vm::*;
 
@@ -74,7 +74,7 @@ fn impossible_requests_fail_and_leave_the_heap_usable() {
     assert!(vm.heap.usage().max < HEAP_END - HEAP_START);
     assert_eq!(vm.try_make(vm.bytes, HEAP_END), None);
     assert_eq!(id(vm.make(vm.node, 7)), 7);
-    let error = Heap::new(Config { max_bytes: MB, initial_bytes: 0, verify: false }).err().unwrap();
+    let error = Heap::new(Config::new(MB)).err().unwrap();
     assert!(error.to_string().contains("address space for the heap"));
 }
 
@@ -99,4 +99,23 @@ fn memory_is_touched_late_and_given_back() {
     vm.set_root(0, Ref::NULL);
     vm.collect(FULL);
     assert_eq!(resident(), 0);
+}
+
+#[test]
+fn tidying_gives_back_the_nursery_too() {
+    let mut vm = Vm::new(64 * MB, false);
+    fill(&mut vm, &[100]);
+    vm.set_root(0, Ref::NULL);
+    vm.collect(Request { is_tidying: true, ..MINOR });
+    assert_eq!(resident_bytes(HEAP_START, 64 * MB) + resident_bytes(YOUNG_START, HEAP_END - YOUNG_START), 0);
+}
+
+#[test]
+fn a_heap_with_few_addresses_fills_up_all_the_same() {
+    const MAX: usize = 24 * MB;
+    let mut vm = Vm::with(Config { saves_addresses: true, ..Config::new(MAX) });
+    for length in [40, 400_000] {
+        assert!(fill(&mut vm, &[length]) > MAX / 100 * 97);
+        vm.set_root(0, Ref::NULL);
+    }
 }

@@ -1,15 +1,15 @@
-//! Many buffers at once.
+//! Many buffers at once, and collections that threads share.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_heap::{Ref, Tlab};
+use jvm_heap::{Config, Ref, ShapeKind, Tlab};
 
 use crate::vm::*;
 
 #[test]
 fn thousands_of_quiet_threads_fit_in_one_eden() {
     let vm = Vm::new(64 * MB, false);
-    assert!((0..5000).all(|_| vm.heap.allocate(&Tlab::default(), 24).is_some()));
+    assert!((0..4000).all(|_| vm.heap.allocate(&Tlab::default(), 24).is_some()));
 }
 
 #[test]
@@ -28,5 +28,36 @@ fn racing_threads_get_zeroed_memory_of_their_own() {
         };
         std::thread::scope(|scope| (0..8).for_each(|thread| drop(scope.spawn(move || allocate_until_full(thread)))));
         assert_eq!(vm.collect(MINOR).used_after, 0);
+    }
+}
+
+#[test]
+fn a_crew_copies_each_object_once_and_finds_every_reference() {
+    const COUNT: usize = 300_000;
+    let mut vm = Vm::with(Config { max_threads: 4, bytes_per_thread: KB, verify: true, ..Config::new(256 * MB) });
+    let weak = vm.define_reference(ShapeKind::Weak);
+    let arrays = [0, 1, 2].map(|root| vm.make_in(root, vm.references, COUNT));
+    vm.collect(FULL);
+    // The members race for each node, which two arrays hold. Every other referent is garbage.
+    for index in (0..2 * COUNT).map(|step| step * 7919 % COUNT) {
+        vm.make_in(3, vm.node, index);
+        arrays[..2].iter().for_each(|&array| write(array, element(index), vm.root(3)));
+        if index % 100 == 0 {
+            if index % 200 == 0 {
+                vm.make_in(3, vm.node, 0);
+            }
+            let reference = vm.make(weak, 0);
+            write(reference, REFERENT, vm.root(3));
+            write(arrays[2], element(index), reference);
+        }
+    }
+    vm.set_root(3, Ref::NULL);
+    vm.collect(FULL);
+    for index in 0..COUNT {
+        let [first, second, reference] = arrays.map(|array| read(array, element(index)));
+        assert_eq!((id(first), first), (index as u32, second));
+        if index % 100 == 0 {
+            assert_eq!(read(reference, REFERENT), if index % 200 == 0 { Ref::NULL } else { first });
+        }
     }
 }

@@ -24,7 +24,7 @@ pub const TIMESTAMP: u32 = 24;
 /// The field of an owner holder.
 pub const HELD_OWNER: u32 = 20;
 
-pub const MINOR: Request = Request { full: false, clear_soft: false, needed_bytes: 0 };
+pub const MINOR: Request = Request { full: false, clear_soft: false, is_tidying: false, needed_bytes: 0 };
 pub const FULL: Request = Request { full: true, ..MINOR };
 pub const CLEAR_SOFT: Request = Request { clear_soft: true, ..FULL };
 
@@ -86,8 +86,12 @@ pub struct Vm {
 
 impl Vm {
     pub fn new(max_bytes: usize, verify: bool) -> Self {
+        Self::with(Config { verify, ..Config::new(max_bytes) })
+    }
+
+    pub fn with(config: Config) -> Self {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let heap = Heap::new(Config { max_bytes, initial_bytes: 0, verify }).unwrap();
+        let heap = Heap::new(config).unwrap();
         heap.set_reference_fields(ReferenceFields { next: NEXT, discovered: DISCOVERED, timestamp: TIMESTAMP });
         let shapes = ShapeArena::new();
         Self {

@@ -8,8 +8,8 @@ use super::build::Blueprint;
 use super::source::ClassSource;
 use super::virtuals;
 use crate::exceptions::{
-    CLASS_CIRCULARITY, CLASS_FORMAT, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, NO_CLASS_DEFINITION,
-    OUT_OF_MEMORY, SECURITY, UNSUPPORTED_CLASS_VERSION,
+    CLASS_CIRCULARITY, CLASS_FORMAT, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, NO_CLASS_DEFINITION, SECURITY,
+    UNSUPPORTED_CLASS_VERSION,
 };
 use crate::meta::{Class, Loader, LoaderRole, Package, globals};
 use crate::object::{Local, Result, Thrown};
@@ -252,9 +252,6 @@ impl Thread {
             self.collect_if_metadata_grew();
         }
         let reserve = if definition.is_trusted { METADATA_RESERVE / 2 } else { METADATA_RESERVE };
-        if globals().metadata_room() < reserve + EXPANSION * definition.source.length() {
-            return Err(self.throw(&OUT_OF_MEMORY, "Metaspace"));
-        }
-        Ok(())
+        self.make_metadata_room(reserve + EXPANSION * definition.source.length(), definition.is_trusted)
     }
 }

@@ -170,8 +170,14 @@ impl Globals {
         self.chunks.lock().unwrap().used()
     }
 
-    /// The bytes that have never been used.
+    /// The bytes that can serve chunks of any size.
     pub fn metadata_room(&self) -> usize {
-        BOOT_PACK.saturating_sub(self.chunks.lock().unwrap().top())
+        let chunks = self.chunks.lock().unwrap();
+        BOOT_PACK.saturating_sub(chunks.top()) + chunks.reclaimed()
+    }
+
+    /// Turns what unloaded classes have left into [`Globals::metadata_room`].
+    pub(crate) fn reclaim_metadata(&self) {
+        self.chunks.lock().unwrap().join_free();
     }
 }

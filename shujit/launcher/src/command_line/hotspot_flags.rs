@@ -26,6 +26,10 @@ pub fn apply(setting: &str, options: &mut Options, notes: &mut Vec<String>) -> R
     match name {
         "MaxHeapSize" => options.memory.max_heap = Some(size()?),
         "InitialHeapSize" => options.memory.initial_heap = Some(size()?),
+        "MaxRAM" => options.memory.max_ram = Some(size()?),
+        "MaxMetaspaceSize" => options.memory.max_metadata = Some(size()?),
+        "ReservedCodeCacheSize" => options.memory.max_code = Some(size()?),
+        "ParallelGCThreads" => options.memory.collector_threads = value.parse().with_context(invalid)?,
         "ThreadStackSize" => options.memory.thread_stack = Some(size()?.saturating_mul(1 << 10)),
         "MaxRAMPercentage" => {
             let percentage = value.parse().ok().filter(|percentage| (0.0..=100.0).contains(percentage));

@@ -149,8 +149,6 @@ impl Parser<'_> {
         if let Some((size, text)) = size_named(flag, &mut self.options.memory) {
             *size =
                 Some(parse_size(text).with_context(|| format!("invalid size in {flag}: write it as 512k, 64m or 2g"))?);
-        } else if flag.strip_prefix("-Xmn").and_then(parse_size).is_some() {
-            // The nursery sizes itself.
         } else if let Some(setting) = flag.strip_prefix("-XX:") {
             hotspot_flags::apply(setting, self.options, self.notes)?;
         } else if let Some(name) = flag.strip_prefix("-Xengine:") {
@@ -197,14 +195,18 @@ impl Parser<'_> {
 
 /// The size that a flag such as `-Xmx64m` sets, and the text of its value.
 fn size_named<'a>(flag: &'a str, memory: &'a mut Memory) -> Option<(&'a mut Option<u64>, &'a str)> {
-    let sizes =
-        [("-Xmx", &mut memory.max_heap), ("-Xms", &mut memory.initial_heap), ("-Xss", &mut memory.thread_stack)];
+    let sizes = [
+        ("-Xmx", &mut memory.max_heap),
+        ("-Xms", &mut memory.initial_heap),
+        ("-Xmn", &mut memory.young_heap),
+        ("-Xss", &mut memory.thread_stack),
+    ];
     sizes.into_iter().find_map(|(prefix, size)| Some((size, flag.strip_prefix(prefix)?)))
 }
 
 fn check_sizes(memory: &mut Memory) -> Result<()> {
     // Zero asks for the default.
-    for size in [&mut memory.initial_heap, &mut memory.thread_stack] {
+    for size in [&mut memory.initial_heap, &mut memory.thread_stack, &mut memory.max_ram] {
         size.take_if(|size| *size == 0);
     }
     if let Some(max_heap) = memory.max_heap {
