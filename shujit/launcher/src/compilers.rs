@@ -1,11 +1,16 @@
 //! The compilers that an engine needs.
 
+use jvm_jdk::machine::address_limit;
 use jvm_runtime::Compiler;
 use shujit_optimize::Adaptive;
 use shujit_stitch::Stitcher;
+use shujit_x64::CodeCache;
 
 use crate::engine::Engine;
 use crate::options::Options;
+
+/// Where addresses are few, the code cache takes a small part of them.
+const ADDRESSES_PER_CODE_BYTE: usize = 128;
 
 /// Neither, if the options ask for an interpreter or if memory cannot be executable.
 #[derive(Clone, Copy, Default)]
@@ -17,6 +22,10 @@ pub struct Compilers {
 impl Compilers {
     /// Makes those that `options` ask for.
     pub fn create(options: &Options) -> Self {
+        let limit = options.memory.max_code.map(|size| size as usize);
+        if let Some(limit) = limit.or_else(|| Some(address_limit()? / ADDRESSES_PER_CODE_BYTE)) {
+            CodeCache::set_limit(limit);
+        }
         let defaults = shujit_stitch::Settings::default();
         let threshold = if options.compile_eagerly { 0 } else { defaults.threshold };
         let stitcher = shujit_stitch::Settings { threshold, uses_intrinsics: !options.disable_intrinsics, ..defaults };

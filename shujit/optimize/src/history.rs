@@ -211,12 +211,18 @@ impl History {
     }
 
     /// Forgets the code at `address`.
-    pub fn retired(&self, method: &'static Method, address: usize) {
+    pub fn withdrawn(&self, method: &'static Method, address: usize) {
         self.with(method, |record| {
             record.entries.retain(|&(_, own)| own != address);
+            record.heat = 0.0;
+        });
+    }
+
+    /// Counts a piece of code whose guesses were wrong.
+    pub fn deoptimized(&self, method: &'static Method) {
+        self.with(method, |record| {
             record.deoptimizations += 1;
             record.is_abandoned |= record.deoptimizations >= MOST_DEOPTIMIZATIONS;
-            record.heat = 0.0;
         });
     }
 

@@ -14,6 +14,7 @@
 
 mod assembly;
 mod detours;
+mod eviction;
 mod frame;
 pub mod journal;
 mod link;
@@ -26,6 +27,7 @@ mod tests;
 mod translate;
 mod watch;
 
+pub use eviction::evict_if_full;
 pub use link::Link;
 pub use profile::{CALLS_PER_TICK, Profile, Seen, TURNS_PER_TICK};
 pub use stitched::Stitched;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use jvm_abi::CompiledFrame;
 use jvm_classfile::Kind;
 use jvm_heap::{Ref, Slot};
-use jvm_runtime::{CompiledCode, Method, Thread, Thrown};
+use jvm_runtime::{CompiledCode, Method, Thread, Thrown, World};
 use shujit_x64::{CallOutFunction, Code, Data, InlineCache, Service, Space};
 
 use crate::frame::Frame;
@@ -182,6 +182,13 @@ impl Code for Stitched {
 
     fn null_trap(&self, _: usize) -> Option<CallOutFunction> {
         Some(Service::NullPointer.function())
+    }
+
+    fn evict(&self, _: &World<'_>) {
+        self.method.attachment.store(0, Relaxed);
+        if self.method.entry() == self.entry() {
+            self.method.discard_code();
+        }
     }
 
     fn inline_caches(&self, visit: &mut dyn FnMut(&InlineCache)) {

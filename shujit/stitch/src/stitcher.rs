@@ -12,6 +12,7 @@ use shujit_x64::{Blob, CodeCache, install_intrinsics};
 
 use crate::assembly::{Label, Part};
 use crate::detours::divert;
+use crate::eviction::evict_if_full;
 use crate::frame::Frame;
 use crate::journal::LISTENER;
 use crate::link::Link;
@@ -99,6 +100,9 @@ impl Stitcher {
     /// The stitched code of a method that has bytecode, made now if need be; `None` if the cache is full.
     pub fn stitch(&self, method: &'static Method) -> Option<&'static Stitched> {
         self.code_of(method).or_else(|| {
+            if evict_if_full(self.tools.cache) {
+                return None;
+            }
             let Workbench { draft, statistics } = &mut *self.workbench.lock().unwrap();
             self.code_of(method).or_else(|| {
                 let started = Instant::now();

@@ -7,17 +7,22 @@ use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use jvm_abi::Stub;
 use jvm_runtime::{Class, CompiledCode, Method, World};
 
-use crate::data::Data;
+use crate::data::{self, Data};
 use crate::inline_cache::InlineCache;
-use crate::memory::{CODE, GRANULE, Memory};
+use crate::memory::{CODE, GRANULE, MOST_BYTES, Memory};
 use crate::ranges::Ranges;
 use crate::reports;
 use crate::services::{CallOutFunction, Service, THUNK_BYTES};
+
+/// The least limit that leaves room for a few methods besides the compilers' own stubs.
+const LEAST_BYTES: usize = 64 << 10;
+
+static LIMIT: AtomicUsize = AtomicUsize::new(MOST_BYTES);
 
 /// What a compiler knows of one piece of its code.
 pub trait Code: CompiledCode + Any + Send + Sync {
@@ -38,6 +43,14 @@ pub trait Code: CompiledCode + Any + Send + Sync {
 
     /// As [`Compiler::null_trap`](jvm_runtime::Compiler::null_trap).
     fn null_trap(&self, address: usize) -> Option<CallOutFunction>;
+
+    /// Whether it took so long to make that it is evicted only if other code does not free enough.
+    fn is_costly(&self) -> bool {
+        false
+    }
+
+    /// Sees to it that nothing enters or finds it any more. No frame runs it, and it is about to be freed.
+    fn evict(&self, stopped: &World<'_>);
 
     /// Visits its inline caches.
     fn inline_caches(&self, visit: &mut dyn FnMut(&InlineCache));
@@ -93,7 +106,6 @@ impl Space {
 impl Drop for Space {
     fn drop(&mut self) {
         self.cache.memory.owners(self.range()).iter().for_each(|owner| owner.store(0, Relaxed));
-        self.cache.used.fetch_sub(Self::rounded(self.range.len()), Relaxed);
         self.cache.room.lock().unwrap().give_back(self.range.start..self.range.start + Self::rounded(self.range.len()));
     }
 }
@@ -153,7 +165,11 @@ fn announce(event: &str, code: &dyn Code, range: Range<usize>) {
 pub struct CodeCache {
     memory: Memory,
     room: Mutex<Ranges>,
-    used: AtomicUsize,
+    /// It is full when code and data take this much, or when an allocation has failed.
+    limit: usize,
+    has_failed: AtomicBool,
+    /// Keeps eviction off.
+    holder: Mutex<()>,
     /// The highest end of any space so far.
     high_water: AtomicUsize,
     blobs: Mutex<Vec<Data<Blob>>>,
@@ -166,32 +182,53 @@ impl CodeCache {
         CACHE.get_or_init(Self::create).as_ref()
     }
 
+    /// Sets how much code and data the cache holds, before its first use.
+    pub fn set_limit(bytes: usize) {
+        LIMIT.store(bytes.clamp(LEAST_BYTES, MOST_BYTES), Relaxed);
+    }
+
     fn create() -> io::Result<Self> {
-        let memory = Memory::map()?;
+        let limit = LIMIT.load(Relaxed);
+        let memory = Memory::map(limit)?;
+        data::open(&memory);
         for &service in Service::ALL {
             memory.write(service.address(), &thunk_code(service.address(), service.function()));
         }
-        let room = Mutex::new(Ranges::new(CODE.start + Space::rounded(Service::ALL.len() * THUNK_BYTES)..CODE.end));
+        let room =
+            Mutex::new(Ranges::new(CODE.start + Space::rounded(Service::ALL.len() * THUNK_BYTES)..memory.code.end));
         Ok(Self {
             memory,
             room,
-            used: AtomicUsize::new(0),
+            limit,
+            has_failed: AtomicBool::new(false),
+            holder: Mutex::default(),
             high_water: AtomicUsize::new(CODE.start),
             blobs: Mutex::default(),
         })
     }
 
-    /// Room for `bytes` of code, aligned to 32; `None` when the cache is full.
+    /// Room for `bytes` of code, aligned to 32; `None` when there is none, well after [`CodeCache::is_full`].
     pub fn allocate(&'static self, bytes: usize) -> Option<Space> {
-        let start = self.room.lock().unwrap().take(Space::rounded(bytes))?;
+        let start = self.noting_failure(self.room.lock().unwrap().take(Space::rounded(bytes)))?;
         self.memory.grow(self.high_water.fetch_max(start + bytes, Relaxed), start + bytes);
-        self.used.fetch_add(Space::rounded(bytes), Relaxed);
         Some(Space { cache: self, range: start..start + bytes })
     }
 
     /// Keeps `count` values where code can reach them; `None` when there is no room.
     pub fn data<T>(&self, count: usize, make: impl FnMut(usize) -> T) -> Option<Data<T>> {
-        Data::new(&self.memory, count, make)
+        self.noting_failure(Data::new(count, make))
+    }
+
+    fn noting_failure<T>(&self, room: Option<T>) -> Option<T> {
+        if room.is_none() {
+            self.has_failed.store(true, Relaxed);
+        }
+        room
+    }
+
+    /// Whether [`CodeCache::evict`] is due. Until then there is slack, for code that cannot wait.
+    pub fn is_full(&self) -> bool {
+        self.has_failed.load(Relaxed) || self.used() + data::used() >= self.limit
     }
 
     /// [`CodeCache::data`] of one value.
@@ -236,7 +273,7 @@ impl CodeCache {
 
     /// The bytes of code that it holds.
     pub fn used(&self) -> usize {
-        self.used.load(Relaxed)
+        self.room.lock().unwrap().used()
     }
 
     /// Frees the code of dead classes, and takes them out of all inline caches.
@@ -246,11 +283,42 @@ impl CodeCache {
         blobs.iter().for_each(|blob| blob[0].code.inline_caches(&mut |cache| cache.forget(world, is_dead)));
     }
 
-    /// Frees the retired code that no frame runs.
-    pub fn sweep(&self, world: &World<'_>) {
+    /// The starts of the blobs that have frames.
+    fn running(&self, world: &World<'_>) -> HashSet<usize> {
         let frames = world.threads().flat_map(|thread| thread.compiled_frames());
         let running: HashSet<usize> =
             frames.filter_map(|frame| Some(self.blob_at(frame.return_address() - 1)?.space.range.start)).collect();
+        running
+    }
+
+    /// Keeps all code from being evicted, for a thread that reads it while the world may stop. It may wait.
+    pub fn hold(&self) -> MutexGuard<'_, ()> {
+        self.holder.lock().unwrap()
+    }
+
+    /// Frees the code that no frame runs; the costly part only if the cache is still half full. What is still in
+    /// use is soon compiled again, which is cheaper than keeping track of use.
+    pub fn evict(&self, world: &World<'_>, _held: MutexGuard<'_, ()>) {
+        let (running, has_failed) = (self.running(world), self.has_failed.swap(false, Relaxed));
+        let evict = |is_costly: bool| {
+            let is_idle =
+                |blob: &Blob| blob.code.is_costly() == is_costly && !running.contains(&blob.space.range.start);
+            let idle: Vec<_> = self.blobs.lock().unwrap().extract_if(.., |blob| is_idle(&blob[0])).collect();
+            for blob in idle {
+                blob[0].code.evict(world);
+                blob[0].log("evicted");
+            }
+        };
+        evict(false);
+        self.sweep(world);
+        if has_failed || self.used() + data::used() > self.limit / 2 {
+            evict(true);
+        }
+    }
+
+    /// Frees the retired code that no frame runs.
+    pub fn sweep(&self, world: &World<'_>) {
+        let running = self.running(world);
         let is_needed = |blob: &Blob| !blob.is_retired.load(Relaxed) || running.contains(&blob.space.range.start);
         self.blobs.lock().unwrap().retain(|blob| is_needed(&blob[0]));
     }

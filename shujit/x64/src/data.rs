@@ -4,12 +4,22 @@ use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 
-use crate::memory::{DATA, Memory};
+use crate::memory::Memory;
 use crate::ranges::Ranges;
 
 const ALIGNMENT: usize = 16;
 
-static ROOM: Mutex<Ranges> = Mutex::new(Ranges::new(DATA));
+static ROOM: Mutex<Ranges> = Mutex::new(Ranges::new(0..0));
+
+/// Lets values be kept in `memory`.
+pub(crate) fn open(memory: &Memory) {
+    *ROOM.lock().unwrap() = Ranges::new(memory.data.clone());
+}
+
+/// The bytes that values take.
+pub(crate) fn used() -> usize {
+    ROOM.lock().unwrap().used()
+}
 
 /// A boxed slice below 2 GB; see [`CodeCache::data`](crate::CodeCache::data).
 pub struct Data<T>(NonNull<[T]>);
@@ -20,7 +30,7 @@ unsafe impl<T: Send> Send for Data<T> {}
 unsafe impl<T: Sync> Sync for Data<T> {}
 
 impl<T> Data<T> {
-    pub(crate) fn new(_mapped: &Memory, count: usize, mut make: impl FnMut(usize) -> T) -> Option<Self> {
+    pub(crate) fn new(count: usize, mut make: impl FnMut(usize) -> T) -> Option<Self> {
         const { assert!(align_of::<T>() <= ALIGNMENT) };
         if Self::bytes(count) == 0 {
             return Some(Self::default());

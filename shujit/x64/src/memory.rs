@@ -15,35 +15,43 @@ pub(crate) const CODE: Range<usize> = COMPILER.start..COMPILER.start + 512 * MB;
 /// A word for each granule of code.
 const OWNERS: Range<usize> = CODE.end..CODE.end + (CODE.end - CODE.start) / GRANULE * size_of::<u32>();
 /// What code reads and writes. A store near code would count as self-modification, and stall the processor.
-pub(crate) const DATA: Range<usize> = OWNERS.end..COMPILER.end;
+const DATA: Range<usize> = OWNERS.end..COMPILER.end;
+
+/// The largest limit on code and data together.
+pub(crate) const MOST_BYTES: usize = 200 * MB;
 
 /// Proof that the regions are mapped.
 pub(crate) struct Memory {
     /// Where [`CODE`] is writable.
     writable: usize,
+    /// The parts of [`CODE`] and [`DATA`] that are mapped.
+    pub code: Range<usize>,
+    pub data: Range<usize>,
 }
 
 impl Memory {
+    /// Maps `limit` bytes of each, and slack for holes and for what is added to code that is installed.
     /// Fails where the process may not generate code.
-    pub fn map() -> io::Result<Self> {
+    pub fn map(limit: usize) -> io::Result<Self> {
+        let bytes = (limit + limit / 4 + 16 * MB).next_multiple_of(MB);
+        assert!(bytes <= CODE.len().min(DATA.len()));
         let checked = |mapped| if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(mapped) };
         let flags = libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
         // SAFETY: MAP_FIXED_NOREPLACE disturbs no mapping, and remapping 0 bytes of a shared one makes a second view.
         let writable = unsafe {
-            let code =
-                checked(libc::mmap(CODE.start as _, CODE.len(), libc::PROT_READ | libc::PROT_EXEC, flags, -1, 0))?;
-            let view = checked(libc::mremap(code, 0, CODE.len(), libc::MREMAP_MAYMOVE))?;
-            if libc::mprotect(view, CODE.len(), libc::PROT_READ | libc::PROT_WRITE) != 0 {
+            let code = checked(libc::mmap(CODE.start as _, bytes, libc::PROT_READ | libc::PROT_EXEC, flags, -1, 0))?;
+            let view = checked(libc::mremap(code, 0, bytes, libc::MREMAP_MAYMOVE))?;
+            if libc::mprotect(view, bytes, libc::PROT_READ | libc::PROT_WRITE) != 0 {
                 return Err(io::Error::last_os_error());
             }
             view as usize
         };
-        reserve(OWNERS.start..DATA.end)?;
-        Ok(Self { writable })
+        reserve(OWNERS.start..DATA.start + bytes)?;
+        Ok(Self { writable, code: CODE.start..CODE.start + bytes, data: DATA.start..DATA.start + bytes })
     }
 
     fn writable(&self, address: usize, length: usize) -> *mut u8 {
-        assert!(CODE.start <= address && address + length <= CODE.end);
+        assert!(CODE.start <= address && address + length <= self.code.end);
         (self.writable + (address - CODE.start)) as *mut u8
     }
 
@@ -51,13 +59,14 @@ impl Memory {
     /// their faults, and pages that are mapped twice count twice as resident.
     pub fn grow(&self, old_end: usize, new_end: usize) {
         const BATCH: usize = 32 << 10;
-        const KEPT_WRITABLE: usize = 8 * BATCH;
+        const KEPT_WRITABLE: usize = 4 * BATCH;
         for start in (old_end.next_multiple_of(BATCH)..new_end).step_by(BATCH) {
             // SAFETY: both are hints about the second view, and neither changes what shared memory holds.
             unsafe {
                 libc::madvise(self.writable(start, BATCH).cast(), BATCH, libc::MADV_POPULATE_WRITE);
-                if start >= CODE.start + KEPT_WRITABLE {
-                    libc::madvise(self.writable(start - KEPT_WRITABLE, BATCH).cast(), BATCH, libc::MADV_DONTNEED);
+                // Patches keep bringing old pages back.
+                if let Some(old @ 1..) = start.checked_sub(CODE.start + KEPT_WRITABLE) {
+                    libc::madvise(self.writable(CODE.start, old).cast(), old, libc::MADV_DONTNEED);
                 }
             }
         }

@@ -6,6 +6,7 @@ use std::ops::Range;
 /// A best-fit allocator that keeps nothing in the memory that it manages.
 pub(crate) struct Ranges {
     untouched: Range<usize>,
+    used: usize,
     /// The holes below `untouched`, none next to another: each start with its end.
     by_start: BTreeMap<usize, usize>,
     /// The same holes: each size with its start.
@@ -14,11 +15,20 @@ pub(crate) struct Ranges {
 
 impl Ranges {
     pub const fn new(whole: Range<usize>) -> Self {
-        Self { untouched: whole, by_start: BTreeMap::new(), by_size: BTreeSet::new() }
+        Self { untouched: whole, used: 0, by_start: BTreeMap::new(), by_size: BTreeSet::new() }
+    }
+
+    /// The bytes that are taken.
+    pub fn used(&self) -> usize {
+        self.used
     }
 
     /// The start of `bytes` free bytes.
     pub fn take(&mut self, bytes: usize) -> Option<usize> {
+        self.find(bytes).inspect(|_| self.used += bytes)
+    }
+
+    fn find(&mut self, bytes: usize) -> Option<usize> {
         if let Some(&(size, start)) = self.by_size.range((bytes, 0)..).next() {
             self.remove_hole(start..start + size);
             self.add_hole(start + bytes..start + size);
@@ -33,6 +43,7 @@ impl Ranges {
 
     /// Frees what `take` gave.
     pub fn give_back(&mut self, mut range: Range<usize>) {
+        self.used -= range.len();
         if let Some((&start, &end)) = self.by_start.range(..range.start).next_back()
             && end == range.start
         {
@@ -76,5 +87,6 @@ mod tests {
         assert_eq!(ranges.take(80), Some(100));
         ranges.give_back(190..200);
         assert_eq!(ranges.take(20), Some(180));
+        assert_eq!(ranges.used(), 100);
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jvm_abi::CompiledFrame;
 use jvm_heap::Slot;
 use jvm_runtime::hooks::Unhooked;
-use jvm_runtime::{Class, CompiledCode, Method, Thread};
+use jvm_runtime::{Class, CompiledCode, Method, Thread, World};
 use shujit_x64::{CallOutFunction, Code, Data, InlineCache};
 
 use crate::backend::{Location, Point, Points, SAVED_RETURN_ADDRESS, Source, Tail};
@@ -45,6 +45,8 @@ pub struct Optimized {
     pub classes: Box<[&'static Class]>,
     /// Takes over from a faulting null check.
     pub on_fault: CallOutFunction,
+    /// Takes it out of use.
+    pub on_eviction: fn(&Optimized),
     /// Whether nothing enters it any more, and whether no frame goes on in it either.
     pub is_retired: AtomicBool,
     pub is_invalid: AtomicBool,
@@ -184,6 +186,14 @@ impl Code for Optimized {
 
     fn null_trap(&self, address: usize) -> Option<CallOutFunction> {
         self.points.at(address + 1 - self.start).map(|_| self.on_fault)
+    }
+
+    fn is_costly(&self) -> bool {
+        true
+    }
+
+    fn evict(&self, _: &World<'_>) {
+        (self.on_eviction)(self);
     }
 
     fn inline_caches(&self, _: &mut dyn FnMut(&InlineCache)) {}

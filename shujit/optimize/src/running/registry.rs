@@ -86,7 +86,7 @@ impl Registry {
         }
         leaf_methods.extend(&code.leaf_methods);
         if space.publish(Box::new(code)).is_none() {
-            return self.history.failed(request, true);
+            return self.history.failed(request, false);
         }
         self.history.installed(request, start, node_count);
         if request.loop_bci.is_none() {
@@ -95,16 +95,25 @@ impl Registry {
         }
     }
 
+    /// Sends calls and loops back to the method's stitched code, or to the interpreter if that has been evicted.
+    pub fn withdraw(&self, code: &Optimized) {
+        let method = code.method();
+        if method.entry() == code.start {
+            match self.stitcher.code_of(method) {
+                // SAFETY: the code is the method's, and published.
+                Some(stitched) => unsafe { method.set_entry(stitched.entry()) },
+                None => method.discard_code(),
+            }
+        }
+        self.history.withdrawn(method, code.start);
+    }
+
     fn retire(&self, code: &Optimized) {
         if code.is_retired.swap(true, SeqCst) {
             return;
         }
-        let method = code.method();
-        if let Some(stitched) = self.stitcher.code_of(method).filter(|_| method.entry() == code.start) {
-            // SAFETY: the code is the method's, and published.
-            unsafe { method.set_entry(stitched.entry()) };
-        }
-        self.history.retired(method, code.start);
+        self.withdraw(code);
+        self.history.deoptimized(code.method());
         self.cache.blob_at(code.start).inspect(|blob| {
             blob.retire();
             self.retired_bytes.fetch_add(blob.space.range().len(), Relaxed);

@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
-use jvm_runtime::Thread;
+use jvm_runtime::{Thread, trim_native_heap};
+use shujit_stitch::evict_if_full;
 use shujit_x64::{Space, reports};
 
 use super::adaptive::Settings;
@@ -21,6 +22,8 @@ use crate::passes::optimize;
 
 /// After this long without work, the thread gives its buffers back.
 const IDLE_TIME: Duration = Duration::from_secs(2);
+/// It does so too after a graph of this many nodes, whose buffers are far larger than the usual one needs.
+const LARGE_GRAPH_NODES: usize = 1000;
 
 struct Worker {
     registry: &'static Registry,
@@ -40,10 +43,10 @@ pub fn serve(thread: &mut Thread, registry: &'static Registry, settings: Setting
         registry.sweep_if_due(thread);
         thread.enter_safe();
         if registry.history.await_request(IDLE_TIME) {
+            let _profiles_stay = registry.cache.hold();
             worker.serve_one(&mut Objects::new(thread, &mut roots));
         } else {
-            worker.sources.clear();
-            worker.backend = Backend::new(thunks);
+            worker.free_buffers();
             registry.history.await_request(Duration::MAX);
         }
         thread.leave_safe();
@@ -59,17 +62,31 @@ fn processor_time() -> Duration {
 }
 
 impl Worker {
+    fn free_buffers(&mut self) {
+        self.sources.clear();
+        self.backend = Backend::new(self.thunks);
+        trim_native_heap();
+    }
+
     fn serve_one(&mut self, objects: &mut Objects<'_>) {
         let registry = self.registry;
         let taken =
             objects.pin_all(|| registry.history.take_request().into_iter().collect(), |request| request.method.class());
         let Some(&request) = taken.first() else { return };
+        // Hot code goes into the cache's slack rather than wait. But without stitched code, there is no profile.
+        evict_if_full(registry.cache);
+        if registry.stitcher.code_of(request.method).is_none() {
+            return registry.history.failed(request, false);
+        }
         let mut report = Report::wanted_for(request);
         let compiled = self.compile(objects, request, &mut report);
         report.into_iter().for_each(Report::deliver);
-        let Some((space, code)) = compiled else { return registry.history.failed(request, true) };
+        let Some((space, code)) = compiled else { return registry.history.failed(request, !registry.cache.is_full()) };
         let (Effort { bytecode_bytes, node_count, time }, code_bytes) = (code.effort, space.range().len());
         objects.while_running(|| registry.install(request, space, code, node_count));
+        if node_count >= LARGE_GRAPH_NODES {
+            self.free_buffers();
+        }
         let mut done = registry.statistics.lock().unwrap();
         done.methods += 1;
         done.loop_entries += usize::from(request.loop_bci.is_some());
@@ -116,6 +133,7 @@ impl Worker {
             unhooked: objects.unhooked[..].into(),
             classes: objects.pinned_classes().into(),
             on_fault: EXITS.deoptimize,
+            on_eviction: |code| Registry::get().withdraw(code),
             is_retired,
             is_invalid,
             exits,
