@@ -50,6 +50,7 @@ pub fn extra_usage() -> String {
   -Xshare:off              neither use nor make a boot image
   -Xstress:gc=N            collect and verify the heap every N allocations
   -Xstress:deopt           have optimised code deoptimise at random
+  -XmnSIZE                 the size of the young generation, which otherwise adapts
   -XmsSIZE                 the initial size of the heap
   -Xbootclasspath/a:PATH   append to the boot loader's path
   -Xverify:all|remote|none verify all classes, all but the JDK's, or none

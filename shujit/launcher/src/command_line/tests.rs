@@ -144,6 +144,7 @@ fn sizes_take_units() {
     let expected = Memory {
         max_heap: Some(2 << 30),
         initial_heap: Some(256 << 10),
+        young_heap: Some(1 << 20),
         thread_stack: Some(512 << 10),
         ..Memory::default()
     };
