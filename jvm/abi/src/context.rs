@@ -32,6 +32,12 @@ pub struct LockEntry {
 impl LockEntry {
     /// Set when an entry further down holds the same monitor.
     pub const RECURSIVE: u32 = 1;
+
+    /// The top and the end of a lock stack that has no room yet.
+    pub fn no_room() -> *const LockEntry {
+        static EMPTY_ENTRY: u64 = 0;
+        ptr::from_ref(&EMPTY_ENTRY).wrapping_add(1).cast()
+    }
 }
 
 /// The head of every thread.
@@ -79,8 +85,8 @@ impl Default for ThreadContext {
             stack_limit: AtomicUsize::new(0),
             tlab: Tlab::default(),
             anchor: Cell::new(ptr::null()),
-            lock_top: Cell::new(ptr::null()),
-            lock_end: Cell::new(ptr::null()),
+            lock_top: Cell::new(LockEntry::no_room()),
+            lock_end: Cell::new(LockEntry::no_room()),
             java_thread: Slot::new(0),
             has_creation_hook: Cell::new(false),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],

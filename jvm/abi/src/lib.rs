@@ -21,6 +21,7 @@ mod headers;
 pub mod memory_map;
 mod stack;
 mod stubs;
+mod switch;
 
 pub use context::{LOCKED, LockEntry, MAX_ARGUMENTS, PARKED, REGISTER_ARGUMENTS, ThreadContext};
 pub use frames::{Anchor, AnchorKind, CallOut, CompiledFrame, Exit, Registers};
@@ -29,3 +30,4 @@ pub use headers::{
 };
 pub use stack::{stack_pointer, with_stack_slots};
 pub use stubs::{FOR_HOOK, Returned, RustEntry, Stub, StubData, call_java, install_stubs, stub_data};
+pub use switch::{StackEntry, prepare_stack, switch_stacks};

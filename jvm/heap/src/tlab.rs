@@ -51,6 +51,15 @@ impl Tlab {
         self.refill(0..0);
     }
 
+    /// Trades buffers with `other`.
+    #[inline]
+    pub fn swap(&self, other: &Tlab) {
+        self.top.swap(&other.top);
+        self.end.swap(&other.end);
+        self.last_refill.swap(&other.last_refill);
+        self.granted.swap(&other.granted);
+    }
+
     pub(crate) fn next_refill_bytes(&self) -> usize {
         (2 * self.last_refill.get()).clamp(FIRST_BYTES, LAST_BYTES)
     }

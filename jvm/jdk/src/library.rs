@@ -2,8 +2,11 @@
 
 use std::cell::Cell;
 
-use jvm_runtime::{CallLink, Class, Library, Loader, LoaderRole, Local, Method, Obj, Result, Thread, ThreadStatus};
+use jvm_runtime::{
+    CallLink, Class, Library, Loader, LoaderRole, Local, Method, MonitorScheduler, Obj, Result, Thread, ThreadStatus,
+};
 
+use crate::release::Release;
 use crate::{invoke, lang, loading, math, natives, reflect};
 
 /// The installed JDK's class library.
@@ -60,6 +63,10 @@ impl Library for Jdk {
 
     fn is_interrupted(&self, java_thread: Obj<'_>, clear: bool) -> bool {
         lang::JavaThread(java_thread).is_interrupted(clear)
+    }
+
+    fn monitor_scheduler(&self) -> Option<&'static dyn MonitorScheduler> {
+        (Release::current() >= Release::Jdk25).then_some(&lang::Scheduler)
     }
 
     fn unload(&self, is_dead: &dyn Fn(&Class) -> bool) {

@@ -9,11 +9,11 @@ use jvm_heap::{Outcome, OwnerId, Request, Roots, Slot};
 use crate::classes::forget_constraints;
 use crate::console;
 use crate::exceptions::OUT_OF_MEMORY;
-use crate::frames::{code_of, forget_reference_maps};
+use crate::frames::forget_reference_maps;
 use crate::meta::{Class, Owner, globals};
 use crate::object::{Obj, Result};
 use crate::statistics::{Footprint, record_collection};
-use crate::threads::{STRONG_GLOBALS, Thread, WEAK_GLOBALS, World};
+use crate::threads::{ParkedRoots, STRONG_GLOBALS, Thread, WEAK_GLOBALS, World};
 use crate::vm::vm;
 
 /// Unloadable classes may take this much metadata before the first collection on their account.
@@ -28,14 +28,12 @@ static COLLECTIONS: (Mutex<u64>, Condvar) = (Mutex::new(0), Condvar::new());
 struct VmRoots<'a> {
     world: &'a World<'a>,
     dead: Vec<&'static Owner>,
+    parked: ParkedRoots,
 }
 
 impl Roots for VmRoots<'_> {
     fn strong(&mut self, visit: &mut dyn FnMut(&[Slot])) {
-        for thread in self.world.threads() {
-            thread.visit_own_roots(visit);
-            thread.visit_frame_roots(visit);
-        }
+        self.world.threads().for_each(|thread| thread.visit_roots(visit));
         STRONG_GLOBALS.lock().unwrap().visit(visit);
         visit(slice::from_ref(&globals().out_of_memory));
         visit(slice::from_ref(&globals().error_room));
@@ -43,21 +41,22 @@ impl Roots for VmRoots<'_> {
     }
 
     fn active_owners(&mut self, visit: &mut dyn FnMut(OwnerId)) {
-        for thread in self.world.threads() {
-            thread.activations().for_each(|activation| visit(activation.method.class().owner.id));
-            thread.compiled_frames().flat_map(|frame| code_of(frame).classes()).for_each(|class| visit(class.owner.id));
-        }
+        self.world.threads().for_each(|thread| thread.visit_running_classes(&mut |class| visit(class.owner.id)));
     }
 
     fn all_owners(&mut self, visit: &mut dyn FnMut(&[Slot])) {
         globals().owners().filter(|owner| !owner.is_permanent()).for_each(|owner| owner.visit_roots(visit));
+        self.parked.visit_all(visit);
     }
 
     fn owner(&mut self, owner: OwnerId, visit: &mut dyn FnMut(&[Slot])) {
-        globals().owner(owner).expect("a live owner is registered").visit_roots(visit);
+        if !self.parked.visit_live(owner, visit) {
+            globals().owner(owner).expect("a live owner is registered").visit_roots(visit);
+        }
     }
 
     fn unload(&mut self, is_live: &dyn Fn(OwnerId) -> bool) {
+        self.parked.free_dead(is_live);
         let is_dead = |owner: &Owner| !owner.is_permanent() && !is_live(owner.id);
         self.dead.extend(globals().owners().filter(|owner| is_dead(owner)));
         if self.dead.is_empty() {
@@ -86,11 +85,12 @@ impl World<'_> {
     pub fn collect(&self, request: Request) -> Outcome {
         self.threads().for_each(|thread| thread.context.tlab.reset());
         let before = Footprint::now();
-        let mut roots = VmRoots { world: self, dead: Vec::new() };
+        let mut roots = VmRoots { world: self, dead: Vec::new(), parked: ParkedRoots::default() };
         // SAFETY: the world is stopped, the buffers are reset, and `VmRoots` names every root.
         let outcome = unsafe { vm().heap.collect(request, &mut roots) };
         // SAFETY: nothing reachable refers to a dead owner, and the plug-ins have forgotten it.
         roots.dead.iter().for_each(|owner| unsafe { owner.free() });
+        roots.parked.finish();
         record_collection(before, &outcome, request.full && request.needed_bytes == 0);
         if outcome.was_full {
             let used = globals().metadata_used();

@@ -159,7 +159,7 @@ impl Thread {
     pub fn call(&mut self, method: &'static Method, arguments: &[Value]) -> Result<Value> {
         self.pass_arguments(method, arguments)?;
         // SAFETY: the arguments are in place, and the result has the method's type.
-        unsafe { self.invoke(method).map(|bits| self.value_of(method.result, bits)) }
+        unsafe { self.foreign(|thread| thread.invoke(method)).map(|bits| self.value_of(method.result, bits)) }
     }
 
     pub(crate) fn pass_arguments(&mut self, method: &'static Method, arguments: &[Value]) -> Result<()> {

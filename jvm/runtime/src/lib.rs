@@ -36,9 +36,10 @@ pub use object::{
     Element, FieldLocation, Local, MAX_ARRAY_LENGTH, Obj, Primitive, Result, Thrown, Value, element_address, load_bits,
     move_bytes, store_bits,
 };
-pub use plugins::{CompiledCode, Compiler, Interpreter, Library};
+pub use plugins::{CompiledCode, Compiler, Interpreter, Library, MonitorScheduler};
 pub use snapshot::load_snapshot;
 pub use threads::{
-    Companion, Global, HandleMark, JniState, Peer, SystemThread, Thread, ThreadStatus, World, current_thread, spawn,
+    Companion, Global, HandleMark, JniState, Peer, Pinned, SystemThread, Thread, ThreadStatus, World, current_thread,
+    spawn,
 };
 pub use vm::{Config, Vm, vm};

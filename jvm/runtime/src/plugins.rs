@@ -1,6 +1,7 @@
 //! What the runtime asks of the engines and of the class library.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use jvm_abi::CompiledFrame;
 use jvm_heap::Slot;
@@ -69,6 +70,9 @@ pub trait Compiler: Sync {
     fn forget_loads(&self, _stopped: &Thread, _is_wanted: &dyn Fn(&Method) -> bool) -> bool {
         true
     }
+
+    /// Gives up the frames of a continuation whose code was invalidated while it was parked.
+    fn continued(&self, _thread: &Thread) {}
 
     /// Forgets the classes that are being unloaded, whose metadata is still readable.
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool);
@@ -142,6 +146,31 @@ pub trait Library: Sync {
     /// Reads a `Thread`'s interrupt flag.
     fn is_interrupted(&self, java_thread: Obj<'_>, clear: bool) -> bool;
 
+    /// `None` if a monitor ties a virtual thread to its carrier.
+    fn monitor_scheduler(&self) -> Option<&'static dyn MonitorScheduler> {
+        None
+    }
+
     /// Forgets the classes that are being unloaded, whose metadata is still readable.
     fn unload(&self, is_dead: &dyn Fn(&Class) -> bool);
+}
+
+/// Takes a virtual thread off its carrier while it waits on or for a monitor. It may run the thread again early.
+///
+/// None of its methods may collect or wait for a thread that does.
+pub trait MonitorScheduler: Sync {
+    /// Whether the current `Thread` is a virtual one that may leave its carrier now.
+    fn can_unmount(&self, java_thread: Obj<'_>) -> bool;
+
+    /// The current thread is about to leave, until [`MonitorScheduler::unblock`].
+    fn prepare_to_block(&self, virtual_thread: Obj<'_>);
+
+    /// The current thread is about to leave, until an interrupt, the timeout, or a notification and its turn.
+    fn prepare_to_wait(&self, virtual_thread: Obj<'_>, timeout: Option<Duration>);
+
+    /// The thread has been notified, and now waits to enter.
+    fn notified(&self, virtual_thread: Obj<'_>);
+
+    /// It is the thread's turn to try the monitor.
+    fn unblock(&self, virtual_thread: Obj<'_>);
 }

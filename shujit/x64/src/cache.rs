@@ -285,9 +285,10 @@ impl CodeCache {
 
     /// The starts of the blobs that have frames.
     fn running(&self, world: &World<'_>) -> HashSet<usize> {
-        let frames = world.threads().flat_map(|thread| thread.compiled_frames());
-        let running: HashSet<usize> =
-            frames.filter_map(|frame| Some(self.blob_at(frame.return_address() - 1)?.space.range.start)).collect();
+        let mut running = HashSet::new();
+        world.visit_return_addresses(&mut |address| {
+            running.extend(self.blob_at(address - 1).map(|blob| blob.space.range.start))
+        });
         running
     }
 

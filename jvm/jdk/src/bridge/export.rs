@@ -132,7 +132,7 @@ pub unsafe fn enter_vm_with_exception<R: IntoC>(env: JniEnv, body: impl FnOnce(&
 /// The current thread is attached, and in native code.
 pub unsafe fn enter_vm_here<R: IntoC>(body: impl FnOnce(&mut Thread) -> Result<R>) -> R::C {
     // SAFETY: the caller's promise.
-    unsafe { enter_vm(&raw const (*current_thread().expect("the thread is attached").as_ptr()).jni, body) }
+    unsafe { enter_vm(current_thread().expect("the thread is attached").as_ref().jni_env(), body) }
 }
 
 /// A C function's parameter.

@@ -22,7 +22,7 @@ pub unsafe fn call_native(
     arguments: &[Cell<u64>],
 ) -> Result<u64> {
     let frame_count = thread.jni.local_frames.get_mut().len();
-    let call = Call { env: &raw const thread.jni, method, function, arguments };
+    let call = Call { env: thread.jni_env(), method, function, arguments };
     // SAFETY: the caller's promise.
     let returned = unsafe { call.in_general_registers(thread).unwrap_or_else(|| call.in_frame(thread)) };
     let result = match thread.pending_exception() {

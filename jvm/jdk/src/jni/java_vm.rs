@@ -68,7 +68,7 @@ fn supported_versions() -> impl Iterator<Item = i32> {
 
 fn current_env() -> Option<JniEnv> {
     // SAFETY: threads are never freed.
-    current_thread().map(|thread| unsafe { &raw const (*thread.as_ptr()).jni })
+    current_thread().map(|thread| unsafe { thread.as_ref().jni_env() })
 }
 
 pub extern "C" fn get_version(_: JniEnv) -> i32 {

@@ -36,7 +36,7 @@ absent! {
     JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
 }
 
-// Continuations, which the library is told are not supported.
+// The natives of virtual threads are builtins too.
 absent! {
     JVM_RegisterContinuationMethods JVM_SetCurrentThread JVM_TakeVirtualThreadListToUnblock
     JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount

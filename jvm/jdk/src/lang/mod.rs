@@ -1,6 +1,7 @@
 //! The natives at the bottom of `java.lang`: `Object`, `System`, `Runtime` and `Thread`.
 
 mod absent;
+mod continuation;
 mod java_thread;
 mod platform_string;
 mod system;
@@ -8,6 +9,7 @@ mod thread_dump;
 mod thread_life;
 mod thread_natives;
 mod virtual_machine;
+mod virtual_thread;
 
 use jvm_runtime::{Local, Result, Thread};
 
@@ -20,6 +22,7 @@ pub use thread_life::{
     adopt_main_thread, attach_java_thread, await_other_threads, create_main_thread, detach_java_thread,
     main_thread_and_group, start_thread,
 };
+pub use virtual_thread::Scheduler;
 
 /// The natives that programs call often, and those that HotSpot registers itself.
 pub const BUILTINS: Builtins = builtins! {
@@ -54,7 +57,8 @@ pub const BUILTINS: Builtins = builtins! {
     }
     "java/lang/Thread" {
         "currentThread" => thread_natives::current,
-        "currentCarrierThread" => thread_natives::current,
+        "currentCarrierThread" => thread_natives::current_carrier,
+        "setCurrentThread" => thread_natives::set_current,
         "holdsLock" => Thread::holds_lock,
         "scopedValueCache" => thread_natives::scoped_value_cache,
         "setScopedValueCache" => thread_natives::set_scoped_value_cache,
@@ -62,6 +66,26 @@ pub const BUILTINS: Builtins = builtins! {
         "ensureMaterializedForStackWalk" => |_: &mut Thread, _: Option<Local>| Ok(()),
         // Only Windows has such an event.
         "clearInterruptEvent" => |_: &mut Thread| Ok(()),
+    }
+    "java/lang/VirtualThread" {
+        "registerNatives" => |_: &mut Thread| Ok(()),
+        "takeVirtualThreadListToUnblock" => virtual_thread::take_unblocked,
+        // These tell agents and the flight recorder, and there are none.
+        "notifyJvmtiStart" => |_: &mut Thread, _: Local| Ok(()),
+        "notifyJvmtiEnd" => |_: &mut Thread, _: Local| Ok(()),
+        "notifyJvmtiMount" => |_: &mut Thread, _: Local, _: bool| Ok(()),
+        "notifyJvmtiUnmount" => |_: &mut Thread, _: Local, _: bool| Ok(()),
+        "notifyJvmtiHideFrames" => |_: &mut Thread, _: Local, _: bool| Ok(()),
+        "notifyJvmtiDisableSuspend" => |_: &mut Thread, _: bool| Ok(()),
+        "postPinnedEvent" => |_: &mut Thread, _: Local| Ok(()),
+    }
+    "jdk/internal/vm/Continuation" {
+        "registerNatives" => continuation::prepare,
+        "enterSpecial" => continuation::enter,
+        "doYield" => continuation::leave,
+        "isPinned0" => continuation::pinned_within,
+        "pin" => |thread: &mut Thread| thread.count_critical_section(1),
+        "unpin" => |thread: &mut Thread| thread.count_critical_section(-1),
     }
     "jdk/internal/perf/Perf" {
         "registerNatives" => |_: &mut Thread| Ok(()),

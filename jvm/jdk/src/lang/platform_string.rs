@@ -18,7 +18,7 @@ pub fn platform_string(thread: &mut Thread, text: &OsStr) -> Result<Local> {
     let text =
         CString::new(text.as_bytes().split(|&byte| byte == 0).next().unwrap_or_default()).expect("it has no NUL");
     let decoder = jni::find_in_boot_libraries(c"JNU_NewStringPlatform").expect("libjava has it");
-    let env: JniEnv = &thread.jni;
+    let env: JniEnv = thread.jni_env();
     // SAFETY: the function has this type, and returns a local handle, or null with an exception.
     unsafe {
         let decode = std::mem::transmute::<usize, Decoder>(decoder);

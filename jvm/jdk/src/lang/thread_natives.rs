@@ -10,6 +10,7 @@ use jvm_runtime::meta::globals;
 use jvm_runtime::{Local, Obj, Result, Thread};
 
 use super::java_thread::JavaThread;
+use super::virtual_thread::VirtualThread;
 use crate::bridge::JObject;
 use crate::release::Release;
 
@@ -20,6 +21,15 @@ const LONGEST_NATIVE_NAME: usize = 15;
 
 pub fn current(thread: &mut Thread) -> Result<Option<Local>> {
     Ok(Local::in_root(&thread.context.java_thread))
+}
+
+pub fn current_carrier(thread: &mut Thread) -> Result<Option<Local>> {
+    Ok(thread.platform_thread().map(|carrier| thread.root(carrier)))
+}
+
+pub fn set_current(thread: &mut Thread, carrier: Local, current: Local) -> Result<()> {
+    thread.set_current_thread(carrier.obj(thread), current.obj(thread));
+    Ok(())
 }
 
 pub fn scoped_value_cache(thread: &mut Thread) -> Result<Option<Local>> {
@@ -44,17 +54,28 @@ pub fn wait(thread: &mut Thread, object: Local, millis: i64) -> Result<()> {
     })
 }
 
-/// Runs `work` on a `Thread`'s own thread, while that is stopped. `None` if it is not running.
+/// The innermost of a stopped carrier's threads that runs `java_thread`, which may be virtual.
+pub fn running<'t>(carrier: &'t Thread, java_thread: Obj<'_>) -> Option<&'t Thread> {
+    let is_platform = carrier.platform_thread()?.raw() == java_thread.raw();
+    let own = carrier.nest().take_while(|thread| !thread.is_virtual_thread());
+    let is_mounted = carrier.nest().any(Thread::is_virtual_thread)
+        && carrier.context.java_thread.load(Relaxed) == java_thread.raw().0;
+    if is_platform { own.last() } else { is_mounted.then(|| carrier.innermost()) }
+}
+
+/// Runs `work` on a `Thread`'s own thread, while that is stopped. `None` if it is not running, or not mounted.
 pub fn with_stopped<R>(thread: &mut Thread, java_thread: Local, work: impl FnOnce(&Thread) -> R) -> Option<R> {
-    // The peer may have gone on to serve another thread meanwhile.
-    let is_same = |stopped: &Thread| stopped.load(&stopped.context.java_thread) == Some(java_thread.obj(stopped));
     let mut work = Some(work);
     loop {
-        let peer = JavaThread(java_thread.obj(thread)).peer()?;
-        match thread.stop_one(peer, |stopped| work.take_if(|_| is_same(stopped)).map(|work| work(stopped))) {
+        let object = java_thread.obj(thread);
+        let peer = JavaThread(VirtualThread::of(object).map_or(Some(object), VirtualThread::carrier)?).peer()?;
+        // The peer may have gone on to serve another thread meanwhile.
+        let if_same =
+            |carrier: &Thread| running(carrier, java_thread.obj(carrier)).and_then(|own| Some(work.take()?(own)));
+        match thread.stop_one(peer, if_same) {
             Some(Some(result)) => return Some(result),
-            // It has ended just now, or has been started and has yet to run.
-            _ => std::thread::yield_now(),
+            // It has ended or left just now, or has yet to run.
+            _ => thread.blocking(std::thread::yield_now),
         }
     }
 }

@@ -22,8 +22,8 @@ macro_rules! answers {
 answers! {
     JVM_IsPreviewEnabled -> bool = vm().config.allows_preview;
     JVM_IsContainerized -> bool = machine::is_confined();
-    JVM_IsForeignLinkerSupported, JVM_IsUseContainerSupport, JVM_SupportsCX8 -> bool = true;
-    JVM_IsContinuationsSupported, JVM_IsStaticallyLinked -> bool = false;
+    JVM_IsContinuationsSupported, JVM_IsForeignLinkerSupported, JVM_IsUseContainerSupport, JVM_SupportsCX8 -> bool = true;
+    JVM_IsStaticallyLinked -> bool = false;
     // No agent can be loaded, and no tool listens.
     JVM_PrintWarningAtDynamicAgentLoad -> bool = false;
     // HotSpot's archive of classes is neither read nor written.

@@ -50,7 +50,7 @@ fn measure(thread: &mut Thread, ids: &[i64], gauge: impl Fn(&Thread) -> i64) -> 
     let mut measure_one = |id: i64| {
         // The thread may have ended, and its peer serve another.
         let if_same = |other: &Thread| {
-            other.peer().java_thread(other).filter(|&object| id_of(object) == id).map(|_| gauge(other))
+            other.peer().java_thread(other).filter(|&object| id_of(object) == id).map(|_| gauge(other.innermost()))
         };
         thread.stop_one(*peers.get(&id)?, if_same)?
     };

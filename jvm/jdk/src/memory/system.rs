@@ -99,11 +99,12 @@ pub fn load_average(thread: &mut Thread, _: Local, averages: Local, count: i32) 
 pub fn close_scope(thread: &mut Thread, _: Local, _scope: Local) -> Result<bool> {
     let is_scoped = |method: &Method| method.has_annotation(SCOPED);
     let is_accessing = |other: &Thread| {
+        let other = other.innermost();
         other.activations().take(SCOPED_DEPTH).any(|activation| is_scoped(activation.method))
             || vm().compiler.is_some_and(|compiler| !compiler.forget_loads(other, &is_scoped))
     };
     for peer in thread.peers() {
-        while peer != thread.peer() && thread.stop_one(peer, is_accessing) == Some(true) {
+        while peer != thread.carrier() && thread.stop_one(peer, is_accessing) == Some(true) {
             thread.blocking(std::thread::yield_now);
         }
     }

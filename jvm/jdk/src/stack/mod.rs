@@ -21,6 +21,7 @@ pub const BUILTINS: Builtins = builtins! {
         "callStackWalk(IIL" => walker::walk::<i32>,
         "fetchStackFrames(JJII[" => walker::fetch_17,
         "fetchStackFrames(IJIII[" => walker::fetch_25,
+        "setContinuation" => walker::set_continuation,
     }
     "java/lang/StackTraceElement" {
         "initStackTraceElement" => walker::describe_frame,

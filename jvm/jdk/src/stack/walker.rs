@@ -1,9 +1,10 @@
 //! `StackWalker`. The library asks for frames in batches, from inside the native method that starts the walk.
 
 use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
-use jvm_runtime::{Activation, KnownClass, KnownField, KnownMethod, Local, Method, Result, Thread, Value};
+use jvm_runtime::{Activation, KnownClass, KnownField, KnownMethod, Local, Method, Obj, Result, Thread, Value};
 
 use super::traces::describe;
 use crate::invoke::{describe_method, is_caller_sensitive, method_flags};
@@ -47,6 +48,8 @@ struct Walk {
     /// The frames read so far. The count grows geometrically, so a deep stack takes linear time.
     frames: Vec<Activation>,
     is_complete: bool,
+    /// The parked `Continuation` that it reads, in place of the current thread.
+    continuation: Option<Local>,
     /// How many of them have been passed.
     position: usize,
 }
@@ -58,9 +61,16 @@ impl Walk {
             class.is_subtype_of(WALKER.loaded()) || class.name == b"java/lang/StackWalker"
         };
         let shows_hidden = self.mode & (SHOWS_HIDDEN | FINDS_CALLER) == SHOWS_HIDDEN;
-        let below = thread.activations().skip_while(|at| at.frame != self.base).skip_while(is_machinery);
         let count = FIRST_READ.max(GROWTH * self.frames.len());
-        self.frames = below.filter(|at| shows_hidden || !at.method.is_hidden).take(count).collect();
+        let read = |frames: &mut dyn Iterator<Item = Activation>| {
+            frames.filter(|at| shows_hidden || !at.method.is_hidden).take(count).collect()
+        };
+        self.frames = match self.continuation {
+            Some(parked) => {
+                thread.with_parked(parked.obj(thread), |parked| read(&mut parked.activations())).unwrap_or_default()
+            }
+            None => read(&mut thread.activations().skip_while(|at| at.frame != self.base).skip_while(is_machinery)),
+        };
         self.is_complete = self.frames.len() < count;
     }
 
@@ -161,17 +171,7 @@ pub fn walk_17(
     start: i32,
     buffer: Local,
 ) -> Result<Value> {
-    if mode & LIVE_FRAMES != 0 {
-        return Err(thread.throw(&UNSUPPORTED_OPERATION, "LiveStackFrame is not supported"));
-    }
-    let base = thread.activations().next().expect("a native method has a frame").frame;
-    let walk = RefCell::new(Walk { mode, base, frames: Vec::new(), is_complete: false, position: 0 });
-    (0..skipped).for_each(|_| _ = walk.borrow_mut().next(thread));
-    let count = walk.borrow_mut().fill(thread, buffer, start, batch_end(start, size))?;
-    let anchor = &raw const walk as i64;
-    let batch = if Release::current() >= Release::Jdk25 { count } else { size };
-    let [skipped, batch, start, end] = [skipped, batch, start, start + count].map(Value::from);
-    CONSUME.call(thread, &[walker.into(), anchor.into(), skipped, batch, start, end])
+    walk(thread, walker, mode, skipped, None, None, size, start, buffer)
 }
 
 #[allow(clippy::too_many_arguments)]
@@ -186,16 +186,42 @@ pub fn walk<Mode: Into<i64>>(
     start: i32,
     buffer: Local,
 ) -> Result<Value> {
-    if continuation.is_some() {
-        return Err(thread.throw(&UNSUPPORTED_OPERATION, "walking a continuation is not supported"));
+    let mode = mode.into();
+    if mode & LIVE_FRAMES != 0 {
+        return Err(thread.throw(&UNSUPPORTED_OPERATION, "LiveStackFrame is not supported"));
     }
-    walk_17(thread, walker, mode.into(), skipped, size, start, buffer)
+    let base = thread.activations().next().expect("a native method has a frame").frame;
+    let walk = RefCell::new(Walk { mode, base, frames: Vec::new(), is_complete: false, continuation, position: 0 });
+    (0..skipped).for_each(|_| _ = walk.borrow_mut().next(thread));
+    let count = walk.borrow_mut().fill(thread, buffer, start, batch_end(start, size))?;
+    let anchor = &raw const walk as i64;
+    let batch = if Release::current() >= Release::Jdk25 { count } else { size };
+    let [skipped, batch, start, end] = [skipped, batch, start, start + count].map(Value::from);
+    CONSUME.call(thread, &[walker.into(), anchor.into(), skipped, batch, start, end])
+}
+
+/// Goes on with the parent of the continuation that has been read.
+pub fn set_continuation(thread: &mut Thread, _: Local, anchor: i64, _buffer: Local, next: Option<Local>) -> Result<()> {
+    // SAFETY: the library passes its anchor.
+    let mut walk = unsafe { walk_at(anchor) }.borrow_mut();
+    // The argument of the native method that started the walk is a root that lasts as long.
+    walk.continuation.inspect(|root| root.slot().store(Obj::bits(next.map(|next| next.obj(thread))) as u32, Relaxed));
+    walk.continuation = walk.continuation.filter(|_| next.is_some());
+    (walk.frames, walk.is_complete, walk.position) = (Vec::new(), next.is_none(), 0);
+    Ok(())
+}
+
+/// # Safety
+/// `anchor` is the library's, which passes it only on its own thread, while the walk that made it is running.
+unsafe fn walk_at<'a>(anchor: i64) -> &'a RefCell<Walk> {
+    // SAFETY: the caller's promise.
+    unsafe { &*(anchor as *const RefCell<Walk>) }
 }
 
 /// Fills the next batch, and returns its length.
 fn fetch(thread: &mut Thread, anchor: i64, size: i32, start: i32, buffer: Local) -> Result<i32> {
-    // SAFETY: the library passes an anchor only on its own thread, while the walk that made it is running.
-    let walk = unsafe { &*(anchor as *const RefCell<Walk>) };
+    // SAFETY: the library passes its anchor.
+    let walk = unsafe { walk_at(anchor) };
     walk.borrow_mut().fill(thread, buffer, start, batch_end(start, size))
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_classfile::{ClassFile, ConstantPool, Member, access, attribute, opcode};
 
 use super::hierarchy::ClassRoom;
+use super::known::CONTINUATION;
 use super::layout::{declare_fields, inject_fields, lay_out};
 use super::source::ClassSource;
 use super::virtuals::VirtualPlan;
@@ -117,6 +118,8 @@ impl Blueprint<'_> {
             }
         }
         let access = member.access;
+        // The switches between stacks have no frames on HotSpot.
+        is_hidden |= access & access::NATIVE != 0 && self.name == CONTINUATION.name().as_bytes();
         let body = match access {
             _ if access & access::NATIVE != 0 => Body::Native,
             _ if access & access::ABSTRACT != 0 => Body::Abstract,

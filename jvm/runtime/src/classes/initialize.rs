@@ -83,7 +83,7 @@ impl Thread {
         }
         let initializer = class.declared_method(b"<clinit>", b"()V").filter(|method| method.is_static());
         // SAFETY: the class is linked, and the method takes no arguments.
-        initializer.map_or(Ok(()), |method| unsafe { self.invoke(method) }.map(drop))
+        initializer.map_or(Ok(()), |method| self.foreign(|thread| unsafe { thread.invoke(method) }).map(drop))
     }
 
     fn initialize_superinterfaces(&mut self, class: &'static Class, seen: &mut Vec<&'static Class>) -> Result<()> {

@@ -95,7 +95,9 @@ fn special_kind(boot_name: &[u8], fields: &[Field], inherited: Option<&Shape>) -
     let offset_of = |name: &[u8]| fields.iter().find(|field| field.name() == name).map_or(0, |field| field.offset);
     let (kind, offset) = inherited.map_or((ShapeKind::Instance, 0), |shape| (shape.kind, shape.special_offset));
     match boot_name {
-        b"java/lang/Class" | b"java/lang/ClassLoader" => (ShapeKind::OwnerHolder, offset_of(b"vmOwner")),
+        b"java/lang/Class" | b"java/lang/ClassLoader" | b"jdk/internal/vm/Continuation" => {
+            (ShapeKind::OwnerHolder, offset_of(b"vmOwner"))
+        }
         b"java/lang/ref/Reference" => (ShapeKind::Weak, offset_of(b"referent")),
         b"java/lang/ref/SoftReference" => (ShapeKind::Soft, offset),
         b"java/lang/ref/FinalReference" => (ShapeKind::Final, offset),

@@ -9,5 +9,4 @@ mod walk;
 pub use backtrace::Backtrace;
 pub(crate) use maps::forget_reference_maps;
 pub use rust_frames::{FrameState, InterpretedFrame, Resume};
-pub(crate) use walk::code_of;
 pub use walk::{Activation, Crossing};

@@ -90,13 +90,13 @@ pub struct FrameState {
 pub(super) struct NativeFrame {
     anchor: Anchor,
     pub method: &'static Method,
-    arguments: [MaybeUninit<Cell<u64>>; MAX_ARGUMENTS],
+    arguments: *const [Cell<u64>],
 }
 
 impl NativeFrame {
     pub fn arguments(&self) -> &[Cell<u64>] {
-        // SAFETY: `run_native` writes this many.
-        unsafe { self.arguments[..self.method.argument_types().len()].assume_init_ref() }
+        // SAFETY: `run_native` keeps them beside the frame.
+        unsafe { &*self.arguments }
     }
 }
 
@@ -112,14 +112,33 @@ impl Thread {
     /// # Safety
     /// The arguments of `method` are in `self.context.arguments`.
     pub(crate) unsafe fn run_native(&mut self, method: &'static Method) -> Result<u64> {
+        /// Few natives take more, and a parked continuation should not hold room for all.
+        const USUAL_ARGUMENTS: usize = 8;
+        // SAFETY: the caller's promise.
+        self.foreign(|thread| unsafe {
+            match method.argument_types().len() {
+                ..=USUAL_ARGUMENTS => thread.run_native_with_room::<USUAL_ARGUMENTS>(method),
+                _ => thread.run_native_with_room::<MAX_ARGUMENTS>(method),
+            }
+        })
+    }
+
+    /// # Safety
+    /// As for [`Thread::run_native`].
+    #[inline(never)]
+    unsafe fn run_native_with_room<const ROOM: usize>(&mut self, method: &'static Method) -> Result<u64> {
         self.check_stack()?;
+        let (mut room, count) = ([const { MaybeUninit::uninit() }; ROOM], method.argument_types().len());
+        // Volatile, so that a few words are not handed to `memcpy`.
+        // SAFETY: the pointer comes from a reference.
+        let read = |argument: &Cell<u64>| Cell::new(unsafe { argument.as_ptr().read_volatile() });
+        room[..count]
+            .iter_mut()
+            .zip(&self.context.arguments)
+            .for_each(|(place, argument)| _ = place.write(read(argument)));
         let anchor = Anchor { previous: self.context.anchor.get(), kind: AnchorKind::Native };
-        let mut frame = NativeFrame { anchor, method, arguments: [const { MaybeUninit::uninit() }; _] };
-        for (place, argument) in
-            frame.arguments.iter_mut().zip(&self.context.arguments[..method.argument_types().len()])
-        {
-            place.write(argument.clone());
-        }
+        // SAFETY: that many were written just now.
+        let frame = NativeFrame { anchor, method, arguments: unsafe { room[..count].assume_init_ref() } };
         self.set_anchor((&raw const frame).cast());
         // SAFETY: the arguments are the method's, and the frame roots them.
         let result = self.scope(|thread| unsafe {

@@ -7,7 +7,7 @@ use jvm_classfile::{BasicType, Kind};
 use jvm_heap::{Ref, Slot};
 
 use super::rust_frames::{InterpretedFrame, NativeFrame};
-use crate::meta::{Body, Method};
+use crate::meta::{Body, Class, Method};
 use crate::object::Obj;
 use crate::plugins::CompiledCode;
 use crate::threads::Thread;
@@ -44,6 +44,8 @@ enum Frame<'t> {
 struct Frames<'t> {
     anchor: Option<&'t Anchor>,
     compiled: Option<CompiledFrame>,
+    /// The thread whose frames follow.
+    next_thread: Option<&'t Thread>,
 }
 
 impl<'t> Iterator for Frames<'t> {
@@ -55,7 +57,10 @@ impl<'t> Iterator for Frames<'t> {
                 self.compiled = frame.caller();
                 return Some(Frame::Compiled(frame));
             }
-            let anchor = self.anchor?;
+            let Some(anchor) = self.anchor else {
+                *self = self.next_thread?.calling_frames();
+                continue;
+            };
             let start: *const Anchor = anchor;
             // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
             unsafe {
@@ -70,7 +75,7 @@ impl<'t> Iterator for Frames<'t> {
     }
 }
 
-pub(crate) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
+pub(super) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
     let code = vm().compiler.and_then(|compiler| compiler.code_at(frame.return_address()));
     code.unwrap_or_else(|| panic!("no code returns to {:#x}", frame.return_address()))
 }
@@ -104,7 +109,12 @@ impl InterpretedFrame {
 impl Thread {
     fn frames(&self) -> Frames<'_> {
         // SAFETY: a linked anchor is alive.
-        Frames { anchor: unsafe { self.context.anchor.get().as_ref() }, compiled: None }
+        Frames { anchor: unsafe { self.context.anchor.get().as_ref() }, compiled: None, next_thread: None }
+    }
+
+    /// Its frames, and those of a continuation's parents as far as they belong to the same Java thread.
+    fn calling_frames(&self) -> Frames<'_> {
+        Frames { next_thread: self.parent().filter(|_| !self.is_virtual_thread()), ..self.frames() }
     }
 
     /// The references that were passed to the native method that is running, if one is.
@@ -137,7 +147,7 @@ impl Thread {
 
     /// The methods that it is running, the newest first, hidden ones included.
     pub fn activations(&self) -> impl Iterator<Item = Activation> {
-        let (mut frames, mut inlined) = (self.frames(), std::collections::VecDeque::new());
+        let (mut frames, mut inlined) = (self.calling_frames(), std::collections::VecDeque::new());
         let at = |method: &'static Method, bci, frame| Activation { method, bci: method.declared_bci(bci), frame };
         std::iter::from_fn(move || {
             // Most frames stand for one method, and leave the queue unallocated.
@@ -163,7 +173,7 @@ impl Thread {
         &self,
         locals: [u16; COUNT],
     ) -> impl Iterator<Item = (&'static Method, [Option<Obj<'_>>; COUNT])> {
-        self.frames().filter_map(move |frame| match frame {
+        self.calling_frames().filter_map(move |frame| match frame {
             Frame::Interpreted(frame) if frame.method.body == Body::Inspected => {
                 let mut objects = [None; COUNT];
                 frame.method.with_reference_map(frame.bci(), |references, _| {
@@ -180,7 +190,15 @@ impl Thread {
         })
     }
 
-    pub(crate) fn visit_frame_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
+    /// Visits the unloadable classes that its frames need.
+    pub(crate) fn visit_running_classes(&self, visit: &mut dyn FnMut(&'static Class)) {
+        let named = self.compiled_frames().flat_map(|frame| code_of(frame).classes()).copied();
+        let classes = self.activations().map(|activation| activation.method.class()).chain(named);
+        classes.filter(|class| !class.owner.is_permanent()).for_each(visit);
+    }
+
+    pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
+        self.visit_own_roots(visit);
         for frame in self.frames() {
             match frame {
                 Frame::Interpreted(frame) => frame.visit_references(visit),

@@ -54,6 +54,6 @@ impl Thread {
     pub(super) fn call_plainly(&mut self, method: &'static Method, arguments: &[Value]) -> Result<Value> {
         self.pass_arguments(method, arguments)?;
         // SAFETY: the arguments are in place, and the result has the method's type.
-        unsafe { self.invoke_own_code(method).map(|bits| self.value_of(method.result, bits)) }
+        unsafe { self.foreign(|thread| thread.invoke_own_code(method)).map(|bits| self.value_of(method.result, bits)) }
     }
 }

@@ -18,7 +18,7 @@ use super::owner::Owner;
 use super::table::Table;
 
 /// More owners than this do not fit the region.
-const MAX_OWNERS: usize = 1 << 20;
+pub(crate) const MAX_OWNERS: usize = 1 << 20;
 /// The owners by id end the region.
 const OWNERS: usize = METADATA.end - MAX_OWNERS * size_of::<Link<Owner>>();
 

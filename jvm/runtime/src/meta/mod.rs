@@ -19,7 +19,7 @@ pub use class::{Class, ClassKind, ClassState};
 pub(crate) use class::{ClassBytes, ClassStatus};
 pub use field::Field;
 pub use globals::{Globals, globals};
-pub(crate) use globals::{InternTable, METADATA_PARTS, PACK_ROOMS, map_metadata, reset_metadata};
+pub(crate) use globals::{InternTable, MAX_OWNERS, METADATA_PARTS, PACK_ROOMS, map_metadata, reset_metadata};
 pub use loader::{Loader, LoaderRole, Module, Package};
 pub(crate) use method::MethodDeclaration;
 pub use method::{Body, CallLink, Method};

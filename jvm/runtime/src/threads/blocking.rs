@@ -25,36 +25,36 @@ impl Thread {
         }
     }
 
-    /// Whether its `Thread` is flagged as interrupted.
+    /// Whether its `Thread` is flagged as interrupted. The library copies a virtual thread's flag to the carrier.
     pub fn is_interrupted(&self, clear: bool) -> bool {
-        self.load(&self.context.java_thread).is_some_and(|java_thread| vm().library.is_interrupted(java_thread, clear))
+        self.platform_thread().is_some_and(|java_thread| vm().library.is_interrupted(java_thread, clear))
     }
 
     pub(super) fn await_wakeup(&mut self, deadline: Option<Instant>) {
-        let wakeup = &self.peer().thread().wakeup;
+        let wakeup = &self.carrier().thread().wakeup;
         self.blocking(|| wakeup.wait(deadline));
     }
 
     /// `Thread.sleep`.
     pub fn sleep(&mut self, duration: Duration) -> Result<()> {
         let deadline = deadline_after(Some(duration));
-        self.publish_status(self.peer(), ThreadStatus::Sleeping);
+        self.publish_status(self.carrier(), ThreadStatus::Sleeping);
         while !self.is_interrupted(false) && !has_passed(deadline) {
             self.await_wakeup(deadline);
         }
-        self.publish_status(self.peer(), ThreadStatus::Runnable);
+        self.publish_status(self.carrier(), ThreadStatus::Runnable);
         if self.is_interrupted(true) { Err(self.throw(&INTERRUPTED, "sleep interrupted")) } else { Ok(()) }
     }
 
     /// `LockSupport.park`.
     pub fn park(&mut self, timeout: Option<Duration>) {
-        let permit = &self.peer().thread().permit;
+        let permit = &self.carrier().thread().permit;
         if permit.take() || self.is_interrupted(false) || timeout == Some(Duration::ZERO) {
             return;
         }
         let status = if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked };
-        self.publish_status(self.peer(), status);
+        self.publish_status(self.carrier(), status);
         self.blocking(|| permit.wait(deadline_after(timeout)));
-        self.publish_status(self.peer(), ThreadStatus::Runnable);
+        self.publish_status(self.carrier(), ThreadStatus::Runnable);
     }
 }

@@ -23,6 +23,18 @@ impl Thread {
     /// Gives it a companion for the rest of its life.
     pub fn set_companion(&self, companion: Arc<dyn Companion>) {
         *self.companion.lock().unwrap() = Some(companion);
+        self.has_companion.set(true);
+        if self.parent().is_some() {
+            self.show_companion_to_carrier(true);
+        }
+    }
+
+    /// Interrupts go to the carrier, which passes them on while this continuation is mounted.
+    #[inline]
+    pub(super) fn show_companion_to_carrier(&self, is_mounted: bool) {
+        if self.has_companion.get() {
+            *self.carrier().thread().mounted_companion.lock().unwrap() = self.companion().filter(|_| is_mounted);
+        }
     }
 
     pub(super) fn part_from_companion(&mut self) {
@@ -33,6 +45,7 @@ impl Thread {
 
 impl Peer {
     pub(super) fn interrupt_companion(self) {
-        self.thread().companion().inspect(|companion| companion.interrupted());
+        let mounted = self.thread().mounted_companion.lock().unwrap().clone();
+        self.thread().companion().into_iter().chain(mounted).for_each(|companion| companion.interrupted());
     }
 }

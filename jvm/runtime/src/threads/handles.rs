@@ -18,7 +18,7 @@ fn new_block() -> &'static [Slot; BLOCK] {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct HandleMark(usize);
 
-/// A stack of slots that never move. Its blocks stay with the thread, which is reused.
+/// A stack of slots that never move. Its blocks stay until it is dropped or released.
 #[derive(Default)]
 pub(crate) struct Handles {
     blocks: RefCell<Vec<&'static [Slot; BLOCK]>>,
@@ -83,6 +83,17 @@ impl Handles {
         self.push(object)
     }
 
+    /// Frees the blocks, unless a handle is in use.
+    pub fn release_if_empty(&self) {
+        if self.count.get() == 0 {
+            self.holes.take();
+            for block in self.blocks.take() {
+                // SAFETY: `new_block` made it, and a handle is not used after its scope.
+                drop(unsafe { Box::from_raw(std::ptr::from_ref(block).cast_mut()) });
+            }
+        }
+    }
+
     pub fn clear(&self) {
         self.floor.set(0);
         self.count.set(0);
@@ -92,6 +103,13 @@ impl Handles {
         for (block, start) in self.blocks.borrow().iter().zip((0..self.count.get()).step_by(BLOCK)) {
             visit(&block[..BLOCK.min(self.count.get() - start)]);
         }
+    }
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        self.clear();
+        self.release_if_empty();
     }
 }
 

@@ -30,12 +30,22 @@ pub fn current_thread() -> Option<NonNull<Thread>> {
     CURRENT.get().map(|peer| peer.0)
 }
 
+/// Never inlined, so that no caller keeps the thread-local's address across a change of carriers.
+#[inline(never)]
+pub(super) fn set_current(peer: Peer) {
+    CURRENT.set(Some(peer));
+}
+
 fn idle_thread() -> Peer {
-    IDLE.lock().unwrap().pop().unwrap_or_else(|| {
-        let thread = Box::leak(Box::new(Thread::blank()));
-        thread.grow_lock_stack();
-        thread.peer()
-    })
+    IDLE.lock().unwrap().pop().unwrap_or_else(|| Box::leak(Box::new(Thread::blank())).peer())
+}
+
+/// The whole stack of a thread that wants `asked` for Java frames, as `java` would count it; 0 asks for the default.
+pub(super) fn stack_bytes(asked: usize) -> usize {
+    let asked = if asked == 0 { vm().config.stack_size } else { asked.clamp(SMALLEST_STACK, LARGEST_STACK) };
+    // An interpreted frame includes Rust's, and a program must reach the depth that it does on HotSpot.
+    let scale = if vm().compiler.is_some() { 2 } else { 5 };
+    asked * scale + STACK_RESERVE
 }
 
 impl Thread {
@@ -49,16 +59,20 @@ impl Thread {
         // SAFETY: the thread was idle, so it is ours alone.
         let thread = unsafe { peer.0.as_mut() };
         unblock_signals(&FAULTS);
-        let end = stack_end();
-        let reserve = STACK_RESERVE.min((jvm_abi::stack_pointer() - end) / 4 * 3);
-        thread.true_stack_limit.set(end + reserve);
-        thread.spare_stack.set(reserve / 4);
-        thread.context.stack_limit.store(end + reserve, Relaxed);
+        thread.limit_stack(stack_end(), jvm_abi::stack_pointer());
         thread.hash_state.set(HASH_SEED.fetch_add(HASH_SEED_STEP, Relaxed) | 1);
         // SAFETY: always succeeds.
         thread.system_thread.store(unsafe { libc::pthread_self() }, Relaxed);
         thread.register();
         thread
+    }
+
+    /// Tells it that its stack is free from `top` down to `end`.
+    pub(super) fn limit_stack(&self, end: usize, top: usize) {
+        let reserve = STACK_RESERVE.min((top - end) / 4 * 3);
+        self.true_stack_limit.set(end + reserve);
+        self.spare_stack.set(reserve / 4);
+        self.context.stack_limit.store(end + reserve, Relaxed);
     }
 
     /// Starts its identity hashes afresh, so that they do not depend on whether the VM booted or was restored.
@@ -88,12 +102,9 @@ pub fn spawn<F>(stack_size: usize, announce: impl FnOnce(Peer) -> F) -> io::Resu
 where
     F: FnOnce(&mut Thread) + Send + 'static,
 {
-    let asked = if stack_size == 0 { vm().config.stack_size } else { stack_size.clamp(SMALLEST_STACK, LARGEST_STACK) };
-    // An interpreted frame includes Rust's, and a program must reach the depth that it does on HotSpot.
-    let scale = if vm().compiler.is_some() { 2 } else { 5 };
     let peer = idle_thread();
     let body = announce(peer);
-    let started = SystemThread::start(asked * scale + STACK_RESERVE, move || {
+    let started = SystemThread::start(stack_bytes(stack_size), move || {
         let thread = Thread::attach_as(peer);
         body(thread);
         thread.detach();

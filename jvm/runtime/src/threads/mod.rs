@@ -1,17 +1,20 @@
-//! Threads, safepoints and monitors.
+//! Threads, safepoints, monitors and continuations.
 
 mod blocking;
 mod companion;
+mod continuation;
 mod event;
 mod handles;
 mod lifecycle;
-mod lock_stack;
 mod monitor;
+mod nesting;
 mod safepoint;
 mod system;
 mod thread;
 
 pub use companion::Companion;
+pub(crate) use continuation::ParkedRoots;
+pub use continuation::Pinned;
 pub use handles::{Global, HandleMark};
 pub(crate) use handles::{STRONG_GLOBALS, WEAK_GLOBALS};
 pub use lifecycle::{current_thread, spawn};

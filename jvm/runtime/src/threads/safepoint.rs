@@ -8,7 +8,7 @@
 
 use std::hint::spin_loop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{compiler_fence, fence};
+use std::sync::atomic::{AtomicU64, compiler_fence, fence};
 use std::sync::{Mutex, MutexGuard};
 
 use jvm_abi::stack_pointer;
@@ -33,6 +33,13 @@ const SPINS: u32 = 2000;
 
 /// The attached threads. Whoever holds the lock may stop them.
 static THREADS: Mutex<Vec<Peer>> = Mutex::new(Vec::new());
+static STOPS: AtomicU64 = AtomicU64::new(0);
+
+/// How often threads have been stopped.
+#[inline]
+pub(super) fn stop_count() -> u64 {
+    STOPS.load(Relaxed)
+}
 
 impl Thread {
     /// Becomes safe. Until [`Thread::leave_safe`], the caller must touch no object and no handle.
@@ -198,20 +205,28 @@ impl Thread {
         }
     }
 
-    /// Runs `work` on `peer` while that alone is stopped. `None` if it has ended.
+    /// Runs `work` on `peer` while that alone is stopped, with its continuations. `None` if it has ended.
     pub fn stop_one<R>(&mut self, peer: Peer, work: impl FnOnce(&Thread) -> R) -> Option<R> {
         self.stop(|thread| thread == peer, |world| world.threads().find(|thread| thread.peer() == peer).map(work))
     }
 
     fn stop<R>(&mut self, is_wanted: impl Fn(Peer) -> bool, work: impl FnOnce(&World<'_>) -> R) -> R {
         let threads = self.lock_blocking(&THREADS);
-        let others: Vec<Peer> =
-            threads.iter().copied().filter(|&peer| peer != self.peer() && is_wanted(peer)).collect();
-        others.iter().for_each(|peer| peer.request_stop());
-        fence_all_threads();
-        others.iter().for_each(|peer| peer.await_safe());
+        let (mut others, mut level) =
+            (Vec::new(), threads.iter().copied().filter(|&peer| is_wanted(peer)).collect::<Vec<_>>());
+        // A stopped thread keeps the continuation that it has mounted, so that is stopped next.
+        while !level.is_empty() {
+            let first = others.len();
+            others.extend(level.iter().filter(|&&peer| peer != self.peer()));
+            others[first..].iter().copied().for_each(Peer::request_stop);
+            fence_all_threads();
+            others[first..].iter().copied().for_each(Peer::await_safe);
+            level = level.iter().filter_map(|peer| peer.thread().nesting.child.get()).collect();
+        }
         let result = work(&World { current: self, others: &others });
-        others.iter().for_each(|peer| peer.resume());
+        STOPS.fetch_add(1, Relaxed);
+        // A parent that goes on may free its continuation.
+        others.iter().rev().for_each(|peer| peer.resume());
         result
     }
 
@@ -295,7 +310,7 @@ impl World<'_> {
         self.current
     }
 
-    /// The stopped threads, and the current one.
+    /// The stopped threads, mounted continuations among them, and the current one.
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {
         self.others.iter().map(|peer| -> &Thread { peer.thread() }).chain([self.current])
     }

@@ -5,16 +5,17 @@ use std::ffi::c_void;
 use std::marker::PhantomPinned;
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use jvm_abi::ThreadContext;
-use jvm_heap::{Ref, Slot};
+use jvm_heap::Slot;
 
 use super::companion::Companion;
 use super::event::Event;
 use super::handles::{HandleMark, Handles};
-use super::lock_stack::LockRoom;
+use super::monitor::LockRoom;
+use super::nesting::Nesting;
 use crate::hooks::CreationHooks;
 use crate::meta::Loader;
 use crate::object::Obj;
@@ -84,8 +85,7 @@ pub struct Thread {
     pub(super) safe: AtomicU32,
     /// What a stopper asks of it, in the bits of `safepoint`.
     pub(super) requests: AtomicU32,
-    /// A `monitor::Queued`.
-    pub(super) queued: AtomicU8,
+    pub(super) nesting: Nesting,
     /// Ends a sleep, or a wait on or for a monitor.
     pub(super) wakeup: Event,
     /// `LockSupport`'s permit.
@@ -102,6 +102,8 @@ pub struct Thread {
     pub(super) contention: Contention,
     pub(crate) creation_hooks: CreationHooks,
     pub(super) companion: Mutex<Option<Arc<dyn Companion>>>,
+    pub(super) has_companion: Cell<bool>,
+    pub(super) mounted_companion: Mutex<Option<Arc<dyn Companion>>>,
     /// Others read the cells while it is stopped, so `&mut Thread` must not promise exclusive access.
     _shared: PhantomPinned,
 }
@@ -126,7 +128,7 @@ impl Thread {
             spare_stack: Cell::new(0),
             safe: AtomicU32::new(0),
             requests: AtomicU32::new(0),
-            queued: AtomicU8::new(0),
+            nesting: Nesting::default(),
             wakeup: Event::default(),
             permit: Event::default(),
             system_thread: AtomicU64::new(0),
@@ -137,18 +139,26 @@ impl Thread {
             contention: Contention::default(),
             creation_hooks: CreationHooks::default(),
             companion: Mutex::new(None),
+            has_companion: Cell::new(false),
+            mounted_companion: Mutex::new(None),
             _shared: PhantomPinned,
         }
     }
 
-    /// The thread that `env` belongs to.
+    /// The thread that runs on the system thread which `env` belongs to.
     ///
     /// # Safety
-    /// `env` is the current thread's [`Thread::jni`], and no other reference to the thread is in use.
+    /// `env` is the current thread's [`Thread::jni_env`], and no other reference to the thread is in use.
     #[inline]
     pub unsafe fn from_jni<'a>(env: *const JniState) -> &'a mut Thread {
         // SAFETY: the caller's promise.
-        unsafe { &mut *env.byte_sub(offset_of!(Thread, jni)).cast_mut().cast() }
+        unsafe { (*env.byte_sub(offset_of!(Thread, jni)).cast::<Thread>()).innermost().peer().0.as_mut() }
+    }
+
+    /// Its `JNIEnv*`. Native code may keep that for a system thread, so a continuation goes by its carrier's.
+    #[inline]
+    pub fn jni_env(&self) -> *const JniState {
+        &self.carrier().thread().jni
     }
 
     /// How other threads refer to it.
@@ -161,6 +171,7 @@ impl Thread {
         for slot in [&self.context.java_thread, &self.exception, &self.sent_exception, &self.blocked_on] {
             visit(std::slice::from_ref(slot));
         }
+        visit(std::slice::from_ref(&self.nesting.platform_thread));
         visit(&self.library_roots);
         self.handles.visit(visit);
         self.lock_entries().iter().for_each(|entry| visit(std::slice::from_ref(&entry.object)));
@@ -208,9 +219,12 @@ impl Peer {
         self.interrupt_companion();
     }
 
-    /// Its `Thread` object, as `current` sees it.
+    /// The `Thread` object of a platform thread, as `current` sees it.
     pub fn java_thread(self, current: &Thread) -> Option<Obj<'_>> {
-        current.load(&self.thread().context.java_thread)
+        let thread = self.thread();
+        // `platform_thread` is written before a virtual thread becomes the current one.
+        let java_thread = current.load(&thread.context.java_thread).filter(|_| thread.parent().is_none())?;
+        current.load(&thread.nesting.platform_thread).or(Some(java_thread))
     }
 
     /// Its status, and its waits so far.
@@ -221,9 +235,5 @@ impl Peer {
     /// Its `pthread_t`, which is valid while the thread is attached.
     pub fn system_thread(self) -> libc::pthread_t {
         self.thread().system_thread.load(Relaxed)
-    }
-
-    pub(super) fn blocked_on(self) -> Ref {
-        Ref(self.thread().blocked_on.load(Relaxed))
     }
 }

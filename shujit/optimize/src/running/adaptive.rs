@@ -165,6 +165,10 @@ impl Compiler for Adaptive {
         self.registry.forget_loads(stopped, is_wanted)
     }
 
+    fn continued(&self, thread: &Thread) {
+        self.registry.redirect_invalid_frames(thread);
+    }
+
     fn unload(&self, world: &World<'_>, is_dead: &dyn Fn(&Class) -> bool) {
         self.registry.unload(world, is_dead);
         self.stitcher().unload(world, is_dead);

@@ -177,7 +177,12 @@ impl Registry {
             code.is_invalid.store(true, Relaxed);
             self.retire(code);
         }
-        for frame in world.threads().flat_map(Thread::compiled_frames) {
+        world.threads().for_each(|thread| self.redirect_invalid_frames(thread));
+    }
+
+    /// The thread is stopped or current.
+    pub fn redirect_invalid_frames(&self, thread: &Thread) {
+        for frame in thread.compiled_frames() {
             self.code_of(frame).filter(|code| code.is_invalid.load(Relaxed)).inspect(|code| code.invalidate(frame));
         }
     }

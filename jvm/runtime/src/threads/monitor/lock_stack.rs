@@ -6,23 +6,32 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_abi::LockEntry;
 use jvm_heap::Ref;
 
-use super::thread::Thread;
+use crate::threads::Thread;
 
 const FIRST_ROOM: usize = 16;
 
-/// The memory of a lock stack. Its first entry stays empty.
+/// The memory of a lock stack. Its first entry stays empty. It has none until it needs some.
 #[derive(Default)]
-pub(super) struct LockRoom(RefCell<Vec<LockEntry>>);
+pub(in crate::threads) struct LockRoom(RefCell<Vec<LockEntry>>);
 
 impl Thread {
     /// Its acquisitions, the oldest first. They include a monitor that it has released to wait on.
     pub fn lock_entries(&self) -> &[LockEntry] {
-        let oldest = self.lock_room.0.borrow()[1..].as_ptr();
+        let Some(oldest) = self.lock_room.0.borrow().get(1..).map(<[_]>::as_ptr) else { return &[] };
         // SAFETY: the top lies in the room, which moves only under `&mut self`.
         unsafe { std::slice::from_raw_parts(oldest, self.context.lock_top.get().offset_from_unsigned(oldest)) }
     }
 
-    pub(super) fn grow_lock_stack(&mut self) {
+    /// Frees the room, unless it is in use.
+    pub(in crate::threads) fn release_empty_lock_stack(&self) {
+        if self.lock_entries().is_empty() {
+            self.lock_room.0.take();
+            self.context.lock_top.set(LockEntry::no_room());
+            self.context.lock_end.set(LockEntry::no_room());
+        }
+    }
+
+    fn grow_lock_stack(&mut self) {
         let mut room = self.lock_room.0.borrow_mut();
         let used = room.len().max(1);
         room.resize_with((2 * used).max(FIRST_ROOM), LockEntry::default);

@@ -1,0 +1,134 @@
+//! The side table of the threads that wait on or for a monitor.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use crate::object::Obj;
+use crate::plugins::MonitorScheduler;
+use crate::threads::{Global, Peer, Thread};
+
+const BUCKET_COUNT: usize = 256;
+
+static BUCKETS: [Mutex<Vec<Queues>>; BUCKET_COUNT] = [const { Mutex::new(Vec::new()) }; BUCKET_COUNT];
+
+/// Why a thread is in a queue. It changes only under that queue's lock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Queued {
+    No,
+    ToEnter,
+    ForNotify,
+}
+
+/// How a thread waits.
+pub(super) enum Sleeper {
+    /// This carrier sleeps.
+    Carrier(Peer),
+    /// This virtual thread leaves its carrier.
+    Virtual(Global, &'static dyn MonitorScheduler),
+}
+
+/// A thread that waits on or for a monitor.
+pub(super) struct Waiter {
+    pub sleeper: Sleeper,
+    queued: AtomicU8,
+}
+
+impl Waiter {
+    pub fn new(sleeper: Sleeper) -> Arc<Self> {
+        Arc::new(Self { sleeper, queued: AtomicU8::new(Queued::No as u8) })
+    }
+
+    pub fn is_queued(&self, reason: Queued) -> bool {
+        self.queued.load(Acquire) == reason as u8
+    }
+
+    fn set_queued(&self, reason: Queued) {
+        self.queued.store(reason as u8, Release);
+    }
+
+    pub fn wake(&self, current: &Thread) {
+        match &self.sleeper {
+            Sleeper::Carrier(carrier) => carrier.thread().wakeup.set(),
+            Sleeper::Virtual(root, scheduler) => scheduler.unblock(virtual_thread(current, root)),
+        }
+    }
+}
+
+pub(super) fn virtual_thread<'t>(current: &'t Thread, root: &Global) -> Obj<'t> {
+    current.load(root.slot()).expect("the root is strong")
+}
+
+/// The waiters of one monitor.
+struct Queues {
+    hash: u32,
+    object: Global,
+    /// Carriers, and virtual threads. A carrier must not wait for a virtual thread's turn: that needs a carrier.
+    entering: [VecDeque<Arc<Waiter>>; 2],
+    waiting: VecDeque<Arc<Waiter>>,
+}
+
+/// The locked queues of one monitor. Whoever holds them reaches no safepoint.
+pub(super) struct Monitor<'t> {
+    bucket: MutexGuard<'static, Vec<Queues>>,
+    object: Obj<'t>,
+    hash: u32,
+    /// `None` while it has no queues.
+    position: Option<usize>,
+}
+
+impl<'t> Monitor<'t> {
+    pub fn of(thread: &'t Thread, object: Obj<'t>) -> Self {
+        let hash = thread.header_hash(object);
+        let bucket = BUCKETS[hash as usize % BUCKET_COUNT].lock().unwrap();
+        let is_own = |queues: &Queues| queues.hash == hash && thread.load(queues.object.slot()) == Some(object);
+        Self { position: bucket.iter().position(is_own), bucket, object, hash }
+    }
+
+    fn existing(&mut self) -> Option<&mut Queues> {
+        Some(&mut self.bucket[self.position?])
+    }
+
+    pub fn enqueue(&mut self, waiter: Arc<Waiter>, reason: Queued) {
+        let position = *self.position.get_or_insert_with(|| {
+            let (object, (entering, waiting)) = (Global::new(self.object, false), Default::default());
+            self.bucket.push(Queues { hash: self.hash, object, entering, waiting });
+            self.bucket.len() - 1
+        });
+        waiter.set_queued(reason);
+        let queues = &mut self.bucket[position];
+        match reason {
+            Queued::ForNotify => queues.waiting.push_back(waiter),
+            _ => queues.entering[usize::from(matches!(waiter.sleeper, Sleeper::Virtual(..)))].push_back(waiter),
+        }
+    }
+
+    /// Takes the first of each kind that waits to enter.
+    pub fn take_successors(&mut self) -> impl Iterator<Item = Arc<Waiter>> + use<> {
+        let first = self.existing().map(|queues| queues.entering.each_mut().map(VecDeque::pop_front));
+        first.iter().flatten().flatten().for_each(|waiter| waiter.set_queued(Queued::No));
+        first.into_iter().flatten().flatten()
+    }
+
+    /// Takes the first that waits to be notified. The caller queues it anew.
+    pub fn take_waiting(&mut self) -> Option<Arc<Waiter>> {
+        self.existing()?.waiting.pop_front()
+    }
+
+    /// Takes out one that no longer waits to be notified.
+    pub fn withdraw(&mut self, waiter: &Arc<Waiter>) {
+        let waiting = &mut self.existing().expect("the thread is queued").waiting;
+        waiting.remove(waiting.iter().position(|other| Arc::ptr_eq(other, waiter)).expect("the thread is queued"));
+        waiter.set_queued(Queued::No);
+    }
+}
+
+impl Drop for Monitor<'_> {
+    fn drop(&mut self) {
+        let is_empty = |queues: &Queues| queues.entering.iter().chain([&queues.waiting]).all(VecDeque::is_empty);
+        if let Some(position) = self.position.filter(|&position| is_empty(&self.bucket[position])) {
+            self.bucket.swap_remove(position);
+        }
+    }
+}

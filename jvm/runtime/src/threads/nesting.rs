@@ -1,0 +1,87 @@
+//! How threads nest. A continuation is a [`Thread`] of its own, mounted on a *parent* that stands still meanwhile.
+//! The outermost parent, which owns the system thread, is the *carrier*.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_heap::Slot;
+
+use super::thread::{Peer, Thread};
+use crate::object::Obj;
+use crate::vm::vm;
+
+/// A thread's place among those that share its system thread.
+#[derive(Default)]
+pub(crate) struct Nesting {
+    pub(super) parent: Cell<Option<Peer>>,
+    pub(super) child: Cell<Option<Peer>>,
+    /// `None` in the carrier itself.
+    pub(super) carrier: Cell<Option<Peer>>,
+    /// The carrier's `Thread`, once the library has made another the current one.
+    pub(super) platform_thread: Slot,
+    /// Where its stack stands while another's runs.
+    pub(super) stack_pointer: Cell<usize>,
+    pub(super) is_virtual_thread: Cell<bool>,
+    pub(super) is_done: Cell<bool>,
+    /// How many native methods, and calls from the VM into Java, are on its stack.
+    pub(super) foreign_calls: Cell<u32>,
+    /// How often `Continuation.pin` is in force.
+    pub(super) critical_sections: Cell<u32>,
+}
+
+impl Thread {
+    /// The thread that owns its system thread: itself, unless it is a continuation.
+    #[inline]
+    pub fn carrier(&self) -> Peer {
+        self.nesting.carrier.get().unwrap_or(self.peer())
+    }
+
+    /// The thread that this continuation is mounted on.
+    #[inline]
+    pub fn parent(&self) -> Option<&Thread> {
+        self.nesting.parent.get().map(Peer::thread)
+    }
+
+    /// This thread, which is stopped or current, and the continuations that are mounted on it, the outermost first.
+    pub fn nest(&self) -> impl Iterator<Item = &Thread> {
+        std::iter::successors(Some(self), |thread| thread.nesting.child.get().map(Peer::thread))
+    }
+
+    /// The last of its [`Thread::nest`], which is the one that runs.
+    #[inline]
+    pub fn innermost(&self) -> &Thread {
+        self.nest().last().unwrap_or(self)
+    }
+
+    /// Whether it is the continuation of a virtual thread.
+    pub fn is_virtual_thread(&self) -> bool {
+        self.nesting.is_virtual_thread.get()
+    }
+
+    /// Whether it is a virtual thread that takes its monitors along when it leaves its carrier.
+    pub(super) fn owns_its_monitors(&self) -> bool {
+        self.is_virtual_thread() && vm().library.monitor_scheduler().is_some()
+    }
+
+    /// `Thread.currentCarrierThread`.
+    #[inline]
+    pub fn platform_thread(&self) -> Option<Obj<'_>> {
+        self.load(&self.nesting.platform_thread).or_else(|| self.load(&self.context.java_thread))
+    }
+
+    /// `Thread.setCurrentThread`.
+    #[inline]
+    pub fn set_current_thread(&self, platform_thread: Obj<'_>, current: Obj<'_>) {
+        self.nesting.platform_thread.store(platform_thread.raw().0, Relaxed);
+        self.context.java_thread.store(current.raw().0, Relaxed);
+    }
+
+    /// Runs code that is not Java's. A continuation cannot leave its carrier from Java code that this calls.
+    #[inline(always)]
+    pub(crate) fn foreign<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
+        self.nesting.foreign_calls.update(|count| count + 1);
+        let result = body(self);
+        self.nesting.foreign_calls.update(|count| count - 1);
+        result
+    }
+}
