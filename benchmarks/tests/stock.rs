@@ -18,7 +18,8 @@ fn every_benchmark_reports_a_score() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();
     let scores: Vec<_> = text.lines().map(|line| Score::parse(line).unwrap()).collect();
-    assert_eq!(scores.len(), 3 + 7 + 16);
+    // Two more run from JDK 21 on.
+    assert_eq!(scores.len() - text.matches("Virtual threads").count(), 3 + 7 + 18);
     assert!(scores.iter().all(|score| score.value > 0.0 && score.value.is_finite()), "{text}");
 }
 

@@ -3,21 +3,29 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU16, AtomicUsize};
 
 use jvm_heap::{Slot, Tlab};
 
 use crate::frames::Anchor;
+use crate::memory_map::WAKE_COUNTS;
 
 /// How many arguments travel in registers.
 pub const REGISTER_ARGUMENTS: usize = 6;
 /// A method takes at most 255 (JVMS 4.3.3), and a linked call site adds an appendix.
 pub const MAX_ARGUMENTS: usize = 256;
 
-/// Mark-word bit: a thread holds the object's monitor.
+/// Mark-word bit: a thread holds the object's monitor. While it is set, no other thread changes the word's low
+/// byte, so the holder clears it with a plain store.
 pub const LOCKED: u32 = 1;
-/// Mark-word bit: threads are queued for the monitor, so releasing it takes the slow path.
-pub const PARKED: u32 = 2;
+
+/// How many monitors have a thread to wake when they are released, among those whose mark words have these two
+/// middle bytes, which are part of the hash.
+#[inline]
+pub fn wake_count(mark: u32) -> &'static AtomicU16 {
+    // SAFETY: the table has an entry for each such number, and stays mapped once the stubs are installed.
+    unsafe { &*(WAKE_COUNTS.start as *const AtomicU16).add(usize::from((mark >> u8::BITS) as u16)) }
+}
 
 /// One acquisition of a monitor, on its thread's lock stack.
 #[repr(C)]
@@ -32,6 +40,11 @@ pub struct LockEntry {
 impl LockEntry {
     /// Set when an entry further down holds the same monitor.
     pub const RECURSIVE: u32 = 1;
+
+    /// The low half of the locking frame's address.
+    pub fn frame_bits(&self) -> u32 {
+        self.frame.get() & !Self::RECURSIVE
+    }
 
     /// The top and the end of a lock stack that has no room yet.
     pub fn no_room() -> *const LockEntry {

@@ -23,7 +23,7 @@ mod stack;
 mod stubs;
 mod switch;
 
-pub use context::{LOCKED, LockEntry, MAX_ARGUMENTS, PARKED, REGISTER_ARGUMENTS, ThreadContext};
+pub use context::{LOCKED, LockEntry, MAX_ARGUMENTS, REGISTER_ARGUMENTS, ThreadContext, wake_count};
 pub use frames::{Anchor, AnchorKind, CallOut, CompiledFrame, Exit, Registers};
 pub use headers::{
     CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT,

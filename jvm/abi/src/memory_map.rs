@@ -9,6 +9,8 @@ pub const METADATA: Range<usize> = 0x1000_0000..0x4000_0000;
 pub const STUB_DATA: usize = 0x4800_0000;
 /// Where the static stubs run.
 pub const STUBS: usize = 0x4800_1000;
+/// See [`wake_count`](crate::wake_count).
+pub const WAKE_COUNTS: Range<usize> = 0x4800_2000..0x4802_2000;
 /// Left to a compiler, for its code and the data that the code reads.
 pub const COMPILER: Range<usize> = 0x4900_0000..0x7f00_0000;
 /// An access through a null reference faults below this address.

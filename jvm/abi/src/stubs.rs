@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use jvm_heap::layout::MARK_OFFSET;
 
-use crate::context::{LOCKED, LockEntry, PARKED, ThreadContext};
+use crate::context::{LOCKED, LockEntry, ThreadContext};
 use crate::frames::{AnchorKind, CallOut, Exit};
 use crate::headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT};
-use crate::memory_map::{PAGE, STUB_DATA, STUBS, reserve};
+use crate::memory_map::{PAGE, STUB_DATA, STUBS, WAKE_COUNTS, reserve};
 
 /// A stub, numbered by its offset in the page.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -84,7 +84,7 @@ pub fn install_stubs(rust_entry: RustEntry) -> io::Result<()> {
     unsafe extern "C" {
         static jvm_stub_page: u8;
     }
-    reserve(STUB_DATA..STUBS + PAGE)?;
+    reserve(STUB_DATA..WAKE_COUNTS.end)?;
     let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
     // SAFETY: the page holds only position-independent stubs, which nothing calls at their old address,
     // and it replaces a page that was reserved just now.
@@ -158,6 +158,6 @@ global_asm!(
     selection_entries = const size_of::<SelectionTable>(),
     mark = const MARK_OFFSET,
     locked = const LOCKED,
-    parked = const PARKED,
+    wake_counts = const WAKE_COUNTS.start,
     recursive = const LockEntry::RECURSIVE,
 );

@@ -230,17 +230,19 @@ jvm_stub_page:
     jne 3f
     test byte ptr [r11 - 4], {recursive}
     jnz 2f
-    push rax
-    mov eax, [rdi * 8 + {mark}]
-    and eax, ~{parked}                  # The exchange then fails if anyone is queued.
-    lea r10d, [rax - {locked}]
-    lock cmpxchg [rdi * 8 + {mark}], r10d
-    pop rax
-    jne 3f
+    and byte ptr [rdi * 8 + {mark}], ~{locked}
+    movzx r10d, word ptr [rdi * 8 + {mark} + 1]
+    cmp word ptr [r10 * 2 + {wake_counts}], 0
+    jne 4f
 2:  sub r11, 8
     mov [r15 + {lock_top}], r11
     xor r10d, r10d
 3:  ret
+    # Someone may need waking. Take the monitor back for Rust to release, unless another holder will see to it.
+4:  lock bts dword ptr [rdi * 8 + {mark}], {locked} - 1
+    jc 2b
+    test rsp, rsp
+    ret
 
 .org jvm_stub_page + {guard_receiver}, 0xcc
     test edi, edi

@@ -23,6 +23,7 @@ mod names;
 mod pack;
 mod verify;
 
+pub use analysis::discipline::{Declaration, needs_run_time_checks};
 pub use analysis::null_message::null_pointer_message;
 pub use analysis::slot_kinds::{FrameKinds, SlotKinds};
 pub use analysis::subroutines::{Inlined, inline_subroutines};

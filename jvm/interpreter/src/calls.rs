@@ -23,6 +23,10 @@ impl Cursor<'_> {
             Callee::Direct(method) if kind == InvokeKind::Static => {
                 self.initialize(thread, method.class()).map(|()| method)?
             }
+            Callee::Direct(method) if kind == InvokeKind::Special && self.method().body == Body::Checked => {
+                let receiver = self.receiver_class(thread, method)?;
+                thread.check_special_receiver(class, method, receiver).map(|()| method)?
+            }
             Callee::Direct(method) => self.receiver_class(thread, method).map(|_| method)?,
             Callee::Virtual(method) => self.receiver_class(thread, method)?.virtual_method(method.header.table_offset),
             Callee::Interface { method, interface } => {

@@ -209,7 +209,12 @@ impl Cursor<'_> {
     pub fn monitor(&mut self, thread: &mut Thread, enters: bool) -> Result<()> {
         self.save();
         let object = self.non_null(thread, 1)?;
-        use_monitor(thread, object, std::ptr::from_ref(self.frame()) as usize, enters)?;
+        let frame = std::ptr::from_ref(self.frame()) as usize;
+        if !enters && self.method().body == jvm_runtime::Body::Checked {
+            // SAFETY: read from the stack and checked just now.
+            unsafe { thread.require_entered_by(object, frame) }?;
+        }
+        use_monitor(thread, object, frame, enters)?;
         self.drop_slots(1);
         self.advance(1);
         Ok(())

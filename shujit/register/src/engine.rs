@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use jvm_interpreter::{Engine, Interpreter as Reference, Leave, Start, activate, step};
-use jvm_runtime::{FrameState, InterpretedFrame, Interpreter, Method, Result, Thread};
+use jvm_runtime::{Body, FrameState, InterpretedFrame, Interpreter, Method, Result, Thread};
 
 use crate::code::{Instruction, Origin, Source, Translation};
 use crate::dispatch::Dispatch;
@@ -18,7 +18,7 @@ impl<D: Dispatch> Interpreter for RegisterEngine<D> {
     unsafe fn run(&self, thread: &mut Thread, method: &'static Method) -> Result<u64> {
         // SAFETY: the caller's promise.
         unsafe {
-            if fits(method) {
+            if fits(method) && method.body != Body::Checked {
                 activate::<Self>(thread, method, Start::Arguments)
             } else {
                 Reference.run(thread, method)

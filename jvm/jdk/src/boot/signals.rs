@@ -91,7 +91,7 @@ fn listen(thread: &mut Thread, mut pipe: PipeReader) {
     while thread.blocking(|| pipe.read_exact(&mut signal)).is_ok() {
         let signal = c_int::from(signal[0]);
         if signal == libc::SIGQUIT {
-            lang::print_thread_dump(thread);
+            lang::inspect::print_thread_dump(thread);
         } else if thread.scope(|thread| dispatch(thread, signal)).is_err() {
             console::warn(format_args!(
                 "shujit warning: {} while dispatching signal {signal}",

@@ -43,4 +43,4 @@ absent! {
     JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
 }
 
-absent! { JVM_CreateThreadSnapshot JVM_MaxObjectInspectionAge }
+absent! { JVM_MaxObjectInspectionAge }

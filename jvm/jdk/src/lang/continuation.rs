@@ -3,20 +3,24 @@
 use std::sync::OnceLock;
 
 use jvm_runtime::known::CONTINUATION;
-use jvm_runtime::{Global, KnownClass, KnownField, Local, Pinned, Result, Thread};
+use jvm_runtime::{Global, KnownClass, KnownField, Local, Pinned, Result, Thread, Value};
 
 static TAIL: KnownField = KnownField::new(&CONTINUATION, "tail");
 static PARENT: KnownField = KnownField::new(&CONTINUATION, "parent");
 static SCOPE: KnownField = KnownField::new(&CONTINUATION, "scope");
 static CURRENT: KnownField = KnownField::new(&jvm_runtime::known::THREAD, "cont");
+static SKIPS_ASSERTIONS: KnownField = KnownField::new(&CONTINUATION, "$assertionsDisabled");
 static CHUNK: KnownClass = KnownClass::new("jdk/internal/vm/StackChunk");
 static CHUNK_BOTTOM: KnownField = KnownField::new(&CHUNK, "bottom");
 
-/// The library looks at a continuation's chunk only to see whether it holds frames. All parked ones share this.
+/// Only the library's assertions care for a continuation's chunk. If they are on, all parked ones share this.
 static FULL_CHUNK: OnceLock<Global> = OnceLock::new();
 
 /// `registerNatives`.
 pub fn prepare(thread: &mut Thread) -> Result<()> {
+    if matches!(thread.get_static(SKIPS_ASSERTIONS.field()), Value::Int(1)) {
+        return Ok(());
+    }
     let class = CHUNK.initialized(thread)?;
     let chunk = thread.allocate_instance(class)?;
     chunk.set(&CHUNK_BOTTOM, 1);
@@ -26,10 +30,14 @@ pub fn prepare(thread: &mut Thread) -> Result<()> {
 
 /// `enterSpecial`.
 pub fn enter(thread: &mut Thread, continuation: Local, _has_started: bool, is_virtual_thread: bool) -> Result<()> {
-    continuation.obj(thread).set_ref(&TAIL, None);
-    if !thread.run_continuation(continuation, is_virtual_thread)? {
-        continuation.obj(thread).set_ref(&TAIL, FULL_CHUNK.get().and_then(|chunk| thread.load(chunk.slot())));
-    }
+    let set_chunk = |thread: &Thread, is_parked: bool| {
+        if let Some(chunk) = FULL_CHUNK.get() {
+            continuation.obj(thread).set_ref(&TAIL, thread.load(chunk.slot()).filter(|_| is_parked));
+        }
+    };
+    set_chunk(thread, false);
+    let is_done = thread.run_continuation(continuation, is_virtual_thread)?;
+    set_chunk(thread, !is_done);
     Ok(())
 }
 

@@ -76,11 +76,6 @@ impl<'t> JavaThread<'t> {
         self.0.get_ref(&THREAD_NAME).map(Obj::to_text).unwrap_or_default()
     }
 
-    /// A [`ThreadStatus`], or 0 before it starts.
-    pub fn status(self) -> i32 {
-        self.get(&STATUS)
-    }
-
     /// Records what it is doing.
     pub fn set_status(self, status: ThreadStatus) {
         self.set(&STATUS, status as i32);

@@ -2,10 +2,10 @@
 
 mod absent;
 mod continuation;
+pub mod inspect;
 mod java_thread;
 mod platform_string;
 mod system;
-mod thread_dump;
 mod thread_life;
 mod thread_natives;
 mod virtual_machine;
@@ -17,7 +17,6 @@ use crate::bridge::Builtins;
 pub use java_thread::JavaThread;
 pub use platform_string::platform_string;
 pub use system::SYSTEM;
-pub use thread_dump::print_thread_dump;
 pub use thread_life::{
     adopt_main_thread, attach_java_thread, await_other_threads, create_main_thread, detach_java_thread,
     main_thread_and_group, start_thread,

@@ -14,8 +14,6 @@ use super::virtual_thread::VirtualThread;
 use crate::bridge::JObject;
 use crate::release::Release;
 
-/// Which of `Thread::library_roots` holds the cache of scoped values.
-const SCOPED_VALUE_CACHE: usize = 0;
 /// The bytes that Linux keeps of a thread's name.
 const LONGEST_NATIVE_NAME: usize = 15;
 
@@ -33,12 +31,12 @@ pub fn set_current(thread: &mut Thread, carrier: Local, current: Local) -> Resul
 }
 
 pub fn scoped_value_cache(thread: &mut Thread) -> Result<Option<Local>> {
-    Ok(Local::in_root(&thread.library_roots[SCOPED_VALUE_CACHE]))
+    Ok(Local::in_root(&thread.scoped_value_cache))
 }
 
 pub fn set_scoped_value_cache(thread: &mut Thread, cache: Option<Local>) -> Result<()> {
     let cache = Obj::bits(cache.map(|cache| cache.obj(thread)));
-    thread.library_roots[SCOPED_VALUE_CACHE].store(cache as u32, Relaxed);
+    thread.scoped_value_cache.store(cache as u32, Relaxed);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! What JDK 25's `VirtualThread` expects of the VM when it waits on or for a monitor.
+//! The fields of a `VirtualThread`, and what JDK 25's expects of the VM when it waits on or for a monitor.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, fence};
@@ -18,6 +18,7 @@ static NEXT_LISTED: KnownField = KnownField::new(&VIRTUAL_THREAD, "next");
 
 // The values of `state`, in JDK 25.
 const NEW: i32 = 0;
+const STARTED: i32 = 1;
 const RUNNING: i32 = 2;
 const PARKED: i32 = 4;
 const PINNED: i32 = 5;
@@ -59,6 +60,11 @@ impl<'t> VirtualThread<'t> {
 
     pub fn continuation(self) -> Obj<'t> {
         self.0.get_ref(&CONTINUATION).expect("the constructor makes it")
+    }
+
+    /// Whether a carrier has ever taken it up, on JDK 25.
+    pub fn has_run(self) -> bool {
+        !matches!(self.state().load(SeqCst), NEW | STARTED)
     }
 
     /// What it is doing, on JDK 25. `None` while that is up to its carrier.

@@ -1,20 +1,18 @@
-//! What threads are doing at one moment: their stacks, their locks, and any deadlock.
+//! `ThreadInfo`s, and the threads that are deadlocked.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_heap::{Ref, Request};
 use jvm_runtime::known::{OBJECT, THREAD};
 use jvm_runtime::statistics::{THREAD_COUNTS, Waits};
-use jvm_runtime::{KnownClass, KnownField, Local, Method, Obj, Result, Thread, ThreadStatus, Value, World, vm};
+use jvm_runtime::{KnownClass, Local, Method, Result, Thread, ThreadStatus, Value, World, vm};
 use rustc_hash::FxHashMap;
 
 use super::threads::id_of;
+use crate::lang::inspect::{Scene, Subject, entered_monitors, synchronizer_owner};
 use crate::reflect::stack_trace_of;
 
 static THREAD_INFO: KnownClass = KnownClass::new("java/lang/management/ThreadInfo");
-static PARK_BLOCKER: KnownField = KnownField::new(&THREAD, "parkBlocker");
-static SYNCHRONIZER: KnownClass = KnownClass::new("java/util/concurrent/locks/AbstractOwnableSynchronizer");
-static SYNCHRONIZER_OWNER: KnownField = KnownField::new(&SYNCHRONIZER, "exclusiveOwnerThread");
 
 const INFO_CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
     [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
@@ -44,45 +42,8 @@ struct Snapshot {
     synchronizers: Vec<Local>,
 }
 
-/// The stopped threads that have a `Thread` object, and who holds which monitor.
-struct Scene<'a> {
-    threads: Vec<(&'a Thread, Obj<'a>)>,
-    monitor_owners: FxHashMap<u32, Obj<'a>>,
-}
-
-/// The monitors that a stopped thread holds, the newest first, each with the low bits of its frame's address.
-fn held_monitors(thread: &Thread) -> impl Iterator<Item = (Obj<'_>, u32)> {
-    let entries = thread.lock_entries().iter().rev();
-    let frame = |entry: &jvm_abi::LockEntry| entry.frame.get() & !jvm_abi::LockEntry::RECURSIVE;
-    let monitors = entries.filter_map(move |entry| Some((thread.load(&entry.object)?, frame(entry))));
-    monitors.filter(|&(object, _)| thread.blocking_object() != Some(object))
-}
-
-fn synchronizer_owner(object: Obj<'_>) -> Option<Obj<'_>> {
-    SYNCHRONIZER.has_instance(object).then(|| object.get_ref(&SYNCHRONIZER_OWNER))?
-}
-
-impl<'a> Scene<'a> {
-    fn of(world: &'a World<'_>) -> Self {
-        let threads: Vec<_> =
-            world.threads().filter_map(|thread| Some((thread, thread.peer().java_thread(thread)?))).collect();
-        let owned = |&(thread, owner): &(&'a Thread, Obj<'a>)| {
-            held_monitors(thread).map(move |(monitor, _)| (monitor.raw().0, owner))
-        };
-        Scene { monitor_owners: threads.iter().flat_map(owned).collect(), threads }
-    }
-
-    /// The monitor or synchronizer that a thread waits on or for, and its owner.
-    fn awaited(&self, (thread, java_thread): (&'a Thread, Obj<'a>)) -> Option<(Obj<'a>, Option<Obj<'a>>)> {
-        match thread.peer().contention().status() {
-            ThreadStatus::Parked | ThreadStatus::TimedParked => {
-                java_thread.get_ref(&PARK_BLOCKER).map(|blocker| (blocker, synchronizer_owner(blocker)))
-            }
-            _ => thread.blocking_object().map(|monitor| (monitor, self.monitor_owners.get(&monitor.raw().0).copied())),
-        }
-    }
-
-    fn snapshot(&self, current: &Thread, subject: (&'a Thread, Obj<'a>), detail: Detail) -> Snapshot {
+impl Snapshot {
+    fn of<'a>(scene: &Scene<'a>, current: &Thread, subject: Subject<'a>, detail: Detail) -> Snapshot {
         let (thread, java_thread) = subject;
         let visible = thread.activations().filter(|activation| !activation.method.is_hidden);
         let activations: Vec<_> = visible.take(detail.max_depth).collect();
@@ -90,13 +51,9 @@ impl<'a> Scene<'a> {
         for activation in activations.iter().filter(|activation| !activation.method.class().owner.is_permanent()) {
             current.root(activation.method.class().mirror().obj(current));
         }
-        let depth_of = |frame: u32| {
-            let depth =
-                activations.iter().position(|activation| (activation.frame as u32).wrapping_sub(frame) as i32 >= 0);
-            depth.map_or(UNKNOWN, |depth| depth as i32)
-        };
-        let monitors = held_monitors(thread).filter(|_| detail.has_monitors);
-        let (status, awaited) = (thread.peer().contention().status(), self.awaited(subject));
+        let entered = entered_monitors(thread, &activations).into_iter();
+        let monitors = entered.filter(|&(monitor, _)| detail.has_monitors && thread.blocking_object() != Some(monitor));
+        let (status, awaited) = (thread.peer().contention().status(), scene.awaited(subject));
         let is_in_native = status == ThreadStatus::Runnable
             && thread.peer() != current.peer()
             && thread.activations().next().is_some_and(|activation| activation.method.is_native());
@@ -106,31 +63,12 @@ impl<'a> Scene<'a> {
             lock: awaited.map(|(lock, _)| current.root(lock)),
             lock_owner: awaited.and_then(|(_, owner)| owner).map(|owner| current.root(owner)),
             waits: thread.peer().contention().waits(),
-            monitors: monitors.map(|(monitor, frame)| (current.root(monitor), depth_of(frame))).collect(),
+            monitors: monitors
+                .map(|(monitor, depth)| (current.root(monitor), depth.map_or(UNKNOWN, |depth| depth as i32)))
+                .collect(),
             frames: activations.iter().map(|activation| (activation.method, activation.bci)).collect(),
             synchronizers: Vec::new(),
         }
-    }
-
-    /// The threads that are on a cycle of waiting for each other's locks.
-    fn deadlocked(&self, counts_synchronizers: bool) -> Vec<Obj<'a>> {
-        let waits_for = |&subject: &(&'a Thread, Obj<'a>)| {
-            let is_stuck = match subject.0.peer().contention().status() {
-                ThreadStatus::Blocked => true,
-                ThreadStatus::Parked | ThreadStatus::TimedParked => counts_synchronizers,
-                _ => false,
-            };
-            Some((subject.1.raw().0, self.awaited(subject).filter(|_| is_stuck)?.1?))
-        };
-        // Each edge is followed once. A walk that runs into itself has found a cycle.
-        let mut edges: FxHashMap<u32, Obj<'a>> = self.threads.iter().filter_map(waits_for).collect();
-        let mut found = Vec::new();
-        for &(_, start) in &self.threads {
-            let walk: Vec<_> = std::iter::successors(Some(start), |at| edges.remove(&at.raw().0)).collect();
-            let (end, path) = walk.split_last().expect("a walk has a start");
-            found.extend(path.iter().skip_while(|&step| step != end));
-        }
-        found
     }
 }
 
@@ -159,14 +97,10 @@ fn thread_infos(thread: &mut Thread, ids: Option<Local>, detail: Detail) -> Resu
         let owned = if detail.has_synchronizers { owned_synchronizers(world) } else { FxHashMap::default() };
         let scene = Scene::of(world);
         let by_id: FxHashMap<i64, _> = scene.threads.iter().map(|&subject| (id_of(subject.1), subject)).collect();
-        let ids = ids.unwrap_or_else(|| {
-            let mut all: Vec<i64> = by_id.keys().copied().collect();
-            all.sort_unstable();
-            all
-        });
+        let ids = ids.unwrap_or_else(|| scene.threads.iter().map(|subject| id_of(subject.1)).collect());
         let take = |id: &i64| {
             let synchronizers = owned.get(id).cloned().unwrap_or_default();
-            Some(Snapshot { synchronizers, ..scene.snapshot(world.current(), *by_id.get(id)?, detail) })
+            Some(Snapshot { synchronizers, ..Snapshot::of(&scene, world.current(), *by_id.get(id)?, detail) })
         };
         ids.iter().map(take).collect()
     });
@@ -198,8 +132,8 @@ impl Snapshot {
 
 fn find_deadlocks(thread: &mut Thread, counts_synchronizers: bool) -> Result<Option<Local>> {
     let found: Vec<Local> = thread.stop_world(|world| {
-        let deadlocked = Scene::of(world).deadlocked(counts_synchronizers);
-        deadlocked.into_iter().map(|java_thread| world.current().root(java_thread)).collect()
+        let deadlocked = Scene::of(world).deadlocks(counts_synchronizers);
+        deadlocked.into_iter().flatten().map(|(_, java_thread)| world.current().root(java_thread)).collect()
     });
     (!found.is_empty())
         .then(|| thread.new_object_array(THREAD.loaded(), &found, |_, &stuck| Ok(Some(stuck))))

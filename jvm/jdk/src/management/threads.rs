@@ -6,14 +6,12 @@ use jvm_runtime::statistics::THREAD_COUNTS;
 use jvm_runtime::{Local, Obj, Peer, Result, Thread};
 
 use crate::lang::JavaThread;
+use crate::lang::inspect::cpu_time;
 
 /// The ID that stands for the current thread.
 const CURRENT: i64 = 0;
 /// The measure of a thread that is not alive.
 const NOT_ALIVE: i64 = -1;
-/// The low bits of a Linux CPU clock's ID say what it counts.
-const CLOCK_SORT_MASK: libc::clockid_t = 3;
-const USER_TIME_CLOCK: libc::clockid_t = 1;
 
 /// A thread that has a `Thread` object.
 pub struct Live {
@@ -69,13 +67,7 @@ fn allocated_bytes(thread: &Thread) -> i64 {
 }
 
 fn cpu_nanoseconds(thread: &Thread, counts_system: bool) -> i64 {
-    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
-    // SAFETY: the thread is attached, so its `pthread_t` is valid.
-    unsafe {
-        libc::pthread_getcpuclockid(thread.peer().system_thread(), &mut clock);
-        libc::clock_gettime(if counts_system { clock } else { clock & !CLOCK_SORT_MASK | USER_TIME_CLOCK }, &mut time);
-    }
-    std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32).as_nanos() as i64
+    cpu_time(thread, counts_system).as_nanos() as i64
 }
 
 c_functions! {

@@ -5,7 +5,7 @@ mod traces;
 mod walker;
 
 pub use callers::caller_class;
-pub use traces::stack_trace_of;
+pub use traces::{module_version, stack_trace_of};
 
 use crate::bridge::Builtins;
 

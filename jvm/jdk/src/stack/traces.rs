@@ -28,7 +28,8 @@ static VERSION_TEXT: KnownField = KnownField::new(&VERSION, "version");
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
 
-fn module_version<'t>(thread: &'t Thread, module: &Module) -> Option<Obj<'t>> {
+/// The `String` of a module's version.
+pub fn module_version<'t>(thread: &'t Thread, module: &Module) -> Option<Obj<'t>> {
     thread.load(module.object)?.get_ref(&MODULE_DESCRIPTOR)?.get_ref(&DESCRIPTOR_VERSION)?.get_ref(&VERSION_TEXT)
 }
 

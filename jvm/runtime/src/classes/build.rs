@@ -2,7 +2,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_classfile::{ClassFile, ConstantPool, Member, access, attribute, opcode};
+use jvm_classfile::{
+    ClassFile, Code, ConstantPool, Declaration, Member, access, attribute, needs_run_time_checks, opcode,
+};
 
 use super::hierarchy::ClassRoom;
 use super::known::CONTINUATION;
@@ -125,10 +127,18 @@ impl Blueprint<'_> {
             _ if access & access::ABSTRACT != 0 => Body::Abstract,
             _ if self.superclass.is_none() && &*name == b"<init>" => Body::ObjectInit,
             _ if is_hidden && self.loader.role == LoaderRole::Boot && INSPECTED.contains(&&*name) => Body::Inspected,
+            _ if !self.is_trusted && self.needs_checks(member, pool) => Body::Checked,
             _ => Body::Bytecode,
         };
         let attributes = relocate(member.attributes.as_bytes());
         MethodDeclaration { access, name, descriptor, attributes, code, body, is_hidden, table_offset }
+    }
+
+    fn needs_checks(&self, member: &Member<'_>, pool: ConstantPool<'_>) -> bool {
+        let is_in_interface = self.file.access & access::INTERFACE != 0;
+        let declared = Declaration { is_in_interface, is_static: member.access & access::STATIC != 0 };
+        let code = member.attributes.find(pool, b"Code").and_then(|body| Code::parse(body).ok());
+        code.is_some_and(|code| needs_run_time_checks(pool, &code, declared))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::fence;
 
-use jvm_abi::{LOCKED, PARKED};
+use jvm_abi::LOCKED;
 use jvm_classfile::BasicType;
 use jvm_heap::{Ref, Slot};
 
@@ -70,7 +70,7 @@ impl Thread {
             object.hook_state_place().write(state);
             object
         };
-        object.mark().store(LOCKED | PARKED, Relaxed);
+        object.mark().store(LOCKED, Relaxed);
         Ok(self.root(object))
     }
 

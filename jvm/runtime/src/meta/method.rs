@@ -22,6 +22,9 @@ pub enum Body {
     Bytecode,
     /// Only the interpreter runs its code, because the library reads its locals as it walks the stack.
     Inspected,
+    /// Only an interpreter runs its code, which may break a rule that the other engines take for granted; see
+    /// [`jvm_classfile::needs_run_time_checks`].
+    Checked,
     /// The library runs it.
     Native,
     /// It throws.

@@ -131,7 +131,9 @@ impl Thread {
     pub fn header_hash(&self, object: Obj<'_>) -> u32 {
         while !object.has_hash() {
             let fresh = self.next_random() << HASH_SHIFT;
-            let fill = |mark: u32| (mark >> HASH_SHIFT == 0).then_some(mark | fresh);
+            // The low byte of a locked object's word is its holder's.
+            let allowed = |mark: u32| if mark & jvm_abi::LOCKED == 0 { fresh } else { fresh & !u32::from(u8::MAX) };
+            let fill = |mark: u32| (mark >> HASH_SHIFT == 0).then(|| mark | allowed(mark));
             let _another_was_first = object.mark().fetch_update(Ordering::Relaxed, Ordering::Relaxed, fill);
         }
         object.mark().load(Ordering::Relaxed) >> HASH_SHIFT

@@ -115,6 +115,17 @@ impl Thread {
         self.select(class, method)
     }
 
+    /// The verifier has not held the receiver of an `invokespecial` in an interface to that interface.
+    #[cold]
+    pub fn check_special_receiver(&mut self, user: &Class, method: &Method, receiver: &Class) -> Result<()> {
+        if !user.is_interface() || method.is_constructor() || receiver.is_subtype_of(user) {
+            return Ok(());
+        }
+        let message =
+            format_args!("Receiver class {receiver} must be the current class or a subtype of interface {user}");
+        Err(self.throw(&ILLEGAL_ACCESS, message))
+    }
+
     #[inline(never)]
     fn select_by_search(&mut self, class: &'static Class, method: &'static Method) -> Result<&'static Method> {
         if !class.is_subtype_of(method.class()) {

@@ -5,6 +5,7 @@ use std::io;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Instant;
 
 use super::system::{SystemThread, stack_end};
 use super::thread::{Peer, Thread};
@@ -63,6 +64,8 @@ impl Thread {
         thread.hash_state.set(HASH_SEED.fetch_add(HASH_SEED_STEP, Relaxed) | 1);
         // SAFETY: always succeeds.
         thread.system_thread.store(unsafe { libc::pthread_self() }, Relaxed);
+        // SAFETY: always succeeds.
+        thread.origin.set(Some((unsafe { libc::gettid() }, Instant::now())));
         thread.register();
         thread
     }
@@ -75,6 +78,11 @@ impl Thread {
         self.context.stack_limit.store(end + reserve, Relaxed);
     }
 
+    /// The system's id for this thread, which is stopped or current, and when it attached. A continuation has none.
+    pub fn origin(&self) -> Option<(libc::pid_t, Instant)> {
+        self.origin.get()
+    }
+
     /// Starts its identity hashes afresh, so that they do not depend on whether the VM booted or was restored.
     pub fn restart_hashes(&self) {
         self.hash_state.set(!HASH_SEED_STEP);
@@ -82,7 +90,7 @@ impl Thread {
 
     /// Releases what the thread still holds, and leaves the VM.
     pub fn detach(&'static mut self) {
-        self.release_all_monitors();
+        self.release_monitors_down_to(0);
         self.part_from_companion();
         self.set_creation_hook(None);
         self.handles.clear();

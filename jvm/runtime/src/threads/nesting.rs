@@ -30,6 +30,15 @@ pub(crate) struct Nesting {
 }
 
 impl Thread {
+    /// The offset of the root that [`Thread::set_current_thread`] puts the carrier's `Thread` in.
+    pub const PLATFORM_THREAD: usize = std::mem::offset_of!(Self, nesting.platform_thread);
+
+    /// The roots that go with the system thread.
+    #[inline]
+    pub(super) fn carrier_roots(&self) -> [&Slot; 3] {
+        [&self.context.java_thread, &self.nesting.platform_thread, &self.scoped_value_cache]
+    }
+
     /// The thread that owns its system thread: itself, unless it is a continuation.
     #[inline]
     pub fn carrier(&self) -> Peer {

@@ -247,6 +247,12 @@ impl Thread {
         if is_suspended { self.context.stack_limit.store(usize::MAX, SeqCst) } else { self.wakeup.set() }
     }
 
+    /// Readies a new continuation, which is stopped through its parent.
+    pub(super) fn start_safe_under(&self, parent: &Thread) {
+        self.safe.store(1, Relaxed);
+        self.requests.store(parent.requests.load(Relaxed) & FENCE, Relaxed);
+    }
+
     /// Joins the threads that a stop waits for.
     pub(super) fn register(&mut self) {
         self.safe.store(0, SeqCst);

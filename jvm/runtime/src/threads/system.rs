@@ -78,3 +78,10 @@ pub(crate) fn can_fence_all_threads() -> bool {
 pub(super) fn fence_all_threads() {
     assert!(!can_fence_all_threads() || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "membarrier has failed");
 }
+
+/// Returns once what other threads have stored so far can be seen, though they have used no fence.
+pub(super) fn flush_all_threads() {
+    /// Far longer than a processor holds a store back.
+    const STORE_DELAY: std::time::Duration = std::time::Duration::from_millis(1);
+    if can_fence_all_threads() { fence_all_threads() } else { std::thread::sleep(STORE_DELAY) }
+}

@@ -7,6 +7,7 @@ use std::mem::offset_of;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use jvm_abi::ThreadContext;
 use jvm_heap::Slot;
@@ -14,7 +15,7 @@ use jvm_heap::Slot;
 use super::companion::Companion;
 use super::event::Event;
 use super::handles::{HandleMark, Handles};
-use super::monitor::LockRoom;
+use super::monitor::{LockRoom, SpinRecord};
 use super::nesting::Nesting;
 use crate::hooks::CreationHooks;
 use crate::meta::Loader;
@@ -73,10 +74,11 @@ pub struct Thread {
     pub(super) is_suspended: AtomicBool,
     /// The object whose monitor it is waiting on or for.
     pub(crate) blocked_on: Slot,
-    /// Roots that are the library's to use.
-    pub library_roots: [Slot; 2],
+    /// What `Thread.scopedValueCache()` returns.
+    pub scoped_value_cache: Slot,
     pub(crate) handles: Handles,
     pub(super) lock_room: LockRoom,
+    pub(super) spin_record: SpinRecord,
     /// What `stack_limit` is when no safepoint is asked for.
     pub(crate) true_stack_limit: Cell<usize>,
     /// How far [`Thread::with_spare_stack`] can lower that.
@@ -92,6 +94,8 @@ pub struct Thread {
     pub(super) permit: Event,
     /// Its `pthread_t`.
     pub(super) system_thread: AtomicU64,
+    /// The system's id for it, and when it attached.
+    pub(super) origin: Cell<Option<(libc::pid_t, Instant)>>,
     pub(crate) hash_state: Cell<u32>,
     /// The classes whose supertypes it is loading, to detect a circle.
     pub(crate) defining: RefCell<Vec<(&'static Loader, Vec<u8>)>>,
@@ -121,9 +125,10 @@ impl Thread {
             sent_exception: Slot::new(0),
             is_suspended: AtomicBool::new(false),
             blocked_on: Slot::new(0),
-            library_roots: Default::default(),
+            scoped_value_cache: Slot::new(0),
             handles: Handles::default(),
             lock_room: LockRoom::default(),
+            spin_record: SpinRecord::default(),
             true_stack_limit: Cell::new(0),
             spare_stack: Cell::new(0),
             safe: AtomicU32::new(0),
@@ -132,6 +137,7 @@ impl Thread {
             wakeup: Event::default(),
             permit: Event::default(),
             system_thread: AtomicU64::new(0),
+            origin: Cell::new(None),
             hash_state: Cell::new(0),
             defining: RefCell::default(),
             is_out_of_memory: Cell::new(false),
@@ -168,11 +174,9 @@ impl Thread {
 
     /// Its roots outside its frames.
     pub(crate) fn visit_own_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
-        for slot in [&self.context.java_thread, &self.exception, &self.sent_exception, &self.blocked_on] {
+        for slot in self.carrier_roots().into_iter().chain([&self.exception, &self.sent_exception, &self.blocked_on]) {
             visit(std::slice::from_ref(slot));
         }
-        visit(std::slice::from_ref(&self.nesting.platform_thread));
-        visit(&self.library_roots);
         self.handles.visit(visit);
         self.lock_entries().iter().for_each(|entry| visit(std::slice::from_ref(&entry.object)));
     }

@@ -74,8 +74,7 @@ impl<'a> Departure<'a> {
 
     /// With no memory for the objects that they need, the methods end without running their handlers.
     fn release_locks(&self, thread: &Thread) {
-        let is_own =
-            |entry: &&LockEntry| entry.frame.get() & !LockEntry::RECURSIVE == self.frame.frame_pointer() as u32;
+        let is_own = |entry: &&LockEntry| entry.frame_bits() == self.frame.frame_pointer() as u32;
         while thread
             .lock_entries()
             .last()

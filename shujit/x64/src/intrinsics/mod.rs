@@ -12,6 +12,7 @@ mod math;
 mod objects;
 mod raw_memory;
 mod text;
+mod threads;
 
 use jvm_runtime::{Class, LoaderRole, Method};
 
@@ -26,6 +27,8 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"java/lang/Object" => objects::OBJECT,
         b"java/lang/System" => objects::SYSTEM,
         b"java/lang/Class" => objects::CLASS,
+        b"java/lang/Thread" => threads::THREAD,
+        b"java/lang/VirtualThread" => threads::VIRTUAL_THREAD,
         b"java/lang/StrictMath" => math::STRICT_MATH,
         b"java/lang/Math" => math::MATH,
         b"java/lang/StringLatin1" => text::LATIN1,

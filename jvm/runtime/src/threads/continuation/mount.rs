@@ -5,7 +5,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::{prepare_stack, switch_stacks};
-use jvm_heap::Slot;
 
 use super::pool;
 use super::roots::note_parked;
@@ -49,7 +48,7 @@ unsafe extern "C" fn run_new(start: *mut ()) -> ! {
         thread.context.arguments[0].set(Obj::bits(continuation.obj(thread)));
         thread.context.arguments[1].set(false.into());
         let _parent_takes_any_exception = thread.invoke(enter);
-        thread.release_all_monitors();
+        thread.release_monitors_down_to(0);
         thread.part_from_companion();
         thread.set_creation_hook(None);
         thread.nesting.is_done.set(true);
@@ -121,7 +120,7 @@ impl Thread {
         };
         let child = peer.thread();
         child.nesting.stack_pointer.set(stack_pointer);
-        child.safe.store(true.into(), Relaxed);
+        child.start_safe_under(self);
         child.limit_stack(stack.top - stack_bytes(0), stack.top);
         Ok(stack)
     }
@@ -145,19 +144,16 @@ impl Thread {
         child.hand_over(self);
         child.context.tlab.reset();
         child.nesting.parent.set(None);
-        child.carrier_roots().for_each(|slot| slot.store(0, Relaxed));
-    }
-
-    /// The roots that go with the system thread.
-    #[inline]
-    fn carrier_roots(&self) -> impl Iterator<Item = &Slot> {
-        [&self.context.java_thread, &self.nesting.platform_thread].into_iter().chain(&self.library_roots)
+        child.carrier_roots().iter().for_each(|slot| slot.store(0, Relaxed));
     }
 
     /// Passes on what goes with the system thread.
     #[inline]
     fn hand_over(&self, next: &Thread) {
-        self.carrier_roots().zip(next.carrier_roots()).for_each(|(own, its)| its.store(own.load(Relaxed), Relaxed));
+        self.carrier_roots()
+            .iter()
+            .zip(next.carrier_roots())
+            .for_each(|(own, its)| its.store(own.load(Relaxed), Relaxed));
         next.hash_state.set(self.hash_state.get());
         if !self.context.has_creation_hook.get() && !next.context.has_creation_hook.get() {
             self.context.tlab.swap(&next.context.tlab);

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use std::slice;
 use std::sync::{Mutex, MutexGuard};
 
+use jvm_abi::memory_map::PAGE;
 use jvm_heap::{OwnerId, Slot};
 
 use super::packed::Packed;
@@ -14,6 +15,8 @@ use crate::threads::{Peer, Thread};
 /// What one page table covers. A stack shares none, so that the system can free it with the stack's pages.
 pub(super) const STACK_ALIGNMENT: usize = 2 << 20;
 const CACHE_LINE: usize = 64;
+/// The tops are spread over this many pages, or all would compete for a few entries of the TLB.
+const STAGGER_PAGES: usize = 128;
 
 /// What a stack holds.
 #[derive(Default)]
@@ -23,7 +26,7 @@ pub(super) enum Contents {
     /// A thread that the collector finds through its parent.
     Mounted,
     Parked,
-    Packed(Packed),
+    Packed(Box<Packed>),
 }
 
 #[derive(Default)]
@@ -39,7 +42,8 @@ pub(super) struct State {
     pub unpackings: u8,
 }
 
-/// Stacks are reused and never freed.
+/// Stacks are reused and never freed. Each has a cache line, since neighbours run on different carriers.
+#[repr(align(64))]
 pub(super) struct Stack {
     /// What its `Continuation` holds for the collector.
     pub id: OwnerId,
@@ -49,17 +53,19 @@ pub(super) struct Stack {
 }
 
 impl Stack {
-    pub fn new(id: OwnerId, top: usize) -> Self {
-        Self { id, top, state: Mutex::default() }
+    /// The stack whose memory ends at `end`.
+    pub fn new(id: OwnerId, end: usize) -> Self {
+        Self { id, top: end - id as usize % STAGGER_PAGES * PAGE, state: Mutex::default() }
     }
 
     /// The address space that each takes.
     pub fn spacing() -> usize {
-        stack_bytes(0).next_multiple_of(STACK_ALIGNMENT)
+        (stack_bytes(0) + STAGGER_PAGES * PAGE).next_multiple_of(STACK_ALIGNMENT)
     }
 
     pub fn memory(&self) -> Range<usize> {
-        self.top - Self::spacing()..self.top
+        let end = self.top.next_multiple_of(STACK_ALIGNMENT);
+        end - Self::spacing()..end
     }
 
     #[inline]
@@ -78,7 +84,7 @@ impl Stack {
     pub fn pack(&self, state: &mut State) {
         if matches!(state.contents, Contents::Parked) {
             // SAFETY: the thread is parked here, and the state says from now on that it is gone.
-            state.contents = Contents::Packed(unsafe { Packed::new(self.peer().thread(), self.top) });
+            state.contents = Contents::Packed(Box::new(unsafe { Packed::new(self.peer().thread(), self.top) }));
         }
     }
 

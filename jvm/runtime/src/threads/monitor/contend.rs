@@ -2,18 +2,25 @@
 
 use std::hint::spin_loop;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::time::Duration;
 
-use jvm_abi::{LOCKED, PARKED};
+use jvm_abi::{LOCKED, wake_count};
 use jvm_heap::Ref;
 
 use super::queues::{Monitor, Queued, Sleeper, Waiter, virtual_thread};
 use crate::object::Obj;
+use crate::threads::blocking::deadline_after;
+use crate::threads::system::flush_all_threads;
 use crate::threads::{Global, Thread, ThreadStatus};
 use crate::vm::vm;
 
 /// A contender looks at the monitor this often before it sleeps, pausing twice as long each time.
-const SPIN_ROUNDS: u32 = 7;
+const SPIN_ROUNDS: u32 = 4;
+/// Each look takes the cache line from the holder, who is quickest when left alone.
+const FIRST_PAUSES: u32 = 32;
+/// How late a thread can be that a release has missed.
+const UNFENCED_SLEEP: Duration = Duration::from_millis(5);
 
 impl Thread {
     /// The object whose monitor this stopped thread waits on or for.
@@ -47,10 +54,10 @@ impl Thread {
     #[cold]
     pub(super) fn contend(&mut self, object: Ref) -> Ref {
         self.blocked_on.store(object.0, Relaxed);
-        if !self.spin_for(LOCKED) {
+        if !self.spin_for_monitor() {
             let waiter = self.new_waiter(0);
             self.publish_waiter(&waiter, ThreadStatus::Blocked);
-            self.queue_if_locked(&waiter);
+            self.queue_to_enter(&waiter);
             self.acquire_in_turn(&waiter);
         }
         Ref(self.blocked_on.swap(0, Relaxed))
@@ -68,42 +75,69 @@ impl Thread {
                     }
                 }
             }
-            if self.spin_for(LOCKED | PARKED) {
+            if self.try_take() || self.spin_for_monitor() {
+                Monitor::of(self, self.wanted()).arm();
                 return self.publish_waiter(waiter, ThreadStatus::Runnable);
             }
-            self.queue_if_locked(waiter);
+            self.queue_to_enter(waiter);
         }
     }
 
-    fn queue_if_locked(&self, waiter: &Arc<Waiter>) {
+    /// Queues, and makes sure that a release has not passed unseen.
+    fn queue_to_enter(&mut self, waiter: &Arc<Waiter>) {
         let mut monitor = Monitor::of(self, self.wanted());
-        let flag_if_locked = |mark: u32| (mark & LOCKED != 0).then_some(mark | PARKED);
-        if self.wanted().mark().fetch_update(SeqCst, SeqCst, flag_if_locked).is_ok() {
-            monitor.enqueue(waiter.clone(), Queued::ToEnter);
+        monitor.enqueue(waiter.clone(), Queued::ToEnter);
+        if !monitor.arm() {
+            return;
+        }
+        drop(monitor);
+        pause(FIRST_PAUSES);
+        if self.is_still_held(waiter) && matches!(waiter.sleeper, Sleeper::Carrier(_)) {
+            // The fence interrupts every processor, and most turns come before it is needed.
+            self.await_wakeup(deadline_after(Some(UNFENCED_SLEEP)));
+        }
+        if self.is_still_held(waiter) {
+            flush_all_threads();
+            self.is_still_held(waiter);
         }
     }
 
-    fn spin_for(&self, bits: u32) -> bool {
+    /// Whether a waiter is still queued behind a holder. If there is none, this wakes what that has failed to.
+    fn is_still_held(&self, waiter: &Waiter) -> bool {
+        let is_held = self.wanted().mark().load(SeqCst) & LOCKED != 0;
+        if !is_held {
+            self.wake_successors(self.wanted());
+        }
+        is_held && waiter.is_queued(Queued::ToEnter)
+    }
+
+    fn try_take(&self) -> bool {
         let mark = self.wanted().mark();
+        mark.load(Relaxed) & LOCKED == 0 && mark.fetch_or(LOCKED, Acquire) & LOCKED == 0
+    }
+
+    fn spin_for_monitor(&self) -> bool {
         (0..SPIN_ROUNDS).any(|round| {
-            let taken = mark.fetch_update(Acquire, Relaxed, |mark| (mark & LOCKED == 0).then_some(mark | bits));
-            if taken.is_err() {
-                (0..4 << round).for_each(|_| spin_loop());
-            }
-            taken.is_ok()
+            pause(FIRST_PAUSES << round);
+            self.try_take()
         })
     }
 
     #[inline]
     pub(super) fn release(&self, object: Obj<'_>) {
-        if object.mark().fetch_and(!(LOCKED | PARKED), Release) & PARKED != 0 {
+        if wake_count(object.mark().fetch_and(!LOCKED, SeqCst)).load(SeqCst) != 0 {
             self.wake_successors(object);
         }
     }
 
     #[cold]
     fn wake_successors(&self, object: Obj<'_>) {
-        let successors = Monitor::of(self, object).take_successors();
-        successors.for_each(|waiter| waiter.wake(self));
+        // Queueing gives an object a hash, so one without has no waiters.
+        let successors = object.has_hash().then(|| Monitor::of(self, object).take_successors());
+        successors.into_iter().flatten().for_each(|waiter| waiter.wake(self));
     }
+}
+
+pub(super) fn pause(count: u32) {
+    (0..count).for_each(|_| spin_loop());
 }

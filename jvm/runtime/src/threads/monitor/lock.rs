@@ -1,10 +1,11 @@
 //! Entering and leaving monitors.
 
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use jvm_abi::LOCKED;
+use jvm_abi::{LOCKED, LockEntry};
 use jvm_heap::Ref;
 
+use crate::exceptions::ILLEGAL_MONITOR_STATE;
 use crate::meta::Method;
 use crate::object::{Local, Obj, Result};
 use crate::threads::Thread;
@@ -61,6 +62,33 @@ impl Thread {
         }
     }
 
+    /// Runs a method that may end with monitors still entered. Those are released, and it throws (JVMS 2.11.10).
+    #[cold]
+    pub(crate) fn releasing_leftover_monitors(&mut self, run: impl FnOnce(&mut Thread) -> Result<u64>) -> Result<u64> {
+        let held_before = self.lock_entries().len();
+        let outcome = run(self);
+        if self.lock_entries().len() <= held_before {
+            return outcome;
+        }
+        self.release_monitors_down_to(held_before);
+        if outcome.is_err() {
+            self.take_exception();
+        }
+        Err(self.throw_bare(&ILLEGAL_MONITOR_STATE))
+    }
+
+    /// Throws unless the frame at this address has entered the monitor of `object` (JVMS 2.11.10).
+    ///
+    /// # Safety
+    /// `object` is a current, non-null reference.
+    #[cold]
+    pub unsafe fn require_entered_by(&mut self, object: Ref, frame: usize) -> Result<()> {
+        let is_own = |entry: &LockEntry| entry.object.load(Relaxed) == object.0 && entry.frame_bits() == frame as u32;
+        // SAFETY: the caller's promise.
+        let is_paired = unsafe { self.assume(object) }.is_hooked() || self.lock_entries().iter().any(is_own);
+        if is_paired { Ok(()) } else { Err(self.throw_bare(&ILLEGAL_MONITOR_STATE)) }
+    }
+
     /// `monitorenter`, from Rust.
     pub fn lock(&mut self, object: Local) -> Result<()> {
         // SAFETY: read from a root just now.
@@ -113,8 +141,9 @@ impl Thread {
             || self.parent().is_some_and(|parent| !self.owns_its_monitors() && parent.has_locked(object))
     }
 
-    pub(in crate::threads) fn release_all_monitors(&self) {
-        while let Some(object) = self.lock_entries().last().and_then(|entry| self.load(&entry.object)) {
+    /// Undoes all but the oldest `count` acquisitions.
+    pub(in crate::threads) fn release_monitors_down_to(&self, count: usize) {
+        while let Some(object) = self.lock_entries()[count..].last().and_then(|entry| self.load(&entry.object)) {
             assert!(self.exit_monitor(object));
         }
     }

@@ -1,10 +1,13 @@
 //! Monitors.
 //!
-//! A monitor is two bits in its object's header and entries on its holder's lock stack. Threads that wait on
+//! A monitor is a bit in its object's header and entries on its holder's lock stack. Threads that wait on
 //! or for one queue in a side table, found by the object's hash, so there is nothing to inflate or reclaim.
 //!
-//! Releasing clears `PARKED` and wakes one thread. That thread sets the bit again, when it gets the monitor
+//! A monitor is *armed* if its next release must wake a thread. That disarms it, until the thread gets the monitor
 //! or queues anew, so a busy holder pays for one wake-up at a time.
+//!
+//! Releasing is a plain store, and then a load of [`jvm_abi::wake_count`]. The load can overtake the store and miss
+//! a contender that has just armed the monitor. So that contender looks again once the store must have landed.
 
 mod contend;
 mod lock;
@@ -13,3 +16,4 @@ mod queues;
 mod wait;
 
 pub(super) use lock_stack::LockRoom;
+pub(super) use wait::SpinRecord;

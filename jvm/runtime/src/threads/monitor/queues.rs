@@ -1,9 +1,12 @@
 //! The side table of the threads that wait on or for a monitor.
 
 use std::collections::VecDeque;
+use std::mem::replace;
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
+
+use jvm_abi::wake_count;
 
 use crate::object::Obj;
 use crate::plugins::MonitorScheduler;
@@ -64,6 +67,7 @@ pub(super) fn virtual_thread<'t>(current: &'t Thread, root: &Global) -> Obj<'t> 
 struct Queues {
     hash: u32,
     object: Global,
+    is_armed: bool,
     /// Carriers, and virtual threads. A carrier must not wait for a virtual thread's turn: that needs a carrier.
     entering: [VecDeque<Arc<Waiter>>; 2],
     waiting: VecDeque<Arc<Waiter>>,
@@ -93,7 +97,7 @@ impl<'t> Monitor<'t> {
     pub fn enqueue(&mut self, waiter: Arc<Waiter>, reason: Queued) {
         let position = *self.position.get_or_insert_with(|| {
             let (object, (entering, waiting)) = (Global::new(self.object, false), Default::default());
-            self.bucket.push(Queues { hash: self.hash, object, entering, waiting });
+            self.bucket.push(Queues { hash: self.hash, object, is_armed: false, entering, waiting });
             self.bucket.len() - 1
         });
         waiter.set_queued(reason);
@@ -104,9 +108,23 @@ impl<'t> Monitor<'t> {
         }
     }
 
-    /// Takes the first of each kind that waits to enter.
+    /// Has the next release wake a thread, if any waits to enter. Returns whether that is news.
+    pub fn arm(&mut self) -> bool {
+        let has_entering = |queues: &&mut Queues| !queues.entering.iter().all(VecDeque::is_empty);
+        let is_news = self.existing().filter(has_entering).is_some_and(|queues| !replace(&mut queues.is_armed, true));
+        if is_news {
+            wake_count(self.object.mark().load(Relaxed)).fetch_add(1, SeqCst);
+        }
+        is_news
+    }
+
+    /// Disarms it, and takes the first of each kind that waits to enter. It gives none unless it was armed.
     pub fn take_successors(&mut self) -> impl Iterator<Item = Arc<Waiter>> + use<> {
-        let first = self.existing().map(|queues| queues.entering.each_mut().map(VecDeque::pop_front));
+        let armed = self.existing().and_then(|queues| replace(&mut queues.is_armed, false).then_some(queues));
+        let first = armed.map(|queues| queues.entering.each_mut().map(VecDeque::pop_front));
+        if first.is_some() {
+            wake_count(self.object.mark().load(Relaxed)).fetch_sub(1, SeqCst);
+        }
         first.iter().flatten().flatten().for_each(|waiter| waiter.set_queued(Queued::No));
         first.into_iter().flatten().flatten()
     }

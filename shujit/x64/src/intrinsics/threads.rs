@@ -1,0 +1,64 @@
+//! Entries for the native methods that every switch of virtual threads passes.
+
+use std::arch::naked_asm;
+use std::mem::offset_of;
+
+use jvm_abi::ThreadContext;
+use jvm_runtime::Thread;
+
+use super::Intrinsic;
+use super::leaf::Entry;
+
+pub const THREAD: &[Intrinsic] = &[
+    ("currentCarrierThread", "(", Entry::of(current_carrier)),
+    ("setCurrentThread", "(", Entry::of(set_current)),
+    ("scopedValueCache", "(", Entry::of(scoped_value_cache)),
+    ("setScopedValueCache", "(", Entry::of(set_scoped_value_cache)),
+];
+
+pub const VIRTUAL_THREAD: &[Intrinsic] = &[
+    ("notifyJvmtiStart", "(", Entry::of(nothing)),
+    ("notifyJvmtiEnd", "(", Entry::of(nothing)),
+    ("notifyJvmtiMount", "(", Entry::of(nothing)),
+    ("notifyJvmtiUnmount", "(", Entry::of(nothing)),
+    ("notifyJvmtiHideFrames", "(", Entry::of(nothing)),
+    ("notifyJvmtiDisableSuspend", "(", Entry::of(nothing)),
+];
+
+#[unsafe(naked)]
+unsafe extern "C" fn nothing() {
+    naked_asm!("ret")
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn current_carrier() {
+    naked_asm!(
+        "mov eax, [r15 + {platform}]",
+        "test eax, eax",
+        "cmovz eax, [r15 + {current}]",
+        "ret",
+        platform = const Thread::PLATFORM_THREAD,
+        current = const ThreadContext::JAVA_THREAD,
+    )
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn set_current() {
+    naked_asm!(
+        "mov [r15 + {platform}], edi",
+        "mov [r15 + {current}], esi",
+        "ret",
+        platform = const Thread::PLATFORM_THREAD,
+        current = const ThreadContext::JAVA_THREAD,
+    )
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn scoped_value_cache() {
+    naked_asm!("mov eax, [r15 + {cache}]", "ret", cache = const offset_of!(Thread, scoped_value_cache))
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn set_scoped_value_cache() {
+    naked_asm!("mov [r15 + {cache}], edi", "ret", cache = const offset_of!(Thread, scoped_value_cache))
+}
