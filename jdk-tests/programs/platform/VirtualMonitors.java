@@ -57,8 +57,9 @@ public class VirtualMonitors {
     static void printSnapshots() throws Exception {
         Path file = Path.of("threads.txt").toAbsolutePath();
         ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpThreads(file.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
+        // HotSpot leaves out what an unmounted thread waits on.
         Arrays.stream(Files.readString(file).split("\n\n")).filter(block -> block.contains("\"shown "))
-                .map(block -> block.replaceAll("#\\d+|@\\p{XDigit}+|\\d{4}-\\S+Z", "")).sorted().forEach(System.out::println);
+                .map(block -> block.replaceAll(".*- waiting on .*\n|#\\d+|@\\p{XDigit}+|\\d{4}-\\S+Z", "")).sorted().forEach(System.out::println);
         Files.delete(file);
     }
 
