@@ -22,7 +22,7 @@ pub const OBJECT_ALIGNMENT: usize = 1 << REF_SHIFT;
 pub const LARGE_OBJECT_BYTES: usize = 256 * KB;
 
 /// The card of an address is the byte at `CARD_TABLE + (address >> CARD_SHIFT)`.
-pub const CARD_TABLE: usize = 0x4000_0000;
+pub const CARD_TABLE: usize = 0x4400_0000;
 /// The logarithm of the bytes that one card covers.
 pub const CARD_SHIFT: u32 = 9;
 /// What a store of a reference writes to its slot's card.

@@ -1,5 +1,6 @@
 //! Finds the installed JDK, whose class library the VM runs and whose tools compile our Java.
 
+pub mod drop_in;
 mod error;
 
 use std::ffi::{OsStr, OsString};
@@ -74,9 +75,18 @@ impl JdkHome {
         self.feature
     }
 
-    /// A command that starts one of the JDK's programs, such as `java`, `javac` or `jar`.
+    /// This JDK, or the one that it was made from if it is a [drop-in home](drop_in).
+    pub fn stock(&self) -> Result<Self, Error> {
+        Self::open(&self.stock_path())
+    }
+
+    fn stock_path(&self) -> PathBuf {
+        drop_in::stock_jdk(&self.path).unwrap_or_else(|_| self.path.clone())
+    }
+
+    /// A command that starts one of the stock JDK's programs, such as `java`, `javac` or `jar`.
     pub fn tool(&self, name: &str) -> Command {
-        Command::new(self.path.join("bin").join(name))
+        Command::new(self.stock_path().join("bin").join(name))
     }
 
     /// A `javac` command that compiles UTF-8 sources into the folder `classes`, for every supported JDK.

@@ -24,8 +24,10 @@ mod release;
 mod settings;
 mod stack;
 
+pub use boot::embedded::embed;
 pub use boot::image::is_restored;
 pub use boot::run;
+pub use jni::java_vm;
 pub use lang::platform_string;
 pub use reflect::boxing::wrapper_of;
 pub use settings::{Assertions, Settings};

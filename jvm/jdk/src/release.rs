@@ -13,7 +13,12 @@ pub enum Release {
 impl Release {
     /// The release that is running.
     pub fn current() -> Release {
-        match vm().config.java_release {
+        Release::of(vm().config.java_release.into())
+    }
+
+    /// The release with that feature number.
+    pub fn of(feature: u32) -> Release {
+        match feature {
             ..21 => Release::Jdk17,
             21..25 => Release::Jdk21,
             25.. => Release::Jdk25,

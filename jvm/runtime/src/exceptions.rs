@@ -106,7 +106,7 @@ impl Thread {
                 class.name(),
                 message.unwrap_or_default()
             ));
-            std::process::exit(1);
+            crate::host::exit(1);
         }
         self.throw_made(|thread| {
             let class = class.get(thread)?;
@@ -214,7 +214,7 @@ impl Thread {
         };
         if vm().config.exits_on_out_of_memory {
             console::say(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
-            std::process::exit(OUT_OF_MEMORY_STATUS);
+            crate::host::exit(OUT_OF_MEMORY_STATUS);
         }
         if self.is_out_of_memory.get() {
             return self.throw_object(spare);

@@ -29,6 +29,7 @@ pub unsafe fn retry_bus_errors_in(code: Range<usize>) {
 }
 
 pub(crate) fn install_handlers() {
+    crate::host::keep_handlers(&FAULTS);
     // SAFETY: zero is an empty mask, and the handler has the signature that SA_SIGINFO asks for.
     unsafe {
         let mut action = MaybeUninit::<libc::sigaction>::zeroed().assume_init();
@@ -58,8 +59,13 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     let (address, is_sent, registers) = unsafe {
         ((*info).si_addr() as usize, (*info).si_code <= 0, &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs)
     };
+    let give_up = |fault: Fault| match crate::host::handler(signal) {
+        // SAFETY: it gets what the kernel would have given it.
+        Some(handler) => unsafe { handler(signal, info, context) },
+        None => crash_on(&fault),
+    };
     if is_sent {
-        crash_on(&Fault { signal, address: None, registers: *registers });
+        return give_up(Fault { signal, address: None, registers: *registers });
     }
     let instruction = registers[libc::REG_RIP as usize] as usize;
     // SAFETY: the thread is this one.
@@ -76,7 +82,7 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     let is_expected = signal == libc::SIGBUS || (signal == libc::SIGSEGV && address < NULL_ZONE);
     let Some(function) = vm().compiler.filter(|_| is_expected).and_then(|compiler| compiler.null_trap(instruction))
     else {
-        crash_on(&Fault { signal, address: Some(address), registers: *registers });
+        return give_up(Fault { signal, address: Some(address), registers: *registers });
     };
     // Make it look like a call from the instruction: a return address stands for the byte before it.
     registers[libc::REG_RSP as usize] -= 8;

@@ -15,6 +15,7 @@ pub mod exceptions;
 mod faults;
 mod frames;
 pub mod hooks;
+pub mod host;
 mod invoke;
 pub mod meta;
 mod object;

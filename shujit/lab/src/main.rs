@@ -1,12 +1,14 @@
 //! The `shujit-lab` program.
 //!
 //! Started under the name `shujit`, it is the VM. That is how it runs the engines, so one `cargo run` builds all
-//! that it needs, and it never measures a stale or missing `shujit`.
+//! that it needs, and it never measures a stale or missing `shujit`. As a program of a drop-in home, it is that.
 
 mod cache;
 mod compare;
+mod home;
 mod host;
 mod listing;
+mod man;
 mod process;
 mod profile;
 mod remote;
@@ -17,7 +19,8 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use jvm_home::drop_in;
 
 /// Study how shujit runs Java programs.
 #[derive(Parser)]
@@ -33,6 +36,10 @@ enum Command {
     Cache(cache::Arguments),
     /// Measure remote objects on loopback, beside RMI on the stock java
     Remote(remote::Arguments),
+    /// Make a folder to set JAVA_HOME to, whose java, javac, jar and libjvm.so are shujit
+    Home(home::Arguments),
+    /// Write the manual pages of shujit and shujit-lab into a folder
+    Man { folder: PathBuf },
     /// Save the benchmarks as a jar, to run by hand
     Jar { file: PathBuf },
 }
@@ -40,6 +47,11 @@ enum Command {
 fn main() -> ExitCode {
     if env::args_os().next().is_some_and(|name| name == runner::VM_NAME) {
         return shujit::main();
+    }
+    if let Ok(file) = env::current_exe()
+        && let Some((home, program)) = drop_in::home_of(&file).zip(file.file_name())
+    {
+        return shujit::main_in_home(home, program);
     }
     run(Command::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
@@ -54,6 +66,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Compare(arguments) => compare::run(&arguments)?,
         Command::Remote(arguments) => remote::run(&arguments)?,
         Command::Cache(arguments) => cache::run(&arguments)?,
+        Command::Home(arguments) => home::run(&arguments)?,
+        Command::Man { folder } => man::write(Command::command(), &folder)?,
         Command::Jar { file } => {
             fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))?;
         }

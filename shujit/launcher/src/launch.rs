@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use jvm_cache::Cache;
 use jvm_home::JdkHome;
+use jvm_jdk::bridge::JniEnv;
 use jvm_jdk::{Settings, machine};
 use jvm_runtime::{Config, Interpreter};
 
@@ -14,26 +15,38 @@ use crate::engine::{ENGINES, Engine};
 use crate::options::{Action, Options, Program, Verification};
 use crate::{api_jar, launcher_helper, main_jar, stats};
 
+const CANNOT_START: &str = "cannot start the VM";
+
 /// Boots a VM on `jdk`, does what `options.action` asks, and ends the process.
 pub fn launch(jdk: JdkHome, mut options: Options) -> Result<ExitCode> {
+    if let Action::Run(Program::Jar(jar)) = &options.action {
+        main_jar::check(jar.as_ref())?;
+    }
+    let (settings, config, compilers) = prepare(jdk, &mut options)?;
+    let interpreter = interpreter(&options);
+    let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
+    match jvm_jdk::run(settings, config, interpreter, compilers.plug_in(), program).context(CANNOT_START)? {}
+}
+
+/// Boots a VM on `jdk` for another program, whose current thread becomes the main one.
+pub fn embed(jdk: JdkHome, mut options: Options) -> Result<JniEnv> {
+    let (settings, config, compilers) = prepare(jdk, &mut options)?;
+    jvm_jdk::embed(settings, config, interpreter(&options), compilers.plug_in()).context(CANNOT_START)
+}
+
+fn prepare(jdk: JdkHome, options: &mut Options) -> Result<(Settings, Config, Compilers)> {
     if options.logs_code {
         shujit_x64::reports::start_log();
     }
     if options.writes_perf_map {
         shujit_x64::reports::start_perf_map()?;
     }
-    if let Action::Run(Program::Jar(jar)) = &options.action {
-        main_jar::check(jar.as_ref())?;
-    }
-    let config = runtime_config(&jdk, &options);
-    let compilers = Compilers::create(&options);
+    let config = runtime_config(&jdk, options);
+    let compilers = Compilers::create(options);
     if compilers.plug_in().is_none() && ENGINES[options.engine as usize].compiles {
         options.engine = Engine::Direct;
     }
-    let settings = library_settings(jdk, &mut options, compilers);
-    let interpreter = interpreter(&options);
-    let program = move |thread: &mut _| launcher_helper::perform(thread, &options);
-    match jvm_jdk::run(settings, config, interpreter, compilers.plug_in(), program).context("cannot start the VM")? {}
+    Ok((library_settings(jdk, options, compilers), config, compilers))
 }
 
 /// What runs the methods that have no compiled code.

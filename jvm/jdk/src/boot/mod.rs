@@ -1,8 +1,10 @@
 //! A VM's life: setting up the process, booting the library, running the program and shutting down.
 
 mod background;
+pub mod embedded;
 pub mod image;
 mod key;
+pub mod life;
 mod phases;
 mod program_pack;
 mod properties;
@@ -13,6 +15,7 @@ use std::io;
 
 use jvm_runtime::{Compiler, Config, Interpreter, KnownClass, KnownMethod, Result, Thread, Vm, spawn};
 
+use self::life::Life;
 use crate::bridge::enter_vm_here;
 use crate::library::Jdk;
 use crate::settings::{Settings, settings};
@@ -28,20 +31,14 @@ const FAILURE: i32 = 1;
 ///
 /// `program` gives the exit status. This returns only if the VM cannot be made.
 pub fn run(
-    mut settings: Settings,
+    settings: Settings,
     config: Config,
     interpreter: &'static dyn Interpreter,
     compiler: Option<&'static dyn Compiler>,
     program: impl FnOnce(&mut Thread) -> Result<i32> + Send + 'static,
 ) -> io::Result<Infallible> {
-    let image = image::find_or_order(&mut settings, &config);
-    settings.install();
-    Vm::create(config, &Jdk, interpreter, compiler)?;
-    if let Some(image) = image {
-        image.load();
-    }
-    load_native_side()?;
-    signals::install()?;
+    Life::Launched.begin();
+    set_up_process(settings, config, interpreter, compiler)?;
     // The process's first thread has a stack of the system's choosing, so it only waits.
     let main = spawn(0, |_| {
         |thread: &mut Thread| {
@@ -51,6 +48,22 @@ pub fn run(
     })?;
     main.join();
     unreachable!("the main thread ends the process")
+}
+
+fn set_up_process(
+    mut settings: Settings,
+    config: Config,
+    interpreter: &'static dyn Interpreter,
+    compiler: Option<&'static dyn Compiler>,
+) -> io::Result<()> {
+    let image = image::find_or_order(&mut settings, &config);
+    settings.install();
+    Vm::create(config, &Jdk, interpreter, compiler)?;
+    if let Some(image) = image {
+        image.load();
+    }
+    load_native_side()?;
+    signals::install()
 }
 
 /// Opens the files of the JDK that booting needs, and that no saved VM could bring with it.
@@ -72,14 +85,18 @@ fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Res
         program_pack::open();
     }
     let status = thread.scope(program).unwrap_or(FAILURE);
-    lang::detach_java_thread(thread);
-    let _with_no_room_for_a_thread_no_hook_can_run = thread.scope(shut_down);
+    shut_down(thread);
     status
 }
 
-/// `DestroyJavaVM`: waits for the other threads that are no daemons, and runs the shutdown hooks.
-fn shut_down(thread: &mut Thread) -> Result<()> {
+/// Ends the current `Thread`, waits for the others that are no daemons, and runs the shutdown hooks.
+fn shut_down(thread: &mut Thread) {
+    lang::detach_java_thread(thread);
     lang::await_other_threads(thread);
+    let _with_no_room_for_a_thread_no_hook_can_run = thread.scope(run_hooks);
+}
+
+fn run_hooks(thread: &mut Thread) -> Result<()> {
     // A program that has never loaded the class has no hooks.
     if SHUTDOWN.if_loaded().is_some() {
         lang::attach_java_thread(thread, Some(b"DestroyJavaVM"), None, false)?;
@@ -94,7 +111,7 @@ pub fn halt(thread: &mut Thread, status: i32) -> ! {
     // What runs at exit holds up no collection.
     thread.enter_safe();
     (settings().at_exit)();
-    std::process::exit(status)
+    jvm_runtime::host::exit(status)
 }
 
 #[unsafe(no_mangle)]

@@ -78,6 +78,13 @@ pub fn install() -> io::Result<()> {
     spawn(0, |_| |thread: &mut Thread| listen(thread, reader)).map(drop)
 }
 
+/// Gives back the signals that go to Java, which no longer runs.
+pub fn release() {
+    for &(_, signal) in NAMES.iter().filter(|&&(_, signal)| swap_handler(signal, None) == address_of(forward)) {
+        swap_handler(signal, Some(libc::SIG_DFL));
+    }
+}
+
 /// Does the native half of the library's `Terminator.setup`, whose other half is in an image.
 pub fn handle_shutdown_signals() {
     for signal in SHUTDOWN_SIGNALS {

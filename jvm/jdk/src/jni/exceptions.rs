@@ -64,6 +64,6 @@ c_functions! {
         console::say(format_args!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default())));
         let shown = thread.activations().filter(|at| !at.method.is_hidden);
         shown.for_each(|at| console::say(format_args!("\tat {}", at.method.describe_frame(at.bci))));
-        std::process::abort()
+        jvm_runtime::host::abort()
     }
 }

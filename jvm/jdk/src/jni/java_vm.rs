@@ -1,22 +1,28 @@
 //! The invocation interface: versions, the `JavaVM`, and threads that native code attaches.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::ptr;
 
 use jvm_runtime::{Local, Thread, current_thread};
 
-use super::values::{ERROR, OK};
+pub use super::values::{ERROR, OK};
+use crate::boot::embedded;
+pub use crate::boot::life::Life;
 use crate::bridge::{FromC, JObject, JniEnv};
 use crate::lang;
 use crate::release::Release;
 
 const DETACHED: i32 = -2;
-const BAD_VERSION: i32 = -3;
-const ALREADY_EXISTS: i32 = -5;
+/// `JNI_EVERSION`.
+pub const BAD_VERSION: i32 = -3;
+/// `JNI_EEXIST`.
+pub const ALREADY_EXISTS: i32 = -5;
+/// `JNI_VERSION_1_1`, whose arguments have other forms.
+pub const VERSION_1_1: i32 = 0x01_0001;
 
 /// Each `JNI_VERSION_*`, with the first of our releases that has it.
 const VERSIONS: [(i32, Release); 11] = [
-    (0x01_0001, Release::Jdk17),
+    (VERSION_1_1, Release::Jdk17),
     (0x01_0002, Release::Jdk17),
     (0x01_0004, Release::Jdk17),
     (0x01_0006, Release::Jdk17),
@@ -30,7 +36,7 @@ const VERSIONS: [(i32, Release); 11] = [
 ];
 
 /// A `JavaVM*`.
-type JavaVm = &'static &'static InvokeInterface;
+pub type JavaVm = &'static &'static InvokeInterface;
 
 /// `JNIInvokeInterface_`.
 #[repr(C)]
@@ -62,27 +68,54 @@ static JAVA_VM: &InvokeInterface = &InvokeInterface {
     attach_as_daemon: attach::<true>,
 };
 
-fn supported_versions() -> impl Iterator<Item = i32> {
-    VERSIONS.into_iter().filter(|&(_, since)| since <= Release::current()).map(|(version, _)| version)
+/// The process's `JavaVM*`.
+pub fn pointer() -> JavaVm {
+    &JAVA_VM
+}
+
+fn versions_of(release: Release) -> impl Iterator<Item = i32> {
+    VERSIONS.into_iter().filter(move |&(_, since)| since <= release).map(|(version, _)| version)
+}
+
+/// Whether the JDK of that feature release has this version of JNI.
+pub fn has_version(feature: u32, version: i32) -> bool {
+    versions_of(Release::of(feature)).any(|supported| supported == version)
 }
 
 fn current_env() -> Option<JniEnv> {
     // SAFETY: threads are never freed.
-    current_thread().map(|thread| unsafe { thread.as_ref().jni_env() })
+    current_thread().map(|thread| unsafe { thread.as_ref().jni_env() }).filter(|_| Life::current() != Life::Ended)
 }
 
-pub extern "C" fn get_version(_: JniEnv) -> i32 {
-    supported_versions().max().expect("every release has a version")
+pub(super) extern "C" fn get_version(_: JniEnv) -> i32 {
+    versions_of(Release::current()).max().expect("every release has a version")
 }
 
-pub extern "C" fn get_java_vm(_: JniEnv, vm: &mut *const &InvokeInterface) -> i32 {
+pub(super) extern "C" fn get_java_vm(_: JniEnv, vm: &mut *const &InvokeInterface) -> i32 {
     *vm = &JAVA_VM;
     OK
 }
 
-/// The VM belongs to the launcher, which ends it.
-extern "C" fn destroy(_: JavaVm) -> i32 {
-    ERROR
+/// The thread of `env` back in the VM, unless Java has called the native code that it is in.
+fn outermost(env: JniEnv) -> Option<&'static mut Thread> {
+    // SAFETY: it is this thread's, which is in native code.
+    let thread = unsafe { Thread::from_jni(env) };
+    thread.leave_native();
+    if thread.activations().next().is_some() {
+        thread.enter_native();
+        return None;
+    }
+    Some(thread)
+}
+
+/// A VM that our launcher has started is the launcher's to end.
+extern "C" fn destroy(vm: JavaVm) -> i32 {
+    let mut env = ptr::null();
+    // SAFETY: there are no arguments.
+    if Life::current() != Life::Embedded || unsafe { attach::<false>(vm, &mut env, None) } != OK {
+        return ERROR;
+    }
+    if outermost(env).is_some_and(|thread| embedded::destroy(thread).is_ok()) { OK } else { ERROR }
 }
 
 unsafe extern "C" fn attach<const IS_DAEMON: bool>(
@@ -93,6 +126,9 @@ unsafe extern "C" fn attach<const IS_DAEMON: bool>(
     if let Some(current) = current_env() {
         *env = current;
         return OK;
+    }
+    if !Life::current().is_running() {
+        return ERROR;
     }
     let thread = Thread::attach();
     super::prepare_thread(thread);
@@ -115,13 +151,7 @@ unsafe extern "C" fn attach<const IS_DAEMON: bool>(
 
 extern "C" fn detach(_: JavaVm) -> i32 {
     let Some(env) = current_env() else { return OK };
-    // SAFETY: it is this thread's, which is in native code.
-    let thread = unsafe { Thread::from_jni(env) };
-    thread.leave_native();
-    if thread.activations().next().is_some() {
-        thread.enter_native();
-        return ERROR;
-    }
+    let Some(thread) = outermost(env) else { return ERROR };
     lang::detach_java_thread(thread);
     thread.detach();
     OK
@@ -152,7 +182,7 @@ extern "C" fn get_env(_: JavaVm, env: &mut JniEnv, version: i32) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
-    supported_versions().any(|supported| supported == version)
+    versions_of(Release::current()).any(|supported| supported == version)
 }
 
 #[unsafe(no_mangle)]
@@ -161,13 +191,8 @@ extern "C" fn JNI_GetCreatedJavaVMs(
     room: i32,
     count: Option<&mut i32>,
 ) -> i32 {
-    first.filter(|_| room > 0).into_iter().for_each(|first| *first = &JAVA_VM);
-    count.into_iter().for_each(|count| *count = 1);
+    let is_running = Life::current().is_running();
+    first.filter(|_| room > 0 && is_running).into_iter().for_each(|first| *first = &JAVA_VM);
+    count.into_iter().for_each(|count| *count = is_running.into());
     OK
-}
-
-/// Only a library that the VM has loaded can call this, and a process has one VM.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(_vm: *mut c_void, _env: *mut c_void, _arguments: *mut c_void) -> i32 {
-    ALREADY_EXISTS
 }

@@ -13,7 +13,7 @@ mod classes;
 mod downcall;
 mod exceptions;
 mod fields;
-mod java_vm;
+pub mod java_vm;
 mod libraries;
 mod lookup;
 mod objects;

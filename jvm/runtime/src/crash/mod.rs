@@ -56,7 +56,7 @@ fn report(cause: Cause<'_>) -> ! {
         }
         Err(reporter) if reporter == current => {
             // SAFETY: the report is in a frame further up.
-            let Some(report) = (unsafe { REPORT.load(SeqCst).as_ref() }) else { std::process::abort() };
+            let Some(report) = (unsafe { REPORT.load(SeqCst).as_ref() }) else { crate::host::abort() };
             let _is_best_effort = writeln!(&report.file, "[This section ends early: {cause}]");
             report.finish()
         }
@@ -87,7 +87,7 @@ impl Report<'_> {
             if position == 0 {
                 self.file.announce();
             }
-            let Some((title, write)) = SECTIONS.get(position) else { std::process::abort() };
+            let Some((title, write)) = SECTIONS.get(position) else { crate::host::abort() };
             let _is_best_effort = writeln!(out, "\n{title}:").and_then(|()| write(&self.cause, &mut out));
         }
     }

@@ -1,6 +1,7 @@
 //! Hands out the metadata region in zeroed chunks, and takes them back.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use jvm_abi::memory_map::PAGE;
 
@@ -22,6 +23,9 @@ struct Hole {
     bytes: u32,
 }
 
+/// The part of the region that the program which hosts the VM has mapped.
+static FOREIGN: OnceLock<Range<usize>> = OnceLock::new();
+
 /// The free space of the region.
 pub(crate) struct Chunks {
     top: usize,
@@ -34,6 +38,11 @@ pub(crate) struct Chunks {
 impl Chunks {
     pub fn starting_at(top: usize) -> Self {
         Self { top: top.next_multiple_of(SMALLEST), free: [0; SIZE_CLASSES], first_hole: 0, used: 0 }
+    }
+
+    /// Hands out none of `foreign`. Only an embedded VM has such a range, and that uses no snapshot.
+    pub fn keep_out_of(foreign: Range<usize>) {
+        FOREIGN.get_or_init(|| foreign);
     }
 
     /// The size of the chunk that holds `bytes`.
@@ -115,6 +124,10 @@ impl Chunks {
             // SAFETY: the hole is ours.
             unsafe { *(start as *mut Hole) = Hole { bytes, ..hole } };
             return start + bytes as usize;
+        }
+        if let Some(foreign) = FOREIGN.get().filter(|foreign| self.top < foreign.end && self.top + size > foreign.start)
+        {
+            self.top = foreign.end;
         }
         self.top += size;
         assert!(self.top <= METADATA_PARTS[0].end, "class metadata is full");

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use jvm_abi::memory_map::{METADATA, reserve};
+use jvm_abi::memory_map::{METADATA, reserve_round_others};
 use jvm_classfile::BasicType;
 use jvm_heap::Slot;
 
@@ -82,7 +82,15 @@ pub fn globals() -> &'static Globals {
 
 /// Maps the region, with the permanent owner and the boot loader in it.
 pub(crate) fn map_metadata() -> io::Result<()> {
-    reserve(METADATA)?;
+    if let Some(taken) = reserve_round_others(METADATA)? {
+        if taken.start < METADATA.start + size_of::<Globals>() || taken.end > OWNERS {
+            let remedy = "link the program with -pie";
+            return Err(io::Error::other(format!(
+                "the addresses {taken:#x?}, which the VM needs, are in use: {remedy}"
+            )));
+        }
+        Chunks::keep_out_of(taken);
+    }
     // SAFETY: only advice. Chunks fill from the start, so huge pages waste little and save many faults.
     unsafe { libc::madvise(METADATA.start as _, METADATA_PARTS[0].len(), libc::MADV_HUGEPAGE) };
     start_metadata();

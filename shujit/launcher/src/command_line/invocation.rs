@@ -12,6 +12,8 @@ use super::text::{prefixed, split_at, strip_prefix};
 use super::{class_path, module_flags, words};
 use crate::options::{Action, Options, Program, Stream};
 
+/// The spellings of the option that takes a class path.
+pub const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 const SET_CLASS_PATH: &str = "-Djava.class.path=";
 
 /// Old spellings, and the VM flags that they stand for.
@@ -102,7 +104,7 @@ impl Reader {
             None => self.next_word()?.with_context(|| format!("{name} requires {what}")),
         };
         match name {
-            "-cp" | "-classpath" | "--class-path" => {
+            _ if CLASS_PATH_OPTIONS.contains(&name) => {
                 let class_path = value("a class path")?;
                 self.set_class_path(&class_path);
             }
@@ -206,7 +208,8 @@ fn final_action(word: &OsStr) -> Option<Action> {
     })
 }
 
-fn read_argument_file(name: &OsStr) -> Result<Vec<OsString>> {
+/// The words of the `@file` called `name`.
+pub fn read_argument_file(name: &OsStr) -> Result<Vec<OsString>> {
     let read = || words::split_argument_file(&fs::read(name)?);
     read().with_context(|| format!("cannot read the argument file `{}`", name.display()))
 }

@@ -35,20 +35,20 @@ const MIN_HEAP: u64 = 2 << 20;
 const MIN_STACK: u64 = 136 << 10;
 const MAX_STACK: u64 = 1 << 30;
 
-/// Applies `flags` in order. `java_compiler` is the variable `JAVA_COMPILER`.
+/// Applies `flags` in order, and passes over unknown ones if `is_lenient`. `java_compiler` is the variable `JAVA_COMPILER`.
 pub fn apply(
     flags: Vec<OsString>,
+    is_lenient: bool,
     java_compiler: Option<OsString>,
     options: &mut Options,
     notes: &mut Vec<String>,
 ) -> Result<()> {
     options.set_property("java.class.path", "");
-    options.set_property("sun.java.launcher", "SUN_STANDARD");
-    let lenient = flags.iter().any(|flag| flag == "-XX:+IgnoreUnrecognizedVMOptions");
+    let is_lenient = is_lenient || flags.iter().any(|flag| flag == "-XX:+IgnoreUnrecognizedVMOptions");
     let mut parser = Parser { options, notes, engine: None, interpret_only: false };
     for flag in flags {
         let known = parser.apply(&flag)?;
-        ensure!(known || lenient, "Unrecognized option: {} (see --help)", flag.display());
+        ensure!(known || is_lenient, "Unrecognized option: {} (see --help)", flag.display());
         if LAUNCHER_PROPERTIES.iter().all(|prefix| strip_prefix(&flag, prefix).is_none()) {
             parser.options.input_arguments.push(flag);
         }
