@@ -25,14 +25,14 @@ public class SharedArenas {
             for (int round = 0; round < 3; round++) {
                 Arena arena = Arena.ofShared();
                 MemorySegment segment = file.map(FileChannel.MapMode.READ_WRITE, 0, BYTES, arena);
-                Thread reader = Thread.ofPlatform().start(() -> {
+                Thread reader = (round == 1 ? Thread.ofVirtual() : Thread.ofPlatform()).start(() -> {
                     try {
                         System.out.println(readForEver(segment));
                     } catch (IllegalStateException closed) {
                         System.out.println(closed.getMessage());
                     }
                 });
-                Thread.sleep(300 >> 2 * round);
+                Thread.sleep(round < 2 ? 300 : 10);
                 arena.close();
                 reader.join();
             }

@@ -29,5 +29,7 @@ pub use headers::{
     CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT,
 };
 pub use stack::{stack_pointer, with_stack_slots};
-pub use stubs::{FOR_HOOK, Returned, RustEntry, Stub, StubData, call_java, install_stubs, stub_data};
+pub use stubs::{
+    FOR_HOOK, NativeArguments, NativeEntry, Returned, RustEntry, Stub, StubData, call_java, install_stubs, stub_data,
+};
 pub use switch::{StackEntry, prepare_stack, switch_stacks};

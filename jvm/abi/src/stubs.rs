@@ -2,13 +2,14 @@
 //! page is moved to a fixed address, so that metadata and generated code can name them in 32 bits.
 
 use std::arch::global_asm;
+use std::cell::Cell;
 use std::io;
 use std::mem::{offset_of, transmute};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use jvm_heap::layout::MARK_OFFSET;
 
-use crate::context::{LOCKED, LockEntry, ThreadContext};
+use crate::context::{LOCKED, LockEntry, REGISTER_ARGUMENTS, ThreadContext};
 use crate::frames::{AnchorKind, CallOut, Exit};
 use crate::headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT};
 use crate::memory_map::{PAGE, STUB_DATA, STUBS, WAKE_COUNTS, reserve};
@@ -46,6 +47,8 @@ pub enum Stub {
     TryUnlock = 0x540,
     /// The entry of a method whose receiver may be hooked: leaves such a call to Rust, and else jumps on.
     GuardReceiver = 0x5c0,
+    /// The entry of a native method that is bound, has no monitor, and takes no more than [`NativeArguments`].
+    EnterNative = 0x600,
 }
 
 impl Stub {
@@ -61,16 +64,30 @@ pub const FOR_HOOK: usize = 1;
 /// Runs a method that has [`Stub::EnterRust`] for its entry: the thread, the method's address and the way back.
 pub type RustEntry = unsafe extern "C" fn(*mut ThreadContext, usize, &Exit) -> u64;
 
+/// The first arguments of a method, on the stack. Those that it does not have are arbitrary.
+pub type NativeArguments = [Cell<u64>; REGISTER_ARGUMENTS + 2];
+
+/// As [`RustEntry`], for [`Stub::EnterNative`].
+pub type NativeEntry = unsafe extern "C" fn(*mut ThreadContext, usize, &Exit, &NativeArguments) -> u64;
+
 /// What the stubs know only at run time.
 #[repr(C)]
 pub struct StubData {
     rust_entry: AtomicUsize,
+    native_entry: AtomicUsize,
     /// The offset of `MethodHandle.form`.
     pub handle_form: AtomicU32,
     /// The offset of `LambdaForm.vmentry`.
     pub form_entry: AtomicU32,
     /// The offset of the method's address in a `MemberName`.
     pub member_target: AtomicU32,
+}
+
+impl StubData {
+    /// Says what [`Stub::EnterNative`] calls.
+    pub fn set_native_entry(&self, entry: NativeEntry) {
+        self.native_entry.store(entry as usize, Relaxed);
+    }
 }
 
 /// The stubs' data, once [`install_stubs`] has run.
@@ -132,6 +149,7 @@ global_asm!(
     try_lock = const Stub::TryLock as usize,
     try_unlock = const Stub::TryUnlock as usize,
     guard_receiver = const Stub::GuardReceiver as usize,
+    enter_native = const Stub::EnterNative as usize,
     for_hook = const FOR_HOOK,
     twin_bit = const TWIN_BIT,
     own_entry = const offset_of!(MethodHeader, own_entry),
@@ -143,6 +161,7 @@ global_asm!(
     exit_kind = const AnchorKind::Exit as u64,
     registers_size = const offset_of!(CallOut, exit),
     rust_entry = const STUB_DATA + offset_of!(StubData, rust_entry),
+    native_entry = const STUB_DATA + offset_of!(StubData, native_entry),
     handle_form = const STUB_DATA + offset_of!(StubData, handle_form),
     form_entry = const STUB_DATA + offset_of!(StubData, form_entry),
     member_target = const STUB_DATA + offset_of!(StubData, member_target),

@@ -253,5 +253,21 @@ jvm_stub_page:
 3:  or eax, {for_hook}
     jmp .Lenter_rust
 
+.org jvm_stub_page + {enter_native}, 0xcc
+    link_exit
+    mov r10, rsp
+    push qword ptr [r15 + {arguments} + 56]
+    push qword ptr [r15 + {arguments} + 48]
+    .irp register, r9, r8, rcx, rdx, rsi, rdi
+    push \register
+    .endr
+    mov rdi, r15
+    mov rsi, rax
+    mov rdx, r10
+    mov rcx, rsp
+    and rsp, -16
+    call qword ptr [{native_entry}]
+    unlink_exit_and_return
+
 .org jvm_stub_page + {page}, 0xcc
 .popsection

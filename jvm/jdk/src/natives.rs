@@ -7,11 +7,13 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jvm_abi::{Exit, NativeArguments, Stub, ThreadContext};
 use jvm_runtime::{Class, Loader, Method, Result, Thread};
 
 use crate::boot::image;
 use crate::bridge::Builtins;
-use crate::jni::{self, bindings};
+use crate::jni;
+use crate::jni::bindings::{self, Function};
 use crate::settings::settings;
 
 type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
@@ -74,7 +76,7 @@ static RUNNERS: [Runner; BUILTIN_COUNT] = {
 ///
 /// # Safety
 /// `arguments` have the method's types, and are roots.
-#[inline]
+#[inline(never)]
 pub unsafe fn invoke(thread: &mut Thread, method: &'static Method, arguments: &[Cell<u64>]) -> Result<u64> {
     let attachment = method.attachment.load(Relaxed);
     // SAFETY: the caller's promise.
@@ -82,13 +84,47 @@ pub unsafe fn invoke(thread: &mut Thread, method: &'static Method, arguments: &[
         if let Some(run) = RUNNERS.get(attachment.wrapping_sub(FIRST_BUILTIN) as usize) {
             run(thread, arguments)
         } else if let Some(function) = bindings::function(attachment.wrapping_sub(FIRST_BINDING), method) {
-            jni::call_native(thread, method, function, arguments)
+            jni::call_native(thread, method, function.address, arguments)
         } else if let Some(position) = attachment.checked_sub(FIRST_ADDED) {
             let mut added = settings().added_builtins.iter().flat_map(|(_, builtins)| *builtins);
             (added.nth(position as usize).expect("the builtin was found before").run)(thread, arguments)
         } else {
             bind_and_invoke(thread, method, arguments)
         }
+    }
+}
+
+/// What `Stub::EnterNative` calls: [`invoke`] with its frame, and the usual cases in line.
+///
+/// # Safety
+/// As the stub calls it.
+pub unsafe extern "C" fn enter(thread: *mut ThreadContext, method: usize, exit: &Exit, words: &NativeArguments) -> u64 {
+    // SAFETY: the calling convention passes the current thread, and a method with its arguments.
+    unsafe {
+        let (thread, method) = (&mut *thread.cast::<Thread>(), Method::at(method as u32));
+        let (arguments, attachment) = (&words[..method.argument_types().len()], method.attachment.load(Relaxed));
+        let result = thread.in_native_frame(method, arguments, |thread| {
+            if let Some(run) = RUNNERS.get(attachment.wrapping_sub(FIRST_BUILTIN) as usize) {
+                return run(thread, arguments);
+            }
+            match bindings::function(attachment.wrapping_sub(FIRST_BINDING), method) {
+                Some(Function { address, handles: Some(handles) }) => {
+                    jni::call_in_registers(thread, method, address, handles, words)
+                }
+                _ => invoke(thread, method, arguments),
+            }
+        });
+        result.unwrap_or_else(|thrown| thread.unwind(thrown, exit))
+    }
+}
+
+/// Gives `method` this attachment, and the quicker entry if that suits it and no intrinsic has given it another.
+fn attach(method: &Method, attachment: u32) {
+    method.attachment.store(attachment, Relaxed);
+    let has_room = size_of::<u64>() * method.argument_types().len() <= size_of::<NativeArguments>();
+    if has_room && !method.is_synchronized() && method.runs_in_rust() {
+        // SAFETY: the stub runs any such method, and builds no compiled frame.
+        unsafe { method.set_entry(Stub::EnterNative.address()) };
     }
 }
 
@@ -120,7 +156,7 @@ fn attach_builtin(method: &Method) -> bool {
             if class_name.as_bytes() == class.name
                 && let Some(position) = builtins.iter().position(|builtin| is_named(builtin.name))
             {
-                method.attachment.store(first + position as u32, Relaxed);
+                attach(method, first + position as u32);
                 return true;
             }
             first += builtins.len() as u32;
@@ -132,7 +168,7 @@ fn attach_builtin(method: &Method) -> bool {
 /// Makes the C function at `function` implement `method`, unless a builtin does. 0 has it looked up afresh.
 pub fn register(thread: &mut Thread, method: &'static Method, function: usize) -> Result<()> {
     if !attach_builtin(method) {
-        method.attachment.store(FIRST_BINDING + bindings::bind(thread, method, function)?, Relaxed);
+        attach(method, FIRST_BINDING + bindings::bind(thread, method, function)?);
     }
     Ok(())
 }

@@ -3,10 +3,11 @@
 use std::io;
 use std::mem::offset_of;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
-use jdk_tests::{Outcome, isolate};
-use jvm_home::JdkHome;
+use jdk_tests::{Outcome, compile_natives, isolate};
+use jvm_home::{JdkHome, run_tool};
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, seccomp_data, sock_filter};
 
 /// Leaves a process only the executable mappings that loading a program or a library makes: private ones of files.
@@ -47,4 +48,24 @@ fn the_register_engine_takes_over() {
     assert!(outcome.status.success() && outcome.stdout.contains("public abstract void run();"), "{outcome:?}");
     assert!(outcome.stderr.contains("java.vm.info = interpreted mode"), "{outcome:?}");
     assert!(outcome.stderr.contains("interpreter.dispatched"), "{outcome:?}");
+}
+
+#[test]
+fn foreign_functions_call_and_are_called() {
+    /// The first release in which `java.lang.foreign` is no preview.
+    const FIRST_RELEASE: u32 = 22;
+    let (jdk, classes) = (JdkHome::find().unwrap(), tempfile::tempdir().unwrap());
+    if jdk.feature() < FIRST_RELEASE {
+        return;
+    }
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../jdk-tests/programs/platform/ForeignCalls");
+    run_tool(jdk.tool("javac").arg("-d").arg(classes.path()).arg(sources.join("ForeignCalls.java"))).unwrap();
+    compile_natives(&jdk, &sources.join("natives.c"), classes.path()).unwrap();
+    let run = |command: &mut Command| {
+        isolate(command, &jdk).arg(format!("-Djava.library.path={}", classes.path().display()));
+        Outcome::of(command.arg("-cp").arg(classes.path()).arg("ForeignCalls")).unwrap()
+    };
+    // SAFETY: the function only makes system calls.
+    let ours = run(unsafe { Command::new(env!("CARGO_BIN_EXE_shujit")).pre_exec(forbid_generated_code) });
+    ours.check_against(&run(&mut jdk.tool("java")), false).unwrap();
 }

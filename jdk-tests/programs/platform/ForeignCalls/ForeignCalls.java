@@ -8,10 +8,15 @@ import static java.lang.foreign.ValueLayout.*;
 
 import java.lang.foreign.*;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.*;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
 
 /** Downcalls and upcalls of every shape. The C side is in natives.c. */
 public class ForeignCalls {
@@ -102,6 +107,14 @@ public class ForeignCalls {
         }));
         Thread visitor = visitors.get(0);
         System.out.println(visitors.size() + " " + new HashSet<>(visitors).size() + " " + visitor.isDaemon() + " " + visitor.isAlive());
+
+        MemorySegment parking = callback(INT_TO_INT, ARENA, passed -> {
+            LockSupport.parkNanos(1_000_000);
+            return Thread.currentThread().isVirtual() ? 1 : 0;
+        });
+        try (ExecutorService virtual = Executors.newVirtualThreadPerTaskExecutor()) {
+            System.out.println(virtual.submit(() -> MethodHandleProxies.asInterfaceInstance(IntUnaryOperator.class, apply.bindTo(parking)).applyAsInt(0)).get());
+        }
 
         apply.invoke(callback(INT_TO_INT, ARENA, passed -> {
             for (StackTraceElement frame : new Throwable().getStackTrace()) System.out.println(frame.getMethodName());

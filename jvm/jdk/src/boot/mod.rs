@@ -68,6 +68,7 @@ fn set_up_process(
 
 /// Opens the files of the JDK that booting needs, and that no saved VM could bring with it.
 fn load_native_side() -> io::Result<()> {
+    jvm_abi::stub_data().set_native_entry(crate::natives::enter);
     loading::open_image()?;
     jni::load_boot_library(&settings().home.path().join("lib/libjava.so"))
 }

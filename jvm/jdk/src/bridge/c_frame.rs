@@ -1,7 +1,7 @@
 //! Calls to and from C functions of any signature, as the System V ABI for x86-64 has them (section 3.2.3).
 
 use std::arch::naked_asm;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, transmute};
 
 use jvm_abi::MAX_ARGUMENTS;
 
@@ -9,6 +9,29 @@ use jvm_abi::MAX_ARGUMENTS;
 pub const INTEGER_REGISTERS: usize = 6;
 /// How many travel in vector registers.
 pub const FLOAT_REGISTERS: usize = 8;
+
+/// Both registers that can carry a C value. So one function can stand for a family with one for each Java type.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct AnyValue {
+    /// The general register.
+    pub integer: u64,
+    /// The vector register.
+    pub float: f64,
+}
+
+/// Calls a function that takes only general registers, which needs no [`CFrame`]. Returns its result's register.
+///
+/// # Safety
+/// The first of `words` are its arguments.
+#[inline(always)]
+pub unsafe fn call_with_integers(function: usize, words: [u64; INTEGER_REGISTERS], returns_float: bool) -> u64 {
+    type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> AnyValue;
+    let [rdi, rsi, rdx, rcx, r8, r9] = words;
+    // SAFETY: the caller's promise. A function ignores the registers that it has no use for.
+    let returned = unsafe { transmute::<usize, Function>(function)(rdi, rsi, rdx, rcx, r8, r9) };
+    if returns_float { returned.float.to_bits() } else { returned.integer }
+}
 
 /// A call's registers and stack, as one row of words. Results come back in the words of their registers.
 ///

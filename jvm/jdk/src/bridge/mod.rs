@@ -10,5 +10,5 @@ mod c_frame;
 mod export;
 
 pub use builtin::{Builtin, BuiltinFunction, Builtins, call_builtin};
-pub use c_frame::{CFrame, FLOAT_REGISTERS, INTEGER_REGISTERS};
+pub use c_frame::{AnyValue, CFrame, FLOAT_REGISTERS, INTEGER_REGISTERS, call_with_integers};
 pub use export::{FromC, IntoC, JObject, JniEnv, catch_pending, enter_vm, enter_vm_here, enter_vm_with_exception};

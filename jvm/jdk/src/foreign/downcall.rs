@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 
+use jvm_classfile::BasicType;
 use jvm_heap::Ref;
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
 use jvm_runtime::{KnownClass, KnownField, Local, Obj, Result, Thread};
 
 use super::storage::{CAPTURED_STATE, RETURN_BUFFER, Returned, masks_of, word_of};
-use crate::bridge::CFrame;
+use crate::bridge::{CFrame, INTEGER_REGISTERS, call_with_integers};
 
 static ENTRY_POINT: KnownClass = KnownClass::new("jdk/internal/foreign/abi/NativeEntryPoint");
 static STUB_ADDRESS: KnownField = KnownField::new(&ENTRY_POINT, "downcallStubAddress");
@@ -18,7 +19,7 @@ struct Downcall {
     /// processor would wait for the address of each store.
     sources: [u8; CFrame::STACK],
     stack_sources: Box<[u8]>,
-    /// Whether it uses no word past [`CFrame::FUNCTION`].
+    /// Whether it passes only plain values in the general registers for arguments.
     has_only_integers: bool,
     /// The words whose argument is an offset from the argument before it, which is an array or null.
     offsets: Box<[usize]>,
@@ -41,12 +42,12 @@ pub fn make(
     captured_state: i32,
     needs_transition: bool,
 ) -> Result<i64> {
-    let (mut sources, mut offsets, mut word, mut highest) = (vec![0; CFrame::STACK], Vec::new(), 0, 0);
+    let (mut sources, mut offsets, mut word, mut has_only_integers) = (vec![0; CFrame::STACK], Vec::new(), 0, true);
     for (position, storage) in arguments.obj(thread).references().enumerate() {
         // An offset has no storage of its own, but takes that of its array.
         word = storage.map_or(word, word_of);
         offsets.extend(storage.is_none().then_some(word));
-        highest = highest.max(word);
+        has_only_integers &= storage.is_some() && (word < INTEGER_REGISTERS || word == CFrame::FUNCTION);
         sources.resize(sources.len().max(word + 1), 0);
         sources[word] = position as u8;
     }
@@ -54,7 +55,7 @@ pub fn make(
     let downcall = Downcall {
         sources: *sources,
         stack_sources: stack_sources.into(),
-        has_only_integers: highest <= CFrame::FUNCTION,
+        has_only_integers,
         offsets: offsets.into(),
         returned: Returned::new(results.obj(thread)),
         result_mask: masks_of(method_type.obj(thread)).1,
@@ -80,26 +81,60 @@ pub unsafe fn link_to_native(thread: &mut Thread, arguments: &[Cell<u64>]) -> Re
     let (entry_point, arguments) = arguments.split_last().expect("the entry point is an argument");
     // SAFETY: the caller's promise. The entry point is a root, so the table outlasts the call.
     unsafe {
-        let address = thread.assume(Ref(entry_point.get() as u32)).get::<i64>(&STUB_ADDRESS);
-        (*(address as *const Downcall)).call(thread, arguments)
+        let entry_point = thread.assume(Ref(entry_point.get() as u32));
+        let downcall =
+            &*(entry_point.load_at(STUB_ADDRESS.field().offset as usize, BasicType::Long) as *const Downcall);
+        if downcall.has_only_integers {
+            Ok(downcall.call_directly(thread, arguments))
+        } else {
+            downcall.call(thread, arguments)
+        }
     }
 }
 
+/// # Safety
+/// `source` is one of a table's, and `arguments` are that table's. The function's address is one, so there is a first.
+#[inline(always)]
+unsafe fn argument(arguments: &[Cell<u64>], source: u8) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { arguments.get_unchecked(usize::from(source)) }.get()
+}
+
 impl Downcall {
+    /// Runs `call` as native code.
+    #[inline(always)]
+    fn outside<R>(&self, thread: &mut Thread, call: impl FnOnce() -> R) -> R {
+        if self.is_critical {
+            return call();
+        }
+        thread.enter_native();
+        let result = call();
+        thread.leave_native();
+        result
+    }
+
+    /// # Safety
+    /// As for [`link_to_native`], and it has only integers.
+    #[inline(always)]
+    unsafe fn call_directly(&self, thread: &mut Thread, arguments: &[Cell<u64>]) -> u64 {
+        let returns_float = matches!(self.returned, Returned::Word(CFrame::XMM));
+        // SAFETY: the caller's promise.
+        unsafe {
+            let word = |word: usize| argument(arguments, self.sources[word]);
+            let (function, words) = (word(CFrame::FUNCTION) as usize, std::array::from_fn(word));
+            self.outside(thread, || call_with_integers(function, words, returns_float)) & self.result_mask
+        }
+    }
+
     /// # Safety
     /// As for [`link_to_native`].
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn call(&self, thread: &mut Thread, arguments: &[Cell<u64>]) -> Result<u64> {
         let mut frame = CFrame::unset();
-        // SAFETY: the caller's promise. The function's address is an argument, so there is a first.
-        let argument = |source: u8| unsafe { arguments.get_unchecked(usize::from(source)) }.get();
-        let mut fill = |first: usize, sources: &[u8]| {
+        // SAFETY: the caller's promise.
+        let argument = |source: u8| unsafe { argument(arguments, source) };
+        for (first, sources) in [(0, &self.sources[..]), (CFrame::STACK, &self.stack_sources)] {
             sources.iter().enumerate().for_each(|(position, &source)| frame.set(first + position, argument(source)));
-        };
-        fill(0, &self.sources[..CFrame::XMM]);
-        if !self.has_only_integers {
-            fill(CFrame::XMM, &self.sources[CFrame::XMM..]);
-            fill(CFrame::STACK, &self.stack_sources);
         }
         for &word in &self.offsets {
             let source = *self.sources.get(word).unwrap_or_else(|| &self.stack_sources[word - CFrame::STACK]);
@@ -110,18 +145,14 @@ impl Downcall {
             }
             frame.set(word, array.address() as u64 + argument(source));
         }
-        if !self.is_critical {
-            thread.enter_native();
-        }
         // SAFETY: the caller's promise. The library passes the two buffers where the table has them.
         unsafe {
-            frame.call(self.stack_sources.len());
-            if self.captures_errno {
-                (frame.get(CAPTURED_STATE) as *mut i32).write_unaligned(*libc::__errno_location());
-            }
-            if !self.is_critical {
-                thread.leave_native();
-            }
+            self.outside(thread, || {
+                frame.call(self.stack_sources.len());
+                if self.captures_errno {
+                    (frame.get(CAPTURED_STATE) as *mut i32).write_unaligned(*libc::__errno_location());
+                }
+            });
             match &self.returned {
                 Returned::Nothing => {}
                 Returned::Word(word) => return Ok(frame.get(*word) & self.result_mask),

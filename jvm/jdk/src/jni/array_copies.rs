@@ -10,6 +10,7 @@ use super::values::copy_for_c;
 use crate::hooks::raw;
 
 /// The offsets in a primitive array of the bytes of `count` elements from `start` on.
+#[inline]
 pub fn bytes_of(thread: &Thread, array: Local, start: usize, count: usize) -> std::ops::Range<usize> {
     let size = array.obj(thread).element_type().expect("native code passes an array").size();
     array_base(size) + start * size..array_base(size) + (start + count) * size

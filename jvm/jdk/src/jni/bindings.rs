@@ -3,19 +3,32 @@
 //! A binding names its method. So a number that is stale, or comes from another process, finds nothing.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 use std::sync::{LazyLock, Mutex};
 
 use jvm_runtime::{Class, Method, Result, Thread};
 use rustc_hash::FxHashMap;
+
+use super::downcall::handles_in_registers;
 
 /// Bindings that are never used cost address space only.
 const CAPACITY: usize = 1 << 20;
 
 struct Binding {
     method: AtomicU32,
+    /// [`Function::handles`], or [`NEEDS_FRAME`].
+    handles: AtomicU8,
     function: AtomicUsize,
 }
+
+/// A method's C function.
+pub struct Function {
+    pub address: usize,
+    /// If all arguments travel in general registers, a bit for each of the method's that is a reference.
+    pub handles: Option<u8>,
+}
+
+const NEEDS_FRAME: u8 = u8::MAX;
 
 #[derive(Default)]
 struct Numbers {
@@ -24,14 +37,16 @@ struct Numbers {
 }
 
 static BINDINGS: [Binding; CAPACITY] =
-    [const { Binding { method: AtomicU32::new(0), function: AtomicUsize::new(0) } }; CAPACITY];
+    [const { Binding { method: AtomicU32::new(0), handles: AtomicU8::new(0), function: AtomicUsize::new(0) } };
+        CAPACITY];
 static NUMBERS: LazyLock<Mutex<Numbers>> = LazyLock::new(Mutex::default);
 
-/// The address of the function that binding `number` has for `method`.
-#[inline]
-pub fn function(number: u32, method: &Method) -> Option<usize> {
+/// The function that binding `number` has for `method`.
+#[inline(always)]
+pub fn function(number: u32, method: &Method) -> Option<Function> {
     let binding = BINDINGS.get(number as usize).filter(|binding| binding.method.load(Acquire) == method.address())?;
-    Some(binding.function.load(Relaxed)).filter(|&function| function != 0)
+    let address = Some(binding.function.load(Relaxed)).filter(|&address| address != 0)?;
+    Some(Function { address, handles: Some(binding.handles.load(Relaxed)).filter(|&handles| handles != NEEDS_FRAME) })
 }
 
 /// Sets the function of `method`, or none for 0, and returns the binding's number.
@@ -44,6 +59,7 @@ pub fn bind(thread: &mut Thread, method: &Method, function: usize) -> Result<u32
         return Err(thread.throw_out_of_memory(Some("too many native methods")));
     };
     by_method.insert(method.address(), number);
+    binding.handles.store(handles_in_registers(method).unwrap_or(NEEDS_FRAME), Relaxed);
     binding.function.store(function, Relaxed);
     binding.method.store(method.address(), Release);
     Ok(number)

@@ -23,7 +23,7 @@ mod strings;
 mod table;
 mod values;
 
-pub use downcall::call_native;
+pub use downcall::{call_in_registers, call_native};
 pub use exceptions::describe_exception;
 pub use java_vm::{attach_current_thread_as_daemon, detach_current_thread};
 pub use libraries::{find_in_boot_libraries, load_boot_library};

@@ -36,9 +36,17 @@ unsafe fn in_callers_scope<R>(env: JniEnv, handle: JObject, body: impl FnOnce(&T
 }
 
 /// Closes the newest frame of `PushLocalFrame`, if there is one.
-pub fn pop_local_frame(thread: &Thread) {
+fn pop_local_frame(thread: &Thread) {
     if let Some(outer) = thread.jni.local_frames.borrow_mut().pop() {
         thread.close_scope(outer);
+    }
+}
+
+/// Closes the frames that a native method has left open above the first `count`.
+#[cold]
+pub fn pop_local_frames(thread: &Thread, count: usize) {
+    while thread.jni.local_frames.borrow().len() > count {
+        pop_local_frame(thread);
     }
 }
 

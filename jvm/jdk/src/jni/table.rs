@@ -67,8 +67,8 @@ static TABLE: Table = table! {
         calls::call_nonvirtual::<(), JValues>,
     ],
     1 => [classes::GetFieldID],
-    TYPES => [fields::GetField],
-    TYPES => [fields::SetField],
+    TYPES => [fields::get_field],
+    TYPES => [fields::set_field],
     1 => [classes::GetStaticMethodID],
     TYPES => [
         calls::call_static_variadic::<Value>,

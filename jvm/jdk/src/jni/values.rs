@@ -3,7 +3,7 @@
 use jvm_classfile::BasicType;
 use jvm_runtime::{Field, Method, Obj, Primitive, Result, Thread, Value};
 
-use crate::bridge::{FromC, IntoC, JObject};
+use crate::bridge::{AnyValue, FromC, IntoC, JObject};
 
 /// `JNI_OK`.
 pub const OK: i32 = 0;
@@ -23,15 +23,13 @@ impl IntoC for Success {
     }
 }
 
-/// Both registers that can carry a C value. So one function can stand for a family with one for each Java type.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct AnyValue {
-    integer: u64,
-    float: f64,
-}
-
 impl AnyValue {
+    /// These bits in both registers.
+    #[inline]
+    pub fn of(bits: u64) -> Self {
+        Self { integer: bits, float: f64::from_bits(bits) }
+    }
+
     /// The bits of the register that carries this type.
     #[inline]
     pub fn bits(self, basic_type: BasicType) -> u64 {
@@ -59,7 +57,7 @@ impl IntoC for Value {
             close_scope();
             self.bits(thread)
         };
-        AnyValue { integer: bits, float: f64::from_bits(bits) }
+        AnyValue::of(bits)
     }
 }
 
@@ -74,7 +72,7 @@ pub fn is_floating(basic_type: BasicType) -> bool {
 ///
 /// # Safety
 /// A reference is a valid handle, or null.
-#[inline]
+#[inline(always)]
 pub unsafe fn bits_from_c(thread: &Thread, basic_type: BasicType, bits: u64) -> u64 {
     match basic_type {
         BasicType::Boolean => bool::from_slot(bits).to_slot(),

@@ -95,7 +95,7 @@ pub(super) struct NativeFrame {
 
 impl NativeFrame {
     pub fn arguments(&self) -> &[Cell<u64>] {
-        // SAFETY: `run_native` keeps them beside the frame.
+        // SAFETY: they outlast `in_native_frame`.
         unsafe { &*self.arguments }
     }
 }
@@ -115,19 +115,18 @@ impl Thread {
         /// Few natives take more, and a parked continuation should not hold room for all.
         const USUAL_ARGUMENTS: usize = 8;
         // SAFETY: the caller's promise.
-        self.foreign(|thread| unsafe {
+        unsafe {
             match method.argument_types().len() {
-                ..=USUAL_ARGUMENTS => thread.run_native_with_room::<USUAL_ARGUMENTS>(method),
-                _ => thread.run_native_with_room::<MAX_ARGUMENTS>(method),
+                ..=USUAL_ARGUMENTS => self.run_native_with_room::<USUAL_ARGUMENTS>(method),
+                _ => self.run_native_with_room::<MAX_ARGUMENTS>(method),
             }
-        })
+        }
     }
 
     /// # Safety
     /// As for [`Thread::run_native`].
     #[inline(never)]
     unsafe fn run_native_with_room<const ROOM: usize>(&mut self, method: &'static Method) -> Result<u64> {
-        self.check_stack()?;
         let (mut room, count) = ([const { MaybeUninit::uninit() }; ROOM], method.argument_types().len());
         // Volatile, so that a few words are not handed to `memcpy`.
         // SAFETY: the pointer comes from a reference.
@@ -136,20 +135,37 @@ impl Thread {
             .iter_mut()
             .zip(&self.context.arguments)
             .for_each(|(place, argument)| _ = place.write(read(argument)));
+        // SAFETY: that many were written just now. They are the method's, and the frame roots them.
+        unsafe {
+            let arguments = room[..count].assume_init_ref();
+            self.in_native_frame(method, arguments, |thread| {
+                if !method.is_synchronized() {
+                    return vm().library.invoke_native(thread, method, arguments);
+                }
+                let lock = thread.root(thread.assume(method.lock_for(arguments.as_ptr().cast())));
+                thread.lock(lock)?;
+                let result = vm().library.invoke_native(thread, method, arguments);
+                thread.leave_synchronized(lock.obj(thread).raw(), method, result)
+            })
+        }
+    }
+
+    /// Runs `body` as the native `method`, in a scope of its own, with `arguments` for roots.
+    ///
+    /// # Safety
+    /// They are the method's, and current.
+    #[inline(always)]
+    pub unsafe fn in_native_frame(
+        &mut self,
+        method: &'static Method,
+        arguments: &[Cell<u64>],
+        body: impl FnOnce(&mut Thread) -> Result<u64>,
+    ) -> Result<u64> {
+        self.check_stack()?;
         let anchor = Anchor { previous: self.context.anchor.get(), kind: AnchorKind::Native };
-        // SAFETY: that many were written just now.
-        let frame = NativeFrame { anchor, method, arguments: unsafe { room[..count].assume_init_ref() } };
+        let frame = NativeFrame { anchor, method, arguments };
         self.set_anchor((&raw const frame).cast());
-        // SAFETY: the arguments are the method's, and the frame roots them.
-        let result = self.scope(|thread| unsafe {
-            if !method.is_synchronized() {
-                return vm().library.invoke_native(thread, method, frame.arguments());
-            }
-            let lock = thread.root(thread.assume(method.lock_for(frame.arguments().as_ptr().cast())));
-            thread.lock(lock)?;
-            let result = vm().library.invoke_native(thread, method, frame.arguments());
-            thread.leave_synchronized(lock.obj(thread).raw(), method, result)
-        });
+        let result = self.foreign(|thread| thread.scope(body));
         self.set_anchor(frame.anchor.previous);
         result
     }

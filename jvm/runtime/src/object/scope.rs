@@ -75,7 +75,7 @@ impl Thread {
     }
 
     /// Runs `body`, and then frees the [`Local`]s that it made.
-    #[inline]
+    #[inline(always)]
     pub fn scope<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
         let outer = self.open_scope();
         let result = body(self);

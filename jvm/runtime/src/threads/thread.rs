@@ -168,6 +168,7 @@ impl Thread {
     }
 
     /// How other threads refer to it.
+    #[inline]
     pub fn peer(&self) -> Peer {
         Peer(NonNull::from(self))
     }
@@ -193,6 +194,7 @@ unsafe impl Sync for Peer {}
 
 impl Peer {
     /// Only its atomics may be used, unless it is stopped.
+    #[inline]
     pub(super) fn thread(self) -> &'static Thread {
         // SAFETY: threads are never freed.
         unsafe { self.0.as_ref() }
