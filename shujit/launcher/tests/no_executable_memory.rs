@@ -65,7 +65,8 @@ fn foreign_functions_call_and_are_called() {
         isolate(command, &jdk).arg(format!("-Djava.library.path={}", classes.path().display()));
         Outcome::of(command.arg("-cp").arg(classes.path()).arg("ForeignCalls")).unwrap()
     };
+    let mut shujit = Command::new(env!("CARGO_BIN_EXE_shujit"));
     // SAFETY: the function only makes system calls.
-    let ours = run(unsafe { Command::new(env!("CARGO_BIN_EXE_shujit")).pre_exec(forbid_generated_code) });
+    let ours = run(unsafe { shujit.pre_exec(forbid_generated_code) });
     ours.check_against(&run(&mut jdk.tool("java")), false).unwrap();
 }

@@ -99,6 +99,10 @@ public class ForeignCalls {
         }
         System.out.println(total);
 
+        Arena once = Arena.ofShared();
+        long closing = callback(INT_TO_INT, once, passed -> { once.close(); return 42; }).address();
+        System.out.println(apply.invoke(MemorySegment.ofAddress(closing), 0));
+
         List<Thread> visitors = new ArrayList<>();
         function("applyOnNewThread", FunctionDescriptor.ofVoid(ADDRESS)).invoke(callback(INT_TO_INT, ARENA, passed -> {
             visitors.add(Thread.currentThread());

@@ -39,13 +39,14 @@ pub fn word_of(storage: Obj<'_>) -> usize {
 }
 
 /// Where a result travels.
+#[derive(Clone, Copy)]
 pub enum Returned {
     /// There is none.
     Nothing,
     /// In this word.
     Word(usize),
-    /// In these words, each with its position among the words of the return buffer.
-    Pieces(Box<[(usize, usize)]>),
+    /// In these two words, each with its position among the words of the return buffer.
+    Pieces([(usize, usize); 2]),
 }
 
 impl Returned {
@@ -55,13 +56,12 @@ impl Returned {
     /// Reads a `VMStorage[]`.
     pub fn new(storages: Obj<'_>) -> Self {
         let words: Vec<usize> = storages.references().flatten().map(word_of).collect();
-        // The buffer has room for the whole of a vector register.
-        let width = |&word: &usize| if word >= CFrame::XMM { 2 } else { 1 };
-        let position = |piece: usize| words[..piece].iter().map(width).sum();
         match words[..] {
             [] => Self::Nothing,
             [word] => Self::Word(word),
-            _ => Self::Pieces(words.iter().enumerate().map(|(piece, &word)| (word, position(piece))).collect()),
+            // The buffer has room for the whole of a vector register.
+            [first, second] => Self::Pieces([(first, 0), (second, if first >= CFrame::XMM { 2 } else { 1 })]),
+            _ => panic!("C returns at most two registers"),
         }
     }
 }

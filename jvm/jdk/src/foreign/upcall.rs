@@ -52,9 +52,11 @@ unsafe extern "C" fn entry() {
 }
 
 /// # Safety
-/// `words` are those of a call with the upcall's signature.
-unsafe extern "C" fn run(upcall: Option<&Upcall>, words: *mut u64) {
-    let Some(upcall) = upcall else { crash("native code has called an upcall stub whose arena is closed") };
+/// `upcall` is null or came from [`make`], and `words` are those of a call with its signature.
+unsafe extern "C" fn run(upcall: *const Upcall, words: *mut u64) {
+    if upcall.is_null() {
+        crash("native code has called an upcall stub whose arena is closed");
+    }
     // SAFETY: the thread is this one, and is in native code.
     let thread = unsafe { current_thread().unwrap_or_else(attach_until_exit).as_mut() };
     if !thread.is_safe() {
@@ -66,7 +68,7 @@ unsafe extern "C" fn run(upcall: Option<&Upcall>, words: *mut u64) {
         thread.take_exception();
     }
     // SAFETY: the caller's promise.
-    if unsafe { upcall.call(thread, words) }.is_err() {
+    if unsafe { call(thread, upcall, words) }.is_err() {
         // The library ends the VM itself for what the target throws. This is an error on the way there.
         jni::describe_exception(thread);
         crash("an exception has left an upcall");
@@ -74,32 +76,30 @@ unsafe extern "C" fn run(upcall: Option<&Upcall>, words: *mut u64) {
     thread.enter_native();
 }
 
-impl Upcall {
-    /// # Safety
-    /// As for [`run`].
-    #[inline]
-    unsafe fn call(&self, thread: &mut Thread, words: *mut u64) -> Result<()> {
-        let mut buffer = [0u64; Returned::BUFFER_WORDS];
-        let handle = thread.load(self.handle.slot()).expect("the root holds the handle");
-        let entry = handle.get_ref(&HANDLE_FORM).and_then(|form| form.get_ref(&FORM_ENTRY));
-        let method = entry.and_then(target_method).expect("a handle's form is prepared");
-        thread.context.arguments[0].set(Obj::bits(handle));
-        // SAFETY: the caller's promise, and a form's entry takes its handle and the handle's arguments.
-        unsafe {
-            for (place, &(word, mask)) in thread.context.arguments[1..].iter().zip(&self.arguments) {
-                place.set(if word == RETURN_BUFFER { &raw mut buffer as u64 } else { *words.add(word) & mask });
-            }
-            let result = thread.invoke(method)?;
-            match &self.returned {
-                Returned::Nothing => {}
-                Returned::Word(word) => *words.add(*word) = result,
-                Returned::Pieces(pieces) => {
-                    pieces.iter().for_each(|&(word, position)| *words.add(word) = buffer[position])
-                }
-            }
+/// # Safety
+/// As for [`run`], with an upcall.
+#[inline]
+unsafe fn call(thread: &mut Thread, upcall: *const Upcall, words: *mut u64) -> Result<()> {
+    let mut buffer = [0u64; Returned::BUFFER_WORDS];
+    // SAFETY: the caller's promise. The target may close the stub's arena, so none of this is borrowed while it runs.
+    let &Upcall { ref handle, ref arguments, returned } = unsafe { &*upcall };
+    let handle = thread.load(handle.slot()).expect("the root holds the handle");
+    let entry = handle.get_ref(&HANDLE_FORM).and_then(|form| form.get_ref(&FORM_ENTRY));
+    let method = entry.and_then(target_method).expect("a handle's form is prepared");
+    thread.context.arguments[0].set(Obj::bits(handle));
+    // SAFETY: the caller's promise, and a form's entry takes its handle and the handle's arguments.
+    unsafe {
+        for (place, &(word, mask)) in thread.context.arguments[1..].iter().zip(arguments) {
+            place.set(if word == RETURN_BUFFER { &raw mut buffer as u64 } else { *words.add(word) & mask });
         }
-        Ok(())
+        let result = thread.invoke(method)?;
+        match returned {
+            Returned::Nothing => {}
+            Returned::Word(word) => *words.add(word) = result,
+            Returned::Pieces(pieces) => pieces.iter().for_each(|&(word, position)| *words.add(word) = buffer[position]),
+        }
     }
+    Ok(())
 }
 
 /// Makes a thread that C has started a daemon of the VM, for the rest of its life.
