@@ -6,7 +6,7 @@ use jvm_classfile::BinaryOp::*;
 
 use super::*;
 use crate::backend::assembler::{Address, Assembler, Rm};
-use crate::backend::opcodes::{Immediate, R9, R13};
+use crate::backend::opcodes::{Immediate, R9, R13, Register};
 use crate::ir::Stream;
 
 const REGISTER: Rm<Register> = Rm::Register(11);
