@@ -28,7 +28,7 @@ pub use frames::{Anchor, AnchorKind, CallOut, CompiledFrame, Exit, Registers};
 pub use headers::{
     CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT,
 };
-pub use stack::{stack_pointer, with_stack_slots};
+pub use stack::{stack_pointer, with_moving_stack, with_stack_slots};
 pub use stubs::{
     FOR_HOOK, NativeArguments, NativeEntry, Returned, RustEntry, Stub, StubData, call_java, install_stubs, stub_data,
 };

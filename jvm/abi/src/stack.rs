@@ -2,6 +2,7 @@
 
 use std::arch::{asm, naked_asm};
 use std::mem::MaybeUninit;
+use std::ops::ControlFlow;
 
 /// The current `rsp`.
 #[inline(always)]
@@ -71,4 +72,50 @@ mod tests {
         assert!(inside <= slots && slots + 1001 * 8 <= outside);
         assert_eq!(slots % 16, 0);
     }
+}
+
+/// Calls `turn` until it breaks, each time with the stack pointer at the address that it is given: first `bytes`
+/// further down, and then wherever it has asked for. So it can keep what it likes on the stack above that.
+///
+/// # Safety
+/// The stack has room. Each address is a multiple of 16, as `bytes` is, and at most `bytes` above the first.
+#[inline(always)]
+pub unsafe fn with_moving_stack<R, F: FnMut(usize) -> ControlFlow<R, usize>>(bytes: usize, turn: F) -> R {
+    unsafe extern "C" fn run<R, F: FnMut(usize) -> ControlFlow<R, usize>>(state: *mut (), top: usize) -> usize {
+        // SAFETY: it is the `state` below.
+        let (turn, result) = unsafe { &mut *state.cast::<(F, MaybeUninit<R>)>() };
+        turn(top).map_break(|outcome| result.write(outcome)).continue_value().unwrap_or(0)
+    }
+
+    let mut state = (turn, MaybeUninit::<R>::uninit());
+    // SAFETY: the caller promises the room, and the last `run` writes the result.
+    unsafe {
+        move_and_call((&raw mut state).cast(), bytes, run::<R, F>);
+        state.1.assume_init()
+    }
+}
+
+/// Calls `run` until it returns 0.
+#[unsafe(naked)]
+unsafe extern "C" fn move_and_call(state: *mut (), bytes: usize, run: unsafe extern "C" fn(*mut (), usize) -> usize) {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        "mov rbp, rsp",
+        ".cfi_def_cfa rbp, 16",
+        ".cfi_offset rbp, -16",
+        "push rdi",
+        "push rdx",
+        "mov rax, rsp",
+        "sub rax, rsi",
+        "2: mov rsp, rax",
+        "mov rdi, [rbp - 8]",
+        "mov rsi, rax",
+        "call qword ptr [rbp - 16]",
+        "test rax, rax",
+        "jnz 2b",
+        "leave",
+        "ret",
+        ".cfi_endproc",
+    )
 }

@@ -18,8 +18,6 @@ const SPARE_SLOTS: usize = 2;
 pub enum Start<'a> {
     /// The arguments on an interpreted caller's operand stack.
     Slots(*const u64),
-    /// The caller's slots, and for each slot of the arguments the one that holds it.
-    Picked(*const u64, *const u16),
     /// The arguments of the calling convention.
     Arguments,
     /// The first of these frames. It is in a call to the second, if there is one.
@@ -95,17 +93,13 @@ unsafe fn run<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, start: S
 /// # Safety
 /// As for [`activate`].
 #[inline(always)]
-unsafe fn begin(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>) -> Result<()> {
+pub unsafe fn begin(thread: &mut Thread, frame: &InterpretedFrame, start: Start<'_>) -> Result<()> {
     let method = frame.method;
     // SAFETY: the arguments fit the locals. Volatile, so that a few words are not handed to `memcpy`.
     unsafe {
         if let Start::Slots(slots) = start {
             (0..method.argument_slots.into())
                 .for_each(|slot| frame.locals.add(slot).write(slots.add(slot).read_volatile()));
-        } else if let Start::Picked(slots, picks) = start {
-            for slot in 0..method.argument_slots.into() {
-                frame.locals.add(slot).write(slots.add(picks.add(slot).read().into()).read_volatile());
-            }
         } else {
             let values = thread.context.arguments.iter().zip(method.argument_types());
             spread(frame.locals, values.map(|(argument, basic_type)| (argument.get(), basic_type.is_wide())));
@@ -134,10 +128,12 @@ unsafe fn spread(slot: *mut u64, values: impl Iterator<Item = (u64, bool)>) -> *
     })
 }
 
+/// Takes the lock of a synchronized method.
+///
 /// # Safety
 /// The frame's locals hold its arguments.
 #[inline(never)]
-unsafe fn lock(thread: &mut Thread, frame: &InterpretedFrame) -> Result<()> {
+pub unsafe fn lock(thread: &mut Thread, frame: &InterpretedFrame) -> Result<()> {
     // SAFETY: the caller's promise; a receiver is not null.
     unsafe {
         let object = frame.method.lock_for(frame.locals);
@@ -146,8 +142,9 @@ unsafe fn lock(thread: &mut Thread, frame: &InterpretedFrame) -> Result<()> {
     }
 }
 
+/// Releases the lock of a synchronized method that is left so.
 #[inline(never)]
-fn unlock(thread: &mut Thread, frame: &InterpretedFrame, left: Leave) -> Leave {
+pub fn unlock(thread: &mut Thread, frame: &InterpretedFrame, left: Leave) -> Leave {
     let outcome = if let Leave::Returned(bits) = left { Ok(bits) } else { Err(Thrown) };
     // SAFETY: the frame roots its lock, and nothing has collected since the method returned.
     unsafe { thread.leave_synchronized(Ref(frame.lock.load(Relaxed)), frame.method, outcome) }
@@ -186,7 +183,7 @@ unsafe fn resume<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, frame
 
 /// Moves to the handler of the exception in flight, if the method has one.
 #[cold]
-fn catch(thread: &mut Thread, frame: &InterpretedFrame) -> bool {
+pub fn catch(thread: &mut Thread, frame: &InterpretedFrame) -> bool {
     frame.top.set(frame.locals.wrapping_add(frame.method.frame_limits().1));
     thread.find_handler(frame.method, frame.bci()).is_some_and(|handler| {
         frame.pc.set(frame.method.bytecode_start().wrapping_add(handler));

@@ -106,11 +106,17 @@ pub unsafe fn call_elsewhere(thread: &mut Thread, method: &'static Method, slot:
         // SAFETY: the caller's promise.
         return unsafe { thread.finish_construction(Ref(slot(0) as u32)) }.map(|()| 0);
     }
+    pass_arguments(thread, method, slot);
+    // SAFETY: the caller's promise.
+    unsafe { thread.invoke(method) }
+}
+
+/// Puts the arguments of `method`, whose slots `slot` gives, where the calling convention has them.
+#[inline(always)]
+pub fn pass_arguments(thread: &Thread, method: &Method, slot: impl Fn(usize) -> u64) {
     let mut position = 0;
     for (place, basic_type) in thread.context.arguments.iter().zip(method.argument_types()) {
         place.set(slot(position));
         position += 1 + usize::from(basic_type.is_wide());
     }
-    // SAFETY: the caller's promise.
-    unsafe { thread.invoke(method) }
 }

@@ -13,8 +13,8 @@ mod values;
 
 use jvm_runtime::{FrameState, Method, Result, Thread};
 
-pub use crate::activation::{Engine, Start, activate};
-pub use crate::calls::call_elsewhere;
+pub use crate::activation::{Engine, Start, activate, begin, catch, lock, unlock};
+pub use crate::calls::{call_elsewhere, pass_arguments};
 use crate::dispatch::Reference;
 pub use crate::dispatch::step;
 pub use crate::values::{Leave, Step};

@@ -9,6 +9,7 @@ use jvm_home::JdkHome;
 use jvm_jdk::bridge::JniEnv;
 use jvm_jdk::{Settings, machine};
 use jvm_runtime::{Config, Interpreter};
+use shujit_register::Dispatching;
 
 use crate::compilers::Compilers;
 use crate::engine::{ENGINES, Engine};
@@ -51,14 +52,15 @@ fn prepare(jdk: JdkHome, options: &mut Options) -> Result<(Settings, Config, Com
 
 /// What runs the methods that have no compiled code.
 fn interpreter(options: &Options) -> &'static dyn Interpreter {
+    let registers = |way| {
+        let way = if options.counts_dispatches { Dispatching::Counted } else { way };
+        shujit_register::engine(way, !options.disable_intrinsics)
+    };
     match options.engine {
         Engine::Interpreter if options.counts_dispatches => shujit_register::COUNTED_STACK,
-        Engine::Switch | Engine::Token | Engine::Direct if options.counts_dispatches => {
-            shujit_register::COUNTED_REGISTERS
-        }
-        Engine::Switch => shujit_register::SWITCH,
-        Engine::Token => shujit_register::TOKEN,
-        Engine::Direct => shujit_register::DIRECT,
+        Engine::Switch => registers(Dispatching::Switch),
+        Engine::Token => registers(Dispatching::Token),
+        Engine::Direct => registers(Dispatching::Direct),
         _ => &jvm_interpreter::Interpreter,
     }
 }

@@ -1,102 +1,109 @@
 //! Three ways to get from one instruction to the next, built from the same operations.
 //!
 //! Threading relies on the optimiser to make each handler's last call a jump. Where it does not, the stack grows
-//! only until a jump notices, and returns.
+//! only until a jump, a call or a return notices, and stops.
 
 use std::sync::atomic::Ordering::Acquire;
 
-use jvm_runtime::{InterpretedFrame, Thread};
+use jvm_runtime::Thread;
 use seq_macro::seq;
 
-use crate::code::Instruction;
+use crate::code::{HandlerOf, Instruction};
 use crate::counting::count_dispatch;
-use crate::engine::RegisterEngine;
 use crate::execute::{Machine, Stop};
-use crate::operation::{OPCODE_COUNT, OPERATIONS};
+use crate::opcodes::{MEANINGS, OPCODE_COUNT};
 
-type Handler = fn(&'static Instruction, *mut u64, &mut Thread, &InterpretedFrame) -> Stop;
+/// Runs instructions until one stops. Its arguments are the fields of a [`Machine`].
+type Handler = fn(&'static Instruction, *mut u64, &mut Thread, usize) -> Stop;
 
 /// A way of dispatching.
-pub(crate) trait Dispatch: Sized + Sync {
-    /// Runs instructions from `at`, which is one of the frame's, until one stops.
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, frame: &InterpretedFrame) -> Stop;
-
-    /// What an instruction with this opcode has for its `handler`.
-    fn handler_of(_opcode: u8) -> usize {
-        0
-    }
+#[derive(Clone, Copy)]
+pub(crate) struct Threading {
+    pub run: Handler,
+    pub handler_of: HandlerOf,
 }
 
-pub(crate) struct Switch;
-/// [`Switch`], counting the instructions.
-pub(crate) struct Counted;
-pub(crate) struct Token;
-pub(crate) struct Direct;
+pub(crate) const SWITCH: Threading = Threading { run: switch, handler_of: |_| 0 };
+pub(crate) const TOKEN: Threading = Threading { run: Token::dispatch, ..SWITCH };
+pub(crate) const DIRECT: Threading = Threading { run: Direct::dispatch, handler_of: Direct::handler_of };
+pub(crate) const COUNTED: Threading = Threading { run: counted, ..SWITCH };
 
-#[inline(always)]
-fn switch_loop<D: Dispatch>(mut machine: Machine<'_>, before_each: impl Fn()) -> Stop {
+/// [`seq`] over every opcode.
+macro_rules! for_opcodes {
+    ($name:ident $($body:tt)*) => { seq!($name in 0..256 { $($body)* }) };
+}
+
+fn switch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
+    let mut machine = Machine { at, registers, thread, floor };
     loop {
-        before_each();
-        let flow = seq!(OPCODE in 0..=255 {
-            match machine.at.opcode.load(Acquire) {
-                #(OPCODE => machine.execute::<RegisterEngine<D>>(const { OPERATIONS[OPCODE] }),)*
-            }
+        let outcome = for_opcodes!(OPCODE match machine.at.opcode.load(Acquire) {
+            #(OPCODE => machine.execute(const { MEANINGS[OPCODE] }),)*
+            _ => unreachable!("no such opcode"),
         });
-        match flow {
-            Ok(next) => machine.at = next,
-            Err(stop) => return stop,
+        if let Err(stop) = outcome {
+            return stop;
         }
     }
 }
 
-impl Dispatch for Switch {
-    #[inline(never)]
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, frame: &InterpretedFrame) -> Stop {
-        switch_loop::<Self>(Machine { at, registers, thread, frame }, || ())
+fn counted(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
+    let mut machine = Machine { at, registers, thread, floor };
+    loop {
+        count_dispatch();
+        if let Err(stop) = machine.execute(MEANINGS[usize::from(machine.at.opcode.load(Acquire))]) {
+            return stop;
+        }
     }
 }
 
-impl Dispatch for Counted {
-    #[inline(never)]
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, frame: &InterpretedFrame) -> Stop {
-        switch_loop::<Self>(Machine { at, registers, thread, frame }, count_dispatch)
-    }
+/// How a handler goes on.
+trait Threaded {
+    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop;
 }
 
-fn handler<D: Dispatch, const OPCODE: usize>(
+fn handler<T: Threaded, const OPCODE: usize>(
     at: &'static Instruction,
     registers: *mut u64,
     thread: &mut Thread,
-    frame: &InterpretedFrame,
+    floor: usize,
 ) -> Stop {
-    match (Machine { at, registers, thread, frame }).execute::<RegisterEngine<D>>(const { OPERATIONS[OPCODE] }) {
-        Ok(next) => D::dispatch(next, registers, thread, frame),
+    let mut machine = Machine { at, registers, thread, floor };
+    match machine.execute(const { MEANINGS[OPCODE] }) {
+        Ok(()) => T::dispatch(machine.at, machine.registers, machine.thread, floor),
         Err(stop) => stop,
     }
 }
 
-const fn handlers<D: Dispatch>() -> [Handler; OPCODE_COUNT] {
-    seq!(OPCODE in 0..256 { [#(handler::<D, OPCODE>,)*] })
+const fn handlers<T: Threaded>() -> [Handler; OPCODE_COUNT] {
+    for_opcodes!(OPCODE [#(handler::<T, OPCODE>,)*])
 }
 
-impl Dispatch for Token {
+struct Token;
+
+impl Threaded for Token {
     #[inline(always)]
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, frame: &InterpretedFrame) -> Stop {
+    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
         static HANDLERS: [Handler; OPCODE_COUNT] = handlers::<Token>();
-        HANDLERS[usize::from(at.opcode.load(Acquire))](at, registers, thread, frame)
+        // SAFETY: the opcode came from `opcode_of`.
+        let handler = unsafe { HANDLERS.get_unchecked(usize::from(at.opcode.load(Acquire))) };
+        handler(at, registers, thread, floor)
     }
 }
 
-impl Dispatch for Direct {
-    #[inline(always)]
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, frame: &InterpretedFrame) -> Stop {
-        // SAFETY: the address came from `handler_of`.
-        let handler = unsafe { std::mem::transmute::<usize, Handler>(at.handler.load(Acquire)) };
-        handler(at, registers, thread, frame)
-    }
+struct Direct;
 
-    fn handler_of(opcode: u8) -> usize {
+impl Direct {
+    fn handler_of(opcode: u16) -> usize {
         static HANDLERS: [Handler; OPCODE_COUNT] = handlers::<Direct>();
         HANDLERS[usize::from(opcode)] as usize
+    }
+}
+
+impl Threaded for Direct {
+    #[inline(always)]
+    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
+        // SAFETY: the address came from `handler_of`.
+        let handler = unsafe { std::mem::transmute::<usize, Handler>(at.handler.load(Acquire)) };
+        handler(at, registers, thread, floor)
     }
 }

@@ -1,28 +1,72 @@
-//! Running a frame on register code, and handing single bytecodes to the reference interpreter.
+//! Takes turns between dispatching and serving the stops, for one call from Rust and all the calls under it.
+//!
+//! Handlers run with the stack pointer some room below the newest frame, and push frames into that room. All else
+//! runs right under that frame, so a call through Rust wastes no stack:
+//!
+//! ```text
+//! Rust's caller | frame | frame | room          | handlers
+//! Rust's caller | frame | frame | a slow path...
+//! ```
 
-use std::marker::PhantomData;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_interpreter::{Engine, Interpreter as Reference, Leave, Start, activate, step};
-use jvm_runtime::{Body, FrameState, InterpretedFrame, Interpreter, Method, Result, Thread};
+use jvm_abi::{stack_pointer, with_moving_stack};
+use jvm_heap::Ref;
+use jvm_interpreter::{
+    Interpreter as Reference, Leave, Start, begin, call_elsewhere, catch, lock, pass_arguments, step, unlock,
+};
+use jvm_runtime::{FrameState, Interpreter, Method, Obj, Result, Thread, Thrown};
 
-use crate::code::{Instruction, Origin, Source, Translation};
-use crate::dispatch::Dispatch;
-use crate::execute::Stop;
-use crate::quicken::quicken;
-use crate::translate::{fits, translate};
+use crate::code::{CallSite, Instruction, Translation};
+use crate::dispatch::Threading;
+use crate::execute::{ROOM, Stop};
+use crate::frame::Frame;
+use crate::operation::{Binding, Operation};
+use crate::quicken::Quickener;
+use crate::translate::translation;
 
-/// The register engine, dispatching in the way `D`.
-pub(crate) struct RegisterEngine<D>(pub PhantomData<D>);
+pub(crate) struct RegisterEngine {
+    pub threading: Threading,
+    pub uses_intrinsics: bool,
+}
 
-impl<D: Dispatch> Interpreter for RegisterEngine<D> {
+#[derive(Clone, Copy)]
+enum Turn {
+    Begin,
+    Dispatch(&'static Instruction),
+    Serve(Stop),
+}
+
+/// The instruction to go on at in the newest frame, or how that frame is left.
+type Next = std::result::Result<&'static Instruction, Leave>;
+
+impl Interpreter for RegisterEngine {
     unsafe fn run(&self, thread: &mut Thread, method: &'static Method) -> Result<u64> {
         // SAFETY: the caller's promise.
+        let Some(code) = translation(method, self.threading.handler_of) else {
+            return unsafe { Reference.run(thread, method) };
+        };
+        thread.check_stack_at(stack_pointer() - code.frame_bytes)?;
+        let mut turn = Turn::Begin;
+        // SAFETY: the caller's promise. The first frame has room, the others are above a floor that has been checked,
+        // and the room under the newest is within the stack's reserve.
         unsafe {
-            if fits(method) && method.body != Body::Checked {
-                activate::<Self>(thread, method, Start::Arguments)
-            } else {
-                Reference.run(thread, method)
-            }
+            with_moving_stack(code.frame_bytes, |top| {
+                turn = match turn {
+                    Turn::Begin => Turn::Dispatch(start(thread, code, top)?),
+                    Turn::Dispatch(at) => {
+                        match (self.threading.run)(at, Frame::newest(thread).shared.locals, thread, top) {
+                            Stop::Returned(bits) => return Break(Ok(bits)),
+                            stop => Turn::Serve(stop),
+                        }
+                    }
+                    Turn::Serve(stop) => {
+                        Turn::Dispatch(self.serve(thread, stop).map_or_else(|left| leave(thread, left), Continue)?)
+                    }
+                };
+                Continue(Frame::newest(thread).address() - if let Turn::Dispatch(_) = turn { ROOM } else { 0 })
+            })
         }
     }
 
@@ -32,89 +76,141 @@ impl<D: Dispatch> Interpreter for RegisterEngine<D> {
     }
 }
 
-impl<D: Dispatch> Engine for RegisterEngine<D> {
-    #[inline(always)]
-    unsafe fn run(thread: &mut Thread, frame: &InterpretedFrame) -> Leave {
-        let at = match Translation::of(frame.method) {
-            Some(code) if frame.bci() == 0 => code.instructions.as_ptr(),
-            _ => Self::find_start(frame),
-        };
-        // SAFETY: a method has an instruction for each place where it can start.
-        match D::dispatch(unsafe { &*at }, frame.locals, thread, frame) {
-            Stop::Returned(bits) => Leave::Returned(bits),
-            stop => Self::go_on(stop, thread, frame),
+/// Makes the first frame.
+///
+/// # Safety
+/// It has room at `address`, and its arguments are those of the calling convention.
+#[inline(always)]
+unsafe fn start(
+    thread: &mut Thread,
+    code: &'static Translation,
+    address: usize,
+) -> ControlFlow<Result<u64>, &'static Instruction> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let frame = Frame::of(Frame::push(address, thread, code.method, None));
+        if begin(thread, &frame.shared, Start::Arguments).is_err() {
+            frame.pop(thread);
+            return Break(Err(Thrown));
+        }
+    }
+    // That has done the work of `Operation::Lock`.
+    Continue(&code.instructions[usize::from(code.method.is_synchronized())])
+}
+
+/// Leaves frames until one takes the result, or catches the exception, or Rust must.
+///
+/// # Safety
+/// The newest frame is this engine's, and has saved its place.
+#[inline(never)]
+unsafe fn leave(thread: &mut Thread, mut left: Leave) -> ControlFlow<Result<u64>, &'static Instruction> {
+    loop {
+        // SAFETY: the caller's promise, which holds of each caller too.
+        let frame = unsafe { Frame::newest(thread) };
+        if matches!(left, Leave::Threw) && catch(thread, &frame.shared) {
+            let handler = frame.code().handlers.iter().find(|&&(bci, _)| usize::from(bci) == frame.shared.bci());
+            return Continue(
+                &frame.code().instructions[handler.expect("a handler that is reached is translated").1 as usize],
+            );
+        } else if frame.shared.method.is_synchronized() {
+            left = unlock(thread, &frame.shared, left);
+        }
+        // SAFETY: as above. A call has a register for its result, and an instruction after it.
+        unsafe {
+            match (frame.pop(thread), &left) {
+                (Some((call, registers)), &Leave::Returned(bits)) => {
+                    registers.add(call.result.into()).write(bits);
+                    return Continue(call.next());
+                }
+                (None, &Leave::Returned(bits)) => return Break(Ok(bits)),
+                (None, _) => return Break(Err(Thrown)),
+                (Some(_), _) => {}
+            }
         }
     }
 }
 
-impl<D: Dispatch> RegisterEngine<D> {
-    /// The instruction for the frame's saved place, which is the method's start or a handler.
-    #[cold]
-    fn find_start(frame: &InterpretedFrame) -> &'static Instruction {
-        let code = Translation::of(frame.method)
-            .unwrap_or_else(|| translate(frame.method, D::handler_of).attach(frame.method));
-        let handler = code.handlers.iter().find(|&&(bci, _)| usize::from(bci) == frame.bci());
-        &code.instructions[handler.map_or(0, |&(_, position)| position as usize)]
-    }
-
-    /// Deals with stops until the frame is left.
-    #[inline(never)]
-    fn go_on(mut stop: Stop, thread: &mut Thread, frame: &InterpretedFrame) -> Leave {
-        let code = Translation::of(frame.method).expect("the method is running");
-        // SAFETY: a stop carries the address of one of the method's instructions.
-        let instruction_at = |address: u64| unsafe { &*(address as *const Instruction) };
-        loop {
-            let next = match stop {
-                Stop::Returned(bits) => Err(Leave::Returned(bits)),
-                Stop::Threw => Err(Leave::Threw),
-                Stop::Slow(address) => Self::run_slowly(code, instruction_at(address), thread, frame),
-                Stop::Poll(address) => {
-                    rebuild(frame, code.origin(instruction_at(address)));
-                    thread.poll(usize::MAX).map(|()| instruction_at(address)).map_err(Leave::from)
-                }
-            };
-            match next {
-                Ok(at) => stop = D::dispatch(at, frame.locals, thread, frame),
-                Err(left) => return left,
+impl RegisterEngine {
+    /// # Safety
+    /// The stop is of the newest frame.
+    #[inline(always)]
+    unsafe fn serve(&self, thread: &mut Thread, stop: Stop) -> Next {
+        // SAFETY: the caller's promise.
+        let frame = unsafe { Frame::newest(thread) };
+        let (at, lowest) = match stop {
+            Stop::Returned(_) => unreachable!("no frame is left to serve"),
+            Stop::Pause(at) => return Ok(at),
+            // SAFETY: the caller's promise.
+            Stop::Slow(at) => {
+                return unsafe { call_out(thread, frame, at).unwrap_or_else(|| self.run_slowly(thread, frame, at)) };
             }
-        }
+            Stop::Poll(at) => (at, usize::MAX),
+            Stop::Grow(at) => (at, frame.address() - ROOM),
+        };
+        frame.rebuild(frame.code().origin(at));
+        Ok(thread.poll(lowest).map(|()| at)?)
     }
 
-    /// Runs an instruction that its handler would not, and returns the one to go on at.
-    fn run_slowly(
-        code: &'static Translation,
-        at: &'static Instruction,
-        thread: &mut Thread,
-        frame: &InterpretedFrame,
-    ) -> std::result::Result<&'static Instruction, Leave> {
-        let origin = code.origin(at);
-        if quicken(frame.method, origin.bci.into(), at, D::handler_of) {
+    /// Runs an instruction that its handler would not.
+    ///
+    /// # Safety
+    /// It is one of the frame's, and that is the newest.
+    #[inline(never)]
+    unsafe fn run_slowly(&self, thread: &mut Thread, frame: &Frame, at: &'static Instruction) -> Next {
+        let (code, registers, operation) = (frame.code(), frame.shared.locals, at.operation());
+        let (handler_of, uses_intrinsics) = (self.threading.handler_of, self.uses_intrinsics);
+        // SAFETY: the caller's promise.
+        if operation == Operation::Slow
+            && unsafe { Quickener { code, at, registers, handler_of, uses_intrinsics }.quicken() }
+        {
             return Ok(at);
         }
-        rebuild(frame, origin);
+        let origin = code.origin(at);
+        frame.rebuild(origin);
         // SAFETY: the frame is now what the reference interpreter would have there. A bytecode that completes
         // leaves its value at `pushed`, and has an instruction after it.
         unsafe {
-            step(thread, frame)?;
-            if let Some(pushed) = origin.pushed {
-                frame.locals.add(at.result.into()).write(frame.locals.add(pushed.into()).read());
+            if operation != Operation::Lock {
+                step(thread, &frame.shared)?;
+            } else if lock(thread, &frame.shared).is_err() {
+                // The caller must catch that, and there is no lock to release.
+                frame.pop(thread);
+                return Err(Leave::Threw);
             }
-            Ok(&*std::ptr::from_ref(at).add(1))
+            if let Some(pushed) = origin.pushed {
+                registers.add(at.result.into()).write(registers.add(pushed.into()).read());
+            }
+            Ok(at.next())
         }
     }
 }
 
-/// Makes the frame a stack frame at `origin`, by pushing what the translator put off.
-fn rebuild(frame: &InterpretedFrame, origin: &Origin) {
-    for &(slot, source) in *origin.deferred.get() {
-        // SAFETY: the translator names only the frame's slots, and keeps a deferred operand's own slot free.
-        unsafe {
-            frame.locals.add(slot.into()).write(match source {
-                Source::Register(register) => frame.locals.add(register.into()).read(),
-                Source::Constant(bits) => bits,
-            });
-        }
+/// Makes a quickened call whose method has no register code, unless finding that takes more.
+///
+/// # Safety
+/// The instruction is one of the frame's, and that is the newest.
+#[inline(always)]
+unsafe fn call_out(thread: &mut Thread, frame: &Frame, at: &'static Instruction) -> Option<Next> {
+    let (Operation::Call(binding) | Operation::CallOut(binding)) = at.operation() else { return None };
+    let registers = frame.shared.locals;
+    // SAFETY: the site names the registers of the method's arguments, and the method's class is linked.
+    unsafe {
+        let site = CallSite::of(at);
+        let slot = |slot: usize| *registers.add(site.arguments[slot].into());
+        let method = match binding {
+            Binding::Static => site.method.get()?,
+            Binding::Direct => Obj::new(Ref(slot(0) as u32)).and(site.method.get())?,
+            Binding::Dispatched => site.select(Obj::new(Ref(slot(0) as u32))?.dispatch_class())?,
+        };
+        frame.shared.pc.set(site.pc as *const u8);
+        frame.shared.top.set(registers.add(site.top.into()));
+        let result = match site.intrinsic.load(Relaxed) {
+            entry @ 1.. if !method.is_guarded() => {
+                pass_arguments(thread, method, slot);
+                thread.run_code(method, entry)
+            }
+            _ => call_elsewhere(thread, method, slot),
+        };
+        Some(result.map(|bits| registers.add(at.result.into()).write(bits)).map(|()| at.next()).map_err(Leave::from))
     }
-    frame.pc.set(frame.method.bytecode_start().wrapping_add(origin.bci.into()));
-    frame.top.set(frame.locals.wrapping_add(origin.top.into()));
 }

@@ -1,9 +1,6 @@
-//! What a register instruction can do. An opcode is a position in [`OPERATIONS`].
+//! What a register instruction can do.
 
-use std::sync::LazyLock;
-
-use jvm_classfile::{BasicType, BinaryOp, Comparison, InvokeKind, Kind};
-use rustc_hash::FxHashMap;
+use jvm_classfile::{BasicType, BinaryOp, Comparison, Kind};
 
 /// Where an operator's right operand is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -31,37 +28,68 @@ pub(crate) enum Operation {
     /// Adds `result`, as a signed number, to `left`; then as `Branch`.
     CountBranch(Comparison, Right),
     Goto,
-    Switch,
-    Return,
-    /// Returns a boolean, byte, char or short.
-    ReturnNarrow,
+    /// A switch whose keys are consecutive.
+    TableSwitch,
+    LookupSwitch,
+    Return(Right),
     ArrayLength,
     ArrayLoad(BasicType),
     /// Stores `result`.
     ArrayStore(BasicType),
     GetField(BasicType),
     PutField(BasicType),
+    /// The immediate is the field.
+    PutVolatile,
     GetStatic(BasicType),
     PutStatic(BasicType),
     New,
+    /// The immediate is the array's class.
+    NewArray,
     CheckCast,
     InstanceOf,
-    Call(InvokeKind),
+    Call(Binding),
+    /// A dispatched call that, for the cached class, only reads 32 bits. The immediate's high half is their offset.
+    CallGetter,
+    /// A call of a native or hand-written method, which the engine makes between dispatches.
+    CallOut(Binding),
     /// `Object.<init>`.
     Construct,
+    /// Starts a synchronized method.
+    Lock,
+    /// A call of a library method, done in place. Its arguments' first two slots are `left` and `right`.
+    Library(Function),
 }
 
-/// Every opcode has a meaning, so that dispatch checks no range. The spare ones are `Slow`.
-pub(crate) const OPCODE_COUNT: usize = 256;
+/// How a call finds its method.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Binding {
+    Static,
+    /// The same for every receiver.
+    Direct,
+    /// By the receiver's class.
+    Dispatched,
+}
 
-/// The types that memory is accessed as; see [`storage_type`].
-const STORAGE_TYPES: [BasicType; 7] = {
-    use BasicType::{Boolean, Byte, Char, Int, Long, Object, Short};
-    [Boolean, Byte, Char, Short, Int, Long, Object]
-};
+/// The library methods that cost less than a call to them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Function {
+    SquareRoot,
+    Minimum,
+    Maximum,
+    RotateInt,
+    RotateLong,
+    ClassOf,
+    CurrentThread,
+    RequireNonNull,
+    CheckIndex,
+    /// For these two, the immediate's halves are the offsets of a string's `value` and `coder`.
+    StringLength,
+    CharAt,
+    ArrayCopy,
+}
 
 /// Floating point moves as the integer of its size.
-pub(crate) fn storage_type(basic_type: BasicType) -> BasicType {
+pub(crate) fn stored_as(basic_type: BasicType) -> BasicType {
     match basic_type {
         BasicType::Float => BasicType::Int,
         BasicType::Double => BasicType::Long,
@@ -69,57 +97,12 @@ pub(crate) fn storage_type(basic_type: BasicType) -> BasicType {
     }
 }
 
-/// A `for` loop that a constant can run.
-macro_rules! each {
-    ($item:pat in $items:expr => $body:expr) => {{
-        let (items, mut position) = ($items, 0);
-        while position < items.len() {
-            let $item = items[position];
-            $body;
-            position += 1;
-        }
-    }};
+/// A reference needs no barrier to be read, so it is read as an int too.
+pub(crate) fn loaded_as(basic_type: BasicType) -> BasicType {
+    if basic_type == BasicType::Object { BasicType::Int } else { stored_as(basic_type) }
 }
 
-/// The operations by opcode.
-pub(crate) const OPERATIONS: [Operation; OPCODE_COUNT] = {
-    use BinaryOp::{Add, And, Div, Mul, Or, Rem, Shl, Shr, Sub, Ushr, Xor};
-    use Kind::{Double, Float, Int, Long};
-    use Operation::*;
-
-    let (mut table, mut count) = ([Slow; OPCODE_COUNT], 1);
-    macro_rules! add {
-        ($($operation:expr),*) => {{ $(table[count] = $operation; count += 1;)* }};
-    }
-    add!(Move, Constant, Goto, Switch, Return, ReturnNarrow, ArrayLength, New, CheckCast, InstanceOf, Construct);
-    each!(kind in [InvokeKind::Static, InvokeKind::Special, InvokeKind::Virtual, InvokeKind::Interface] => add!(Call(kind)));
-    each!(right in [Right::Register, Right::Immediate] => {
-        each!(kind in [Int, Long, Float, Double] => each!(op in [Add, Sub, Mul, Div, Rem] => add!(Binary(kind, op, right))));
-        each!(kind in [Int, Long] => each!(op in [Shl, Shr, Ushr, And, Or, Xor] => add!(Binary(kind, op, right))));
-        each!(comparison in Comparison::ALL => add!(Branch(comparison, right), CountBranch(comparison, right)));
-    });
-    each!(kind in [Int, Long, Float, Double] => {
-        add!(Negate(kind));
-        each!(to in [BasicType::Int, BasicType::Long, BasicType::Float, BasicType::Double] => add!(Convert(kind, to)));
-    });
-    each!(to in [BasicType::Byte, BasicType::Char, BasicType::Short] => add!(Convert(Int, to)));
-    each!((kind, if_nan) in [(Long, 0), (Float, -1), (Float, 1), (Double, -1), (Double, 1)] => {
-        add!(Compare(kind, if_nan));
-        each!(comparison in Comparison::ALL => add!(CompareBranch(kind, if_nan, comparison)));
-    });
-    each!(stored in STORAGE_TYPES => {
-        add!(ArrayLoad(stored), ArrayStore(stored), GetField(stored), PutField(stored), GetStatic(stored), PutStatic(stored))
-    });
-    table
-};
-
 impl Operation {
-    pub fn opcode(self) -> u8 {
-        static OPCODES: LazyLock<FxHashMap<Operation, u8>> =
-            LazyLock::new(|| OPERATIONS.into_iter().zip(0..=u8::MAX).collect());
-        OPCODES[&self]
-    }
-
     /// The branch that is taken when this one is not; `None` if it is no plain branch.
     pub fn negated(self) -> Option<Operation> {
         match self {

@@ -17,6 +17,6 @@ mod services;
 pub use cache::{Blob, Code, CodeCache, Space};
 pub use data::Data;
 pub use inline_cache::InlineCache;
-pub use intrinsics::{DECLINED, has_intrinsic_entry, install_intrinsics, pure_function_of};
+pub use intrinsics::{DECLINED, has_intrinsic_entry, install_intrinsics, intrinsic_entry, pure_function_of};
 pub use padding::pad_with_nops;
 pub use services::{CallOutFunction, Service, float_remainder};

@@ -41,13 +41,41 @@ impl InterpretedFrame {
         locals: *mut u64,
         body: impl FnOnce(&mut Thread, &InterpretedFrame) -> R,
     ) -> R {
+        let frame = Self::new(thread, method, locals);
+        // SAFETY: the caller's promise, and the frame is unlinked before it goes.
+        unsafe { frame.link(thread) };
+        let result = body(thread, &frame);
+        // SAFETY: `body` has unlinked what it linked.
+        unsafe { frame.unlink(thread) };
+        result
+    }
+
+    /// A frame at the start of `method`, to follow the thread's newest anchor.
+    #[inline(always)]
+    pub fn new(thread: &Thread, method: &'static Method, locals: *mut u64) -> Self {
         let anchor = Anchor { previous: thread.context.anchor.get(), kind: AnchorKind::Interpreted };
         let (pc, top) = (Cell::new(method.bytecode_start()), Cell::new(locals));
-        let frame = InterpretedFrame { anchor, method, locals, pc, top, lock: Slot::new(0) };
-        thread.set_anchor((&raw const frame).cast());
-        let result = body(thread, &frame);
-        thread.set_anchor(frame.anchor.previous);
-        result
+        InterpretedFrame { anchor, method, locals, pc, top, lock: Slot::new(0) }
+    }
+
+    /// Puts it on the thread's chain.
+    ///
+    /// # Safety
+    /// As for [`InterpretedFrame::enter`]. It was made just now, and stays where it is until it is unlinked.
+    #[inline(always)]
+    pub unsafe fn link(&self, thread: &Thread) {
+        thread.set_anchor(std::ptr::from_ref(self).cast());
+    }
+
+    /// Takes it off the chain, and gives the anchor that is then the newest.
+    ///
+    /// # Safety
+    /// It is the thread's newest anchor.
+    #[inline(always)]
+    pub unsafe fn unlink(&self, thread: &Thread) -> *const Anchor {
+        let previous = self.anchor.previous;
+        thread.set_anchor(previous);
+        previous
     }
 
     /// The running instruction's position in `Method::code`.

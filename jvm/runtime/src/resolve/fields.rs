@@ -110,3 +110,14 @@ impl Thread {
         )
     }
 }
+
+impl Method {
+    /// The field that its bytecode does nothing but return, if that is resolved.
+    pub fn returned_field(&self) -> Option<&'static Field> {
+        use jvm_classfile::opcode::{ALOAD_0, ARETURN, GETFIELD, IRETURN};
+        let &[ALOAD_0, GETFIELD, high, low, IRETURN..=ARETURN] = self.bytecode() else { return None };
+        let access = FieldAccess { is_static: false, is_write: false };
+        let field = self.resolved_field(u16::from_be_bytes([high, low]), access)?;
+        (field.basic_type == self.result && !self.is_static() && self.argument_slots == 1).then_some(field)
+    }
+}

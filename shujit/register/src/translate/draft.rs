@@ -1,7 +1,7 @@
 //! Instructions while they can still change, and turning them into code.
 
 use jvm_classfile::{BinaryOp, Kind};
-use jvm_runtime::meta::Owner;
+use jvm_runtime::meta::{Owner, address_of};
 
 use crate::code::{Cases, Instruction, Origin, Register};
 use crate::operation::{Operation, Right};
@@ -38,14 +38,8 @@ impl Draft {
         i16::try_from(self.immediate as i32).ok().filter(|_| adds && self.result == counter && self.left == counter)
     }
 
-    /// The instruction at `position`. `block_at` gives the position of a bci.
-    pub fn finish(
-        &self,
-        position: usize,
-        owner: &Owner,
-        block_at: impl Fn(usize) -> usize,
-        handler_of: fn(u8) -> usize,
-    ) -> Instruction {
+    /// The instruction at `position`, still without its operation. `block_at` gives the position of a bci.
+    pub fn finish(&self, position: usize, owner: &Owner, block_at: impl Fn(usize) -> usize) -> Instruction {
         let distance = |target: usize| (target as i32 - position as i32) * size_of::<Instruction>() as i32;
         let jump = match &self.jump {
             Jump::Nowhere => 0,
@@ -53,18 +47,19 @@ impl Draft {
             &Jump::ToPosition(target) => u64::from(distance(target) as u32),
             Jump::Cases { keys, targets, default } => {
                 let distances = owner.keep_all(targets.iter().map(|&bci| distance(block_at(bci))));
-                std::ptr::from_ref(owner.keep(Cases {
+                address_of(owner.keep(Cases {
                     keys: owner.copy(keys),
                     distances,
                     default: distance(block_at(*default)),
-                })) as u64
+                }))
+                .into()
             }
         };
-        let (opcode, &Draft { result, left, right, .. }) = (self.operation.opcode(), self);
+        let &Draft { result, left, right, .. } = self;
         Instruction {
-            handler: handler_of(opcode).into(),
+            handler: 0.into(),
             immediate: (self.immediate | jump).into(),
-            opcode: opcode.into(),
+            opcode: 0.into(),
             result,
             left,
             right,

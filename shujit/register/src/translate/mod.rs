@@ -7,34 +7,36 @@
 mod draft;
 mod operands;
 
-use std::sync::atomic::{AtomicU32, AtomicU64};
-
-use jvm_classfile::{BinaryOp, Condition, Instruction, Kind, Shuffle, Switch, instructions};
-use jvm_runtime::{Method, Primitive};
+use jvm_classfile::{BasicType, BinaryOp, Condition, Constant, Instruction, Kind, Shuffle, Switch, instructions};
+use jvm_runtime::meta::{Link, address_of};
+use jvm_runtime::{Method, Primitive, arithmetic};
 
 use self::draft::{Draft, Jump};
 use self::operands::Translator;
-use crate::code::{CallSite, Register, Source, Translation};
-use crate::operation::{Operation, Right, storage_type};
+use crate::code::{CallSite, HandlerOf, Register, Source, Translation};
+use crate::frame::SPARE_SLOTS;
+use crate::operation::{Operation, Right, loaded_as, stored_as};
 
-/// Whether its slots, the spare ones included, can all be named by a [`Register`].
+/// The register code of a linked method that has bytecode, made on first use. `None` if it has too many slots.
 #[inline(always)]
-pub(crate) fn fits(method: &Method) -> bool {
-    /// A shuffle moves its operands up by this much at most.
-    const SPARE: usize = 2;
-    let (max_stack, max_locals) = method.frame_limits();
-    max_stack + max_locals + SPARE <= Register::MAX.into()
+pub(crate) fn translation(method: &'static Method, handler_of: HandlerOf) -> Option<&'static Translation> {
+    Translation::of(method).or_else(|| {
+        let (max_stack, max_locals) = method.frame_limits();
+        (max_stack + max_locals + SPARE_SLOTS <= Register::MAX.into()).then(|| translate(method, handler_of).attach())
+    })
 }
 
-/// Translates `method`, with the handler that `handler_of` gives for each opcode.
 #[cold]
-pub(crate) fn translate(method: &'static Method, handler_of: fn(u8) -> usize) -> &'static Translation {
+fn translate(method: &'static Method, handler_of: HandlerOf) -> &'static Translation {
     let (code, kinds) = (method.code(), std::cell::LazyCell::new(|| method.slot_kinds()));
     let mut starts_block = vec![false; code.bytecode.len()];
     let targets = instructions(code.bytecode).flat_map(|(_, instruction)| instruction.targets());
     targets.chain(code.handlers().map(|handler| handler.target.into())).for_each(|target| starts_block[target] = true);
 
     let mut translator = Translator::new(method);
+    if method.is_synchronized() {
+        translator.produce(Draft::new(Operation::Lock), 0, None);
+    }
     let (mut bci, mut is_reached) = (0, true);
     while bci < code.bytecode.len() {
         let (instruction, mut next) = Instruction::decode(code.bytecode, bci);
@@ -54,7 +56,6 @@ pub(crate) fn translate(method: &'static Method, handler_of: fn(u8) -> usize) ->
                     Instruction::Compare(kind, if_nan),
                     Some((Instruction::If(Condition::Zero(comparison), target), after)),
                 ) => {
-                    let if_nan = if kind == Kind::Long { 0 } else { if_nan };
                     translator.compare_and_branch(Operation::CompareBranch(kind, if_nan, comparison), kind, target);
                     next = after;
                 }
@@ -79,8 +80,11 @@ impl Translator {
             PushLong(value) => self.push(Kind::Long, Source::Constant(value.to_slot())),
             PushFloat(value) => self.push(Kind::Float, Source::Constant(value.to_slot())),
             PushDouble(value) => self.push(Kind::Double, Source::Constant(value.to_slot())),
-            LoadConstant(index) => match (self.method.class().resolved_constant(index), pushed) {
-                (Some(value), Some(kind)) if kind != Kind::Ref => self.push(kind, Source::Constant(value.bits())),
+            LoadConstant(index) => match self.method.pool().get(index) {
+                Some(Constant::Integer(value)) => self.instruction(PushInt(value)),
+                Some(Constant::Long(value)) => self.instruction(PushLong(value)),
+                Some(Constant::Float(value)) => self.instruction(PushFloat(value)),
+                Some(Constant::Double(value)) => self.instruction(PushDouble(value)),
                 _ => self.produce(Draft::new(Operation::Slow), 0, pushed),
             },
             Load(kind, local) => self.push(kind, Source::Register(local)),
@@ -90,32 +94,26 @@ impl Translator {
             Binary(kind, op) => self.binary(kind, op, popped),
             Negate(kind) => self.operate(Operation::Negate(kind), &[popped], pushed),
             Convert(from, to) => self.operate(Operation::Convert(from, to), &[popped], pushed),
-            Compare(kind, if_nan) => {
-                let if_nan = if kind == Kind::Long { 0 } else { if_nan };
-                self.operate(Operation::Compare(kind, if_nan), &[popped, kind.slots()], pushed);
-            }
+            Compare(kind, if_nan) => self.operate(Operation::Compare(kind, if_nan), &[popped, kind.slots()], pushed),
             ArrayLength => self.operate(Operation::ArrayLength, &[1], pushed),
-            ArrayLoad(element) => self.operate(Operation::ArrayLoad(storage_type(element)), &[2, 1], pushed),
+            ArrayLoad(element) => self.operate(Operation::ArrayLoad(loaded_as(element)), &[2, 1], pushed),
             ArrayStore(element) => {
-                self.operate(Operation::ArrayStore(storage_type(element)), &[popped, popped - 1, popped - 2], None);
+                self.operate(Operation::ArrayStore(stored_as(element)), &[popped, popped - 1, popped - 2], None);
             }
             If(condition, target) => self.branch(condition, target),
             Goto(target) => self.goto(target),
             Switch(switch) => self.switch(switch),
-            Return(None) => self.operate(Operation::Return, &[], None),
-            Return(Some(Kind::Int)) if self.method.result.size() < 4 => {
-                self.operate(Operation::ReturnNarrow, &[1], None)
+            Return(_) => self.leave(popped),
+            GetField(_) | PutStatic(_) | InstanceOf(_) | NewArray(_) | NewObjectArray(_) => {
+                self.operate(Operation::Slow, &[popped], pushed)
             }
-            Return(_) => self.operate(Operation::Return, &[popped], None),
-            GetField(_) | PutStatic(_) | InstanceOf(_) => self.operate(Operation::Slow, &[popped], pushed),
             PutField(_) => self.operate(Operation::Slow, &[popped, popped - 1], None),
             CheckCast(_) => {
                 let left = self.register(1);
                 self.produce(Draft { left, ..Draft::new(Operation::Slow) }, 0, None);
             }
-            Invoke(_, constant) | InvokeDynamic(constant) => self.call(constant, popped, pushed),
-            GetStatic(_) | New(_) | NewArray(_) | NewObjectArray(_) | NewMultiArray(..) | Throw | MonitorEnter
-            | MonitorExit => {
+            Invoke(..) | InvokeDynamic(_) => self.call(popped, pushed),
+            GetStatic(_) | New(_) | NewMultiArray(..) | Throw | MonitorEnter | MonitorExit => {
                 self.produce(Draft::new(Operation::Slow), popped, pushed);
             }
             Jsr(_) | Ret(_) => unreachable!("linking leaves no subroutine"),
@@ -135,15 +133,46 @@ impl Translator {
     }
 
     fn binary(&mut self, kind: Kind, op: BinaryOp, popped: usize) {
+        use BinaryOp::{Add, And, Mul, Or, Sub, Xor};
         let right_depth = popped - kind.slots();
-        match self.source(right_depth) {
-            Source::Constant(immediate) => {
-                let left = self.register(popped);
-                let draft = Draft { left, immediate, ..Draft::new(Operation::Binary(kind, op, Right::Immediate)) };
-                self.produce(draft, popped, Some(kind));
+        match (self.source(popped), op, self.source(right_depth)) {
+            (_, Sub, Source::Constant(bits)) if matches!(kind, Kind::Int | Kind::Long) => {
+                self.with_constant(kind, Add, popped, arithmetic::negate(kind, bits), popped)
+            }
+            (_, _, Source::Constant(bits)) => self.with_constant(kind, op, popped, bits, popped),
+            (Source::Constant(bits), Add | Mul | And | Or | Xor, _) => {
+                self.with_constant(kind, op, right_depth, bits, popped)
+            }
+            _ => self.operate(Operation::Binary(kind, op, Right::Register), &[popped, right_depth], Some(kind)),
+        }
+    }
+
+    /// Applies `op` to the operand at `depth` and to `immediate`.
+    fn with_constant(&mut self, kind: Kind, op: BinaryOp, depth: usize, immediate: u64, popped: usize) {
+        let left = self.register(depth);
+        self.produce(
+            Draft { left, immediate, ..Draft::new(Operation::Binary(kind, op, Right::Immediate)) },
+            popped,
+            Some(kind),
+        );
+    }
+
+    /// A synchronized method leaves through the reference interpreter, which narrows the result itself.
+    fn leave(&mut self, slots: usize) {
+        let result = self.method.result;
+        match if slots == 0 { Source::Constant(0) } else { self.source(slots) } {
+            _ if self.method.is_synchronized() => self.produce(Draft::new(Operation::Slow), slots, None),
+            Source::Constant(bits) => {
+                let immediate = arithmetic::narrow(result, bits);
+                self.produce(Draft { immediate, ..Draft::new(Operation::Return(Right::Immediate)) }, slots, None);
             }
             Source::Register(_) => {
-                self.operate(Operation::Binary(kind, op, Right::Register), &[popped, right_depth], Some(kind))
+                if result == BasicType::Boolean {
+                    self.with_constant(Kind::Int, BinaryOp::And, 1, 1, 1);
+                } else if result.size() < size_of::<i32>() {
+                    self.operate(Operation::Convert(Kind::Int, result), &[1], Some(Kind::Int));
+                }
+                self.operate(Operation::Return(Right::Register), &[slots], None);
             }
         }
     }
@@ -191,8 +220,13 @@ impl Translator {
         self.produce(Draft { left, right, jump: Jump::ToBci(target), ..Draft::new(operation) }, 2 * kind.slots(), None);
     }
 
-    /// A jump back to a loop's test repeats that test here, joined to the increment before it if there is one.
+    /// A jump to a return is that return. A jump back to a loop's test repeats that test here, joined to the
+    /// increment before it if there is one.
     fn goto(&mut self, target: usize) {
+        if let (leave @ Instruction::Return(_), _) = Instruction::decode(self.method.bytecode(), target) {
+            self.bci = target;
+            return self.instruction(leave);
+        }
         self.flush_all();
         let header = self.block_at(target).and_then(|position| Some((position, self.drafts.get(position)?.clone())));
         let mut jump = Jump::ToBci(target);
@@ -219,25 +253,30 @@ impl Translator {
     fn switch(&mut self, switch: Switch<'_>) {
         self.flush_under(1);
         let (mut keys, targets): (Vec<i32>, Vec<usize>) = switch.cases().unzip();
-        keys.truncate(if switch.is_table() { 1 } else { keys.len() });
+        let immediate = keys.first().map_or(0, |first| first.to_slot() << u32::BITS);
+        let operation = if switch.is_table() { Operation::TableSwitch } else { Operation::LookupSwitch };
+        keys.retain(|_| !switch.is_table());
         let (left, jump) = (self.register(1), Jump::Cases { keys, targets, default: switch.default() });
-        self.produce(Draft { left, jump, ..Draft::new(Operation::Switch) }, 1, None);
+        self.produce(Draft { left, immediate, jump, ..Draft::new(operation) }, 1, None);
     }
 
-    fn call(&mut self, constant: u16, popped: usize, pushed: Option<Kind>) {
+    fn call(&mut self, popped: usize, pushed: Option<Kind>) {
         self.flush_references_under(popped);
         let arguments: Vec<Register> = (1..=popped).rev().map(|depth| self.register(depth)).collect();
-        let owner = self.method.class().owner;
+        let (owner, top) = (self.method.class().owner, self.top() - popped as Register);
+        let argument = |slot: usize| arguments.get(slot).copied().unwrap_or(0);
         let site = owner.keep(CallSite {
-            method: AtomicU32::new(0),
-            top: self.top() - popped as Register,
-            constant,
-            cache: AtomicU64::new(0),
+            method: Link::empty(),
+            cached_class: 0.into(),
+            interface: Link::empty(),
+            top,
             pc: self.method.bytecode_start() as usize + self.bci,
+            intrinsic: 0.into(),
+            usual_arguments: std::array::from_fn(argument),
             arguments: owner.copy(&arguments),
         });
+        let (left, right, immediate) = (argument(0), argument(1), address_of(site).into());
         // A void call writes its non-result where the arguments began.
-        let (left, immediate) = (arguments.first().copied().unwrap_or(0), std::ptr::from_ref(site) as u64);
-        self.produce(Draft { result: site.top, left, immediate, ..Draft::new(Operation::Slow) }, popped, pushed);
+        self.produce(Draft { result: top, left, right, immediate, ..Draft::new(Operation::Slow) }, popped, pushed);
     }
 }

@@ -6,7 +6,8 @@ use jvm_runtime::meta::Addr;
 use rustc_hash::FxHashMap;
 
 use super::draft::Draft;
-use crate::code::{Origin, Register, Source, Translation};
+use crate::code::{HandlerOf, Origin, Register, Source, Translation};
+use crate::frame::Frame;
 use crate::operation::Operation;
 
 /// Only this many slots at the bottom of the stack can be put off, which keeps origins small.
@@ -203,17 +204,21 @@ impl Translator {
         self.grow(pushed.map_or(0, Kind::slots));
     }
 
-    pub fn finish(self, handler_of: fn(u8) -> usize) -> &'static Translation {
+    pub fn finish(self, handler_of: HandlerOf) -> &'static Translation {
         let owner = self.method.class().owner;
-        let finish =
-            |(position, draft): (usize, &Draft)| draft.finish(position, owner, |bci| self.blocks[&bci], handler_of);
+        let finish = |(position, draft): (usize, &Draft)| draft.finish(position, owner, |bci| self.blocks[&bci]);
         let instructions: Vec<_> = self.drafts.iter().enumerate().map(finish).collect();
+        for (position, draft) in self.drafts.iter().enumerate().rev() {
+            instructions[position].set_operation(draft.operation, instructions.get(position + 1), handler_of);
+        }
         let reached = self
             .method
             .code()
             .handlers()
             .filter_map(|handler| Some((handler.target, self.block_at(handler.target.into())? as u32)));
         owner.keep(Translation {
+            method: self.method,
+            frame_bytes: Frame::bytes(self.method),
             instructions: owner.keep_all(instructions.into_iter()),
             origins: owner.keep_all(self.drafts.iter().map(|draft| draft.origin.expect("it was emitted"))),
             handlers: owner.copy(&reached.collect::<Vec<(u16, u32)>>()),

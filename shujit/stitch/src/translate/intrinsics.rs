@@ -1,15 +1,11 @@
 //! Direct calls that become a snippet, or nothing.
 
-use jvm_classfile::{BasicType, Instruction, Kind, instructions};
+use jvm_classfile::{BasicType, Instruction, Kind};
 use jvm_runtime::known::{STRING_CODER, STRING_VALUE};
-use jvm_runtime::resolve::FieldAccess;
 use jvm_runtime::{Body, Field, LoaderRole, Method};
 
 use super::Translator;
 use crate::table::{Function, Op, Shortcut};
-
-/// `aload_0`, `getfield` and a return.
-const GETTER_BYTES: usize = 5;
 
 /// The snippet that does what a method of the class library does.
 fn library_snippet(method: &Method) -> Option<Op> {
@@ -51,18 +47,6 @@ fn library_shortcut(method: &Method) -> Option<Shortcut> {
     (class.loader.role == LoaderRole::Boot).then_some(shortcut)
 }
 
-/// The field that `method` does nothing but return, if that is resolved.
-fn returned_field(method: &Method, bytecode: &[u8]) -> Option<&'static Field> {
-    let mut body = instructions(bytecode).map(|(_, instruction)| instruction);
-    let (Instruction::Load(Kind::Ref, 0), Instruction::GetField(index), Instruction::Return(_)) =
-        (body.next()?, body.next()?, body.next()?)
-    else {
-        return None;
-    };
-    let field = method.resolved_field(index, FieldAccess { is_static: false, is_write: false })?;
-    (field.basic_type == method.result && !method.is_static() && method.argument_types().len() == 1).then_some(field)
-}
-
 impl Translator<'_> {
     /// Does the work of `callee` in place, if that is little. Returns whether it did.
     pub(super) fn inline(&mut self, callee: &'static Method) -> bool {
@@ -82,8 +66,7 @@ impl Translator<'_> {
         } else if callee.body != Body::Bytecode {
             return false;
         }
-        let bytecode = callee.bytecode();
-        if let Instruction::Return(None) = Instruction::decode(bytecode, 0).0 {
+        if let Instruction::Return(None) = Instruction::decode(callee.bytecode(), 0).0 {
             if callee.is_static() {
                 self.pass(callee.argument_types());
             } else {
@@ -94,8 +77,7 @@ impl Translator<'_> {
             }
             return true;
         }
-        let field = (bytecode.len() == GETTER_BYTES).then(|| returned_field(callee, bytecode)).flatten();
-        let Some(&Field { basic_type, offset, .. }) = field else { return false };
+        let Some(&Field { basic_type, offset, .. }) = callee.returned_field() else { return false };
         self.assuming_plain(|translator| translator.fuse(|source| Op::GetField(basic_type, source), offset.into()));
         true
     }

@@ -133,9 +133,10 @@ macro_rules! leaf {
 pub unsafe extern "C" fn enter_bytecode() {
     naked_asm!(
         "mov r11d, [rax + {attachment}]",
-        "test r11d, r11d",
-        "jz {enter_rust}",
+        "cmp r11d, {first_code}",
+        "jb {enter_rust}",
         "jmp r11",
+        first_code = const jvm_abi::memory_map::COMPILER.start,
         attachment = const offset_of!(Method, attachment),
         enter_rust = sym enter_rust,
     )

@@ -24,6 +24,7 @@ type Intrinsic = (&'static str, &'static str, Entry);
 
 fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
     match class.name {
+        _ if class.loader.role != LoaderRole::Boot => &[],
         b"java/lang/Object" => objects::OBJECT,
         b"java/lang/System" => objects::SYSTEM,
         b"java/lang/Class" => objects::CLASS,
@@ -61,16 +62,25 @@ pub fn pure_function_of(method: &Method) -> Option<usize> {
     entries.find(|entry| entry.code as usize == method.entry())?.pure.map(|function| function as usize)
 }
 
-/// Gives the methods of `class` the entries that they have. A compiler calls this from `class_linked`.
+fn entry_among(intrinsics: &[Intrinsic], method: &Method) -> Option<usize> {
+    let suits = |(name, descriptor, _): &&Intrinsic| {
+        method.name() == name.as_bytes() && method.descriptor().starts_with(descriptor.as_bytes())
+    };
+    intrinsics.iter().find(suits).map(|&(_, _, entry)| entry.code as usize)
+}
+
+/// The entry that `method` has here. It is part of the program, so it runs where no code can be generated.
 ///
-/// A method that has bytecode falls back on the code whose address is in its `attachment`, if any.
+/// A method that has bytecode falls back on the compiled code whose address is in its `attachment`, if any.
+pub fn intrinsic_entry(method: &Method) -> Option<usize> {
+    entry_among(intrinsics_of(method.class()), method)
+}
+
+/// Gives each method of `class` its [`intrinsic_entry`]. A compiler calls this from `class_linked`.
 pub fn install_intrinsics(class: &Class) {
-    let intrinsics = if class.loader.role == LoaderRole::Boot { intrinsics_of(class) } else { &[] };
-    for &(name, descriptor, entry) in intrinsics {
-        let named = class.methods.iter().filter(|method| method.name() == name.as_bytes());
-        for method in named.filter(|method| method.descriptor().starts_with(descriptor.as_bytes())) {
-            // SAFETY: the entry was written for this method, and no stack walk can meet it.
-            unsafe { method.set_entry(entry.code as usize) };
-        }
+    let intrinsics = intrinsics_of(class);
+    for method in class.methods.iter().take_while(|_| !intrinsics.is_empty()) {
+        // SAFETY: the entry was written for this method, and no stack walk can meet it.
+        entry_among(intrinsics, method).inspect(|&entry| unsafe { method.set_entry(entry) });
     }
 }

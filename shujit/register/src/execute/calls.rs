@@ -1,0 +1,84 @@
+//! Calls and returns between register frames. They only move on to another frame and instruction.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use jvm_classfile::BasicType;
+
+use super::machine::{Flow, Machine, Stop};
+use crate::code::{CallSite, Translation, USUAL_ARGUMENTS};
+use crate::frame::Frame;
+use crate::operation::Binding;
+
+/// How far below the newest frame the floor is put. More would keep more of each stack resident.
+pub(crate) const ROOM: usize = 2 << 10;
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) fn site(&self) -> &'static CallSite {
+        self.operand(0)
+    }
+
+    /// Whether the receiver has the class in the inline cache, which is never a hooked one.
+    #[inline(always)]
+    fn hits_cache(&self) -> Option<bool> {
+        Some(self.object(self.at.left)?.dispatch_class().id() == self.site().cached_class.load(Relaxed))
+    }
+
+    #[inline(always)]
+    fn select(&self) -> Option<&'static Translation> {
+        Translation::of(self.site().select(self.plain_object()?.dispatch_class())?)
+    }
+
+    #[inline(always)]
+    pub(super) fn call(&mut self, binding: Binding) -> Option<Flow> {
+        let known = || self.operand::<Translation>(1);
+        self.enter(match binding {
+            Binding::Static => Some(known()).filter(|callee| !callee.method.is_guarded())?,
+            Binding::Direct => self.plain_object().map(|_| known())?,
+            Binding::Dispatched if self.hits_cache()? => known(),
+            Binding::Dispatched => self.select()?,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn call_getter(&mut self) -> Option<Flow> {
+        if !self.hits_cache()? {
+            return self.enter(self.select()?);
+        }
+        let address = self.object(self.at.left)?.raw().address() + self.halves()[1] as usize;
+        Some(self.give(self.load(address, BasicType::Int)))
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, callee: &'static Translation) -> Option<Flow> {
+        // SAFETY: they are the newest frame's.
+        let (site, caller) = (self.site(), unsafe { Frame::of(self.registers) });
+        let address = caller.address() - callee.frame_bytes;
+        if address < self.floor || self.thread.must_poll(self.floor) {
+            return (callee.frame_bytes <= ROOM).then_some(Err(Stop::Grow(self.at)));
+        }
+        caller.shared.pc.set(site.pc as *const u8);
+        caller.shared.top.set(self.registers.wrapping_add(site.top.into()));
+        // SAFETY: the frame is above the floor, and has a slot for each argument. A method has an instruction.
+        unsafe {
+            let registers = Frame::push(address, self.thread, callee.method, Some(self.at));
+            // Volatile, so that a few words are not handed to vector code.
+            let pass = |(slot, &register): (usize, _)| registers.add(slot).write_volatile(self.read(register));
+            site.usual_arguments.iter().enumerate().for_each(pass);
+            (USUAL_ARGUMENTS..site.arguments.len()).for_each(|slot| pass((slot, &site.arguments[slot])));
+            self.registers = registers;
+            Some(self.go_to(&*callee.instructions.as_ptr()))
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn leave(&mut self, result: u64) -> Flow {
+        // SAFETY: they are the newest frame's, and a call has an instruction after it.
+        unsafe {
+            let (call, registers) = Frame::of(self.registers).pop(self.thread).ok_or(Stop::Returned(result))?;
+            self.registers = registers;
+            self.write(call.result, result);
+            self.go_to(call.next())
+        }
+    }
+}

@@ -1,0 +1,2 @@
+use crate::operation::Operation;
+pub(super) const PAIRS: &[(Operation, &[Operation])] = &[];
