@@ -8,8 +8,8 @@ use jvm_runtime::{Body, Class, Method};
 use crate::opcodes::{MEANINGS, opcode_of};
 use crate::operation::Operation;
 
-/// A call copies this many arguments without asking how many there are, so every frame has that many slots.
-pub(crate) const USUAL_ARGUMENTS: usize = 4;
+/// A call copies arguments this many at a time, so most calls need no loop.
+pub(crate) const ARGUMENT_GROUP: usize = 4;
 
 /// Gives what an instruction with an opcode has for its `handler`.
 pub(crate) type HandlerOf = fn(u16) -> usize;
@@ -99,10 +99,9 @@ pub(crate) struct CallSite {
     pub pc: usize,
     /// The method's hand-written entry, or 0.
     pub intrinsic: AtomicUsize,
-    /// The first of `arguments`, and register 0 where there are fewer.
-    pub usual_arguments: [Register; USUAL_ARGUMENTS],
-    /// For each slot of the arguments, the register that holds it.
-    pub arguments: &'static [Register],
+    /// For each slot of the arguments, the register that holds it. Register 0 fills the last group.
+    pub first_arguments: [Register; ARGUMENT_GROUP],
+    pub further_arguments: &'static [[Register; ARGUMENT_GROUP]],
 }
 
 impl CallSite {
@@ -114,6 +113,12 @@ impl CallSite {
     pub unsafe fn of(call: &Instruction) -> &'static CallSite {
         // SAFETY: the caller's promise.
         unsafe { &*(call.immediate.load(Ordering::Relaxed) as u32 as usize as *const CallSite) }
+    }
+
+    /// The register that holds a slot of the arguments.
+    #[inline(always)]
+    pub fn argument(&self, slot: usize) -> Register {
+        *self.first_arguments.get(slot).unwrap_or_else(|| &self.further_arguments.as_flattened()[slot - ARGUMENT_GROUP])
     }
 
     /// What an instance of `class` runs, if that is known without a search and throws nothing.

@@ -10,11 +10,11 @@ use seq_macro::seq;
 
 use crate::code::{HandlerOf, Instruction};
 use crate::counting::count_dispatch;
-use crate::execute::{Machine, Stop};
+use crate::execute::{Machine, Stop, Stretch};
 use crate::opcodes::{MEANINGS, OPCODE_COUNT};
 
 /// Runs instructions until one stops. Its arguments are the fields of a [`Machine`].
-type Handler = fn(&'static Instruction, *mut u64, &mut Thread, usize) -> Stop;
+type Handler = fn(&'static Instruction, *mut u64, &mut Thread, &mut Stretch);
 
 /// A way of dispatching.
 #[derive(Clone, Copy)]
@@ -30,47 +30,54 @@ pub(crate) const COUNTED: Threading = Threading { run: counted, ..SWITCH };
 
 /// [`seq`] over every opcode.
 macro_rules! for_opcodes {
-    ($name:ident $($body:tt)*) => { seq!($name in 0..256 { $($body)* }) };
+    ($name:ident $($body:tt)*) => { seq!($name in 0..512 { $($body)* }) };
 }
 
-fn switch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
-    let mut machine = Machine { at, registers, thread, floor };
-    loop {
-        let outcome = for_opcodes!(OPCODE match machine.at.opcode.load(Acquire) {
-            #(OPCODE => machine.execute(const { MEANINGS[OPCODE] }),)*
-            _ => unreachable!("no such opcode"),
-        });
-        if let Err(stop) = outcome {
-            return stop;
+#[inline(always)]
+fn in_a_loop(mut machine: Machine<'_>, run_one: impl Fn(&mut Machine<'_>, u16) -> Result<(), Stop>) {
+    machine.stretch.stop = loop {
+        let opcode = machine.at.opcode.load(Acquire);
+        if let Err(stop) = run_one(&mut machine, opcode) {
+            break Some(stop);
         }
-    }
+    };
 }
 
-fn counted(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
-    let mut machine = Machine { at, registers, thread, floor };
-    loop {
+fn switch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, stretch: &mut Stretch) {
+    in_a_loop(
+        Machine { at, registers, thread, stretch },
+        #[inline(always)]
+        |machine, opcode| {
+            for_opcodes!(OPCODE match opcode {
+                #(OPCODE => machine.execute(const { MEANINGS[OPCODE] }),)*
+                _ => unreachable!("no such opcode"),
+            })
+        },
+    );
+}
+
+fn counted(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, stretch: &mut Stretch) {
+    in_a_loop(Machine { at, registers, thread, stretch }, |machine, opcode| {
         count_dispatch();
-        if let Err(stop) = machine.execute(MEANINGS[usize::from(machine.at.opcode.load(Acquire))]) {
-            return stop;
-        }
-    }
+        machine.execute(MEANINGS[usize::from(opcode)])
+    });
 }
 
 /// How a handler goes on.
 trait Threaded {
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop;
+    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, stretch: &mut Stretch);
 }
 
 fn handler<T: Threaded, const OPCODE: usize>(
     at: &'static Instruction,
     registers: *mut u64,
     thread: &mut Thread,
-    floor: usize,
-) -> Stop {
-    let mut machine = Machine { at, registers, thread, floor };
+    stretch: &mut Stretch,
+) {
+    let mut machine = Machine { at, registers, thread, stretch };
     match machine.execute(const { MEANINGS[OPCODE] }) {
-        Ok(()) => T::dispatch(machine.at, machine.registers, machine.thread, floor),
-        Err(stop) => stop,
+        Ok(()) => T::dispatch(machine.at, machine.registers, machine.thread, machine.stretch),
+        Err(stop) => machine.stretch.stop = Some(stop),
     }
 }
 
@@ -82,11 +89,11 @@ struct Token;
 
 impl Threaded for Token {
     #[inline(always)]
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
+    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, stretch: &mut Stretch) {
         static HANDLERS: [Handler; OPCODE_COUNT] = handlers::<Token>();
         // SAFETY: the opcode came from `opcode_of`.
         let handler = unsafe { HANDLERS.get_unchecked(usize::from(at.opcode.load(Acquire))) };
-        handler(at, registers, thread, floor)
+        handler(at, registers, thread, stretch)
     }
 }
 
@@ -101,9 +108,9 @@ impl Direct {
 
 impl Threaded for Direct {
     #[inline(always)]
-    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, floor: usize) -> Stop {
+    fn dispatch(at: &'static Instruction, registers: *mut u64, thread: &mut Thread, stretch: &mut Stretch) {
         // SAFETY: the address came from `handler_of`.
         let handler = unsafe { std::mem::transmute::<usize, Handler>(at.handler.load(Acquire)) };
-        handler(at, registers, thread, floor)
+        handler(at, registers, thread, stretch)
     }
 }

@@ -20,7 +20,7 @@ use jvm_runtime::{FrameState, Interpreter, Method, Obj, Result, Thread, Thrown};
 
 use crate::code::{CallSite, Instruction, Translation};
 use crate::dispatch::Threading;
-use crate::execute::{ROOM, Stop};
+use crate::execute::{ROOM, Stop, Stretch};
 use crate::frame::Frame;
 use crate::operation::{Binding, Operation};
 use crate::quicken::Quickener;
@@ -56,7 +56,9 @@ impl Interpreter for RegisterEngine {
                 turn = match turn {
                     Turn::Begin => Turn::Dispatch(start(thread, code, top)?),
                     Turn::Dispatch(at) => {
-                        match (self.threading.run)(at, Frame::newest(thread).shared.locals, thread, top) {
+                        let mut stretch = Stretch::new(top);
+                        (self.threading.run)(at, Frame::newest(thread).shared.locals, thread, &mut stretch);
+                        match stretch.stop.expect("dispatching has stopped") {
                             Stop::Returned(bits) => return Break(Ok(bits)),
                             stop => Turn::Serve(stop),
                         }
@@ -196,7 +198,7 @@ unsafe fn call_out(thread: &mut Thread, frame: &Frame, at: &'static Instruction)
     // SAFETY: the site names the registers of the method's arguments, and the method's class is linked.
     unsafe {
         let site = CallSite::of(at);
-        let slot = |slot: usize| *registers.add(site.arguments[slot].into());
+        let slot = |slot: usize| *registers.add(site.argument(slot).into());
         let method = match binding {
             Binding::Static => site.method.get()?,
             Binding::Direct => Obj::new(Ref(slot(0) as u32)).and(site.method.get())?,

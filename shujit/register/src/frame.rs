@@ -2,7 +2,7 @@
 
 use jvm_runtime::{InterpretedFrame, Method, Thread};
 
-use crate::code::{Instruction, Origin, Source, Translation, USUAL_ARGUMENTS};
+use crate::code::{ARGUMENT_GROUP, Instruction, Origin, Source, Translation};
 
 /// Beyond `max_stack`: for a call's appendix, for the unused result of a `void` call, or for a shuffle.
 pub(crate) const SPARE_SLOTS: usize = 2;
@@ -19,7 +19,8 @@ impl Frame {
     /// The size of a frame for `method`, with its registers.
     pub fn bytes(method: &Method) -> usize {
         let (max_stack, max_locals) = method.frame_limits();
-        let slots = (max_locals + max_stack + SPARE_SLOTS).max(USUAL_ARGUMENTS);
+        let slots = (max_locals + max_stack + SPARE_SLOTS)
+            .max(usize::from(method.argument_slots).max(1).next_multiple_of(ARGUMENT_GROUP));
         (size_of::<Frame>() + slots * size_of::<u64>()).next_multiple_of(align_of::<Frame>())
     }
 

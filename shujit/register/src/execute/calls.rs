@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_classfile::BasicType;
 
 use super::machine::{Flow, Machine, Stop};
-use crate::code::{CallSite, Translation, USUAL_ARGUMENTS};
+use crate::code::{ARGUMENT_GROUP, CallSite, Register, Translation};
 use crate::frame::Frame;
 use crate::operation::Binding;
 
@@ -54,7 +54,7 @@ impl Machine<'_> {
         // SAFETY: they are the newest frame's.
         let (site, caller) = (self.site(), unsafe { Frame::of(self.registers) });
         let address = caller.address() - callee.frame_bytes;
-        if address < self.floor || self.thread.must_poll(self.floor) {
+        if address < self.stretch.floor || self.thread.must_poll(self.stretch.floor) {
             return (callee.frame_bytes <= ROOM).then_some(Err(Stop::Grow(self.at)));
         }
         caller.shared.pc.set(site.pc as *const u8);
@@ -62,10 +62,12 @@ impl Machine<'_> {
         // SAFETY: the frame is above the floor, and has a slot for each argument. A method has an instruction.
         unsafe {
             let registers = Frame::push(address, self.thread, callee.method, Some(self.at));
-            // Volatile, so that a few words are not handed to vector code.
-            let pass = |(slot, &register): (usize, _)| registers.add(slot).write_volatile(self.read(register));
-            site.usual_arguments.iter().enumerate().for_each(pass);
-            (USUAL_ARGUMENTS..site.arguments.len()).for_each(|slot| pass((slot, &site.arguments[slot])));
+            let pass = |first: usize, group: &[Register; ARGUMENT_GROUP]| {
+                // Volatile, so that a few words are not handed to vector code.
+                (first..).zip(group).for_each(|(slot, &from)| registers.add(slot).write_volatile(self.read(from)));
+            };
+            pass(0, &site.first_arguments);
+            (1..).zip(site.further_arguments).for_each(|(position, group)| pass(position * ARGUMENT_GROUP, group));
             self.registers = registers;
             Some(self.go_to(&*callee.instructions.as_ptr()))
         }

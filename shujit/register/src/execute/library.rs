@@ -7,7 +7,7 @@ use jvm_heap::Ref;
 use jvm_runtime::{Obj, Primitive, element_address};
 
 use super::machine::Machine;
-use crate::code::Register;
+use crate::code::CallSite;
 use crate::operation::Function;
 
 impl Machine<'_> {
@@ -20,7 +20,7 @@ impl Machine<'_> {
             Function::Minimum => i32::from_slot(left).min(i32::from_slot(right)).to_slot(),
             Function::Maximum => i32::from_slot(left).max(i32::from_slot(right)).to_slot(),
             Function::RotateInt => (left as u32).rotate_left(right as u32).into(),
-            Function::RotateLong => left.rotate_left(self.read(self.site().usual_arguments[Kind::Long.slots()]) as u32),
+            Function::RotateLong => left.rotate_left(self.read(self.site().argument(Kind::Long.slots())) as u32),
             Function::ClassOf => self.plain_object()?.dispatch_class().mirror_slot().load(Relaxed).into(),
             Function::CurrentThread => self.thread.context.java_thread.load(Relaxed).into(),
             Function::RequireNonNull => self.object_of(left).and(Some(left))?,
@@ -36,7 +36,7 @@ impl Machine<'_> {
                     self.load(address, BasicType::Byte) as u8 as u64
                 }
             }
-            Function::ArrayCopy => copy_array(self.registers, self.site().arguments)?,
+            Function::ArrayCopy => copy_array(self.registers, self.site())?,
         })
     }
 
@@ -53,11 +53,11 @@ impl Machine<'_> {
 
 /// Out of line, since a handler with locals on the stack could not end in a tail call.
 #[inline(never)]
-fn copy_array(registers: *mut u64, arguments: &[Register]) -> Option<u64> {
+fn copy_array(registers: *mut u64, site: &CallSite) -> Option<u64> {
     // SAFETY: the site names the registers of the arguments of `System.arraycopy`, and nothing collects.
     unsafe {
         let [source, from, target, to, count] =
-            arguments.as_array()?.map(|register| *registers.add(register.into()) as u32);
+            std::array::from_fn(|slot| *registers.add(site.argument(slot).into()) as u32);
         Obj::new(Ref(source))?.try_copy(from as i32, Obj::new(Ref(target))?, to as i32, count as i32).then_some(0)
     }
 }

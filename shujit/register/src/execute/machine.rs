@@ -13,7 +13,7 @@ use crate::code::{Instruction, Register};
 /// Where handlers have grown the stack by this much, because their tail calls are real calls, they stop.
 const STACK_SLACK: usize = 16 << 10;
 
-/// Why dispatching stops. Its 16 bytes return in registers, which lets a handler end in a tail call.
+/// Why dispatching stops.
 #[derive(Clone, Copy)]
 pub(crate) enum Stop {
     /// The frame that Rust called has gone, and returns these bits.
@@ -26,6 +26,22 @@ pub(crate) enum Stop {
     Grow(&'static Instruction),
     /// Only the handlers' own stack must be given back, before this instruction runs.
     Pause(&'static Instruction),
+}
+
+/// One stretch of dispatching. Handlers return nothing, which makes their last calls easy to turn into jumps.
+pub(crate) struct Stretch {
+    /// New frames may reach down to this address. The handlers' own stack is below.
+    pub(super) floor: usize,
+    /// How far down that may grow.
+    lowest_stack: usize,
+    /// How it has ended.
+    pub stop: Option<Stop>,
+}
+
+impl Stretch {
+    pub fn new(floor: usize) -> Self {
+        Self { floor, lowest_stack: floor - STACK_SLACK, stop: None }
+    }
 }
 
 /// Where an operation has left [`Machine::at`].
@@ -44,8 +60,7 @@ pub(crate) struct Machine<'a> {
     /// The newest frame's.
     pub registers: *mut u64,
     pub thread: &'a mut Thread,
-    /// New frames may reach down to this address. The handlers' own stack is below.
-    pub floor: usize,
+    pub stretch: &'a mut Stretch,
 }
 
 impl Machine<'_> {
@@ -114,7 +129,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn go_to(&mut self, target: &'static Instruction) -> Flow {
         self.at = target;
-        if stack_pointer() + STACK_SLACK < self.floor { Err(Stop::Pause(target)) } else { Ok(Went::Elsewhere) }
+        if stack_pointer() < self.stretch.lowest_stack { Err(Stop::Pause(target)) } else { Ok(Went::Elsewhere) }
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use jvm_runtime::{Class, Field, MAX_ARRAY_LENGTH, Obj, Primitive, arithmetic, el
 
 pub(crate) use self::calls::ROOM;
 use self::machine::{Flow, Went};
-pub(crate) use self::machine::{Machine, Stop};
+pub(crate) use self::machine::{Machine, Stop, Stretch};
 use crate::code::{Cases, Register};
 use crate::opcodes::Meaning;
 use crate::operation::{Operation, Right};

@@ -13,7 +13,7 @@ use crate::operation::{Binding, Function, Operation, Right};
 pub(crate) type Meaning = (Operation, Option<Operation>);
 
 /// The spare ones are `Slow`. `dispatch.rs` spells the number out too, for its macro.
-pub(crate) const OPCODE_COUNT: usize = 256;
+pub(crate) const OPCODE_COUNT: usize = 512;
 
 /// A `for` loop that a constant can run.
 macro_rules! each {

@@ -13,7 +13,7 @@ use jvm_runtime::{Method, Primitive, arithmetic};
 
 use self::draft::{Draft, Jump};
 use self::operands::Translator;
-use crate::code::{CallSite, HandlerOf, Register, Source, Translation};
+use crate::code::{ARGUMENT_GROUP, CallSite, HandlerOf, Register, Source, Translation};
 use crate::frame::SPARE_SLOTS;
 use crate::operation::{Operation, Right, loaded_as, stored_as};
 
@@ -262,9 +262,10 @@ impl Translator {
 
     fn call(&mut self, popped: usize, pushed: Option<Kind>) {
         self.flush_references_under(popped);
-        let arguments: Vec<Register> = (1..=popped).rev().map(|depth| self.register(depth)).collect();
+        let mut arguments: Vec<Register> = (1..=popped).rev().map(|depth| self.register(depth)).collect();
         let (owner, top) = (self.method.class().owner, self.top() - popped as Register);
-        let argument = |slot: usize| arguments.get(slot).copied().unwrap_or(0);
+        arguments.resize(popped.max(1).next_multiple_of(ARGUMENT_GROUP), 0);
+        let groups = arguments.as_chunks().0;
         let site = owner.keep(CallSite {
             method: Link::empty(),
             cached_class: 0.into(),
@@ -272,10 +273,10 @@ impl Translator {
             top,
             pc: self.method.bytecode_start() as usize + self.bci,
             intrinsic: 0.into(),
-            usual_arguments: std::array::from_fn(argument),
-            arguments: owner.copy(&arguments),
+            first_arguments: groups[0],
+            further_arguments: owner.copy(&groups[1..]),
         });
-        let (left, right, immediate) = (argument(0), argument(1), address_of(site).into());
+        let (left, right, immediate) = (arguments[0], arguments[1], address_of(site).into());
         // A void call writes its non-result where the arguments began.
         self.produce(Draft { result: top, left, right, immediate, ..Draft::new(Operation::Slow) }, popped, pushed);
     }
