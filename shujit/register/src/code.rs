@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
+use jvm_heap::Slot;
 use jvm_runtime::meta::{Addr, Link, address_of};
 use jvm_runtime::{Body, Class, Method};
 
@@ -93,6 +94,8 @@ pub(crate) struct CallSite {
     pub cached_class: AtomicU32,
     /// What a receiver must implement, unless having the method proves that.
     pub interface: Link<Class>,
+    /// One more argument, for a linked site.
+    pub appendix: Link<Slot>,
     /// The slot where the arguments would start.
     pub top: Register,
     /// The address of the bytecode.
@@ -158,12 +161,17 @@ pub(crate) struct Translation {
 }
 
 impl Translation {
+    /// Whether `method` is of a kind that this engine runs.
+    #[inline(always)]
+    pub fn suits(method: &Method) -> bool {
+        matches!(method.body, Body::Bytecode | Body::Inspected)
+    }
+
     /// That of `method`, if it has been made.
     #[inline(always)]
     pub fn of(method: &Method) -> Option<&'static Translation> {
         // SAFETY: only `attach` writes the attachment of a method that this engine runs.
-        matches!(method.body, Body::Bytecode | Body::Inspected)
-            .then(|| unsafe { Addr::at(method.attachment.load(Ordering::Acquire)) })?
+        Self::suits(method).then(|| unsafe { Addr::at(method.attachment.load(Ordering::Acquire)) })?
     }
 
     /// Makes it the method's, unless another thread was first. Returns the one that is.

@@ -203,11 +203,12 @@ unsafe fn call_out(thread: &mut Thread, frame: &Frame, at: &'static Instruction)
             Binding::Static => site.method.get()?,
             Binding::Direct => Obj::new(Ref(slot(0) as u32)).and(site.method.get())?,
             Binding::Dispatched => site.select(Obj::new(Ref(slot(0) as u32))?.dispatch_class())?,
+            Binding::Linked(_) | Binding::Basic | Binding::Member(_) => return None,
         };
         frame.shared.pc.set(site.pc as *const u8);
         frame.shared.top.set(registers.add(site.top.into()));
         let result = match site.intrinsic.load(Relaxed) {
-            entry @ 1.. if !method.is_guarded() => {
+            entry @ 1.. if site.method.get() == Some(method) && !method.is_guarded() => {
                 pass_arguments(thread, method, slot);
                 thread.run_code(method, entry)
             }

@@ -19,8 +19,9 @@ impl Frame {
     /// The size of a frame for `method`, with its registers.
     pub fn bytes(method: &Method) -> usize {
         let (max_stack, max_locals) = method.frame_limits();
-        let slots = (max_locals + max_stack + SPARE_SLOTS)
-            .max(usize::from(method.argument_slots).max(1).next_multiple_of(ARGUMENT_GROUP));
+        // A call through `linkToStatic` copies one argument more than the method has.
+        let copied = (usize::from(method.argument_slots) + 1).next_multiple_of(ARGUMENT_GROUP);
+        let slots = (max_locals + max_stack + SPARE_SLOTS).max(copied);
         (size_of::<Frame>() + slots * size_of::<u64>()).next_multiple_of(align_of::<Frame>())
     }
 

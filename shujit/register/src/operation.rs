@@ -68,6 +68,12 @@ pub(crate) enum Binding {
     Direct,
     /// By the receiver's class.
     Dispatched,
+    /// A linked site's static method, which takes an appendix. The flag tells whether `left` must not be null.
+    Linked(bool),
+    /// `invokeBasic`: what the method handle in `left` has for its form.
+    Basic,
+    /// `linkToStatic`, or with the same flag `linkToSpecial`: the member that the last argument names.
+    Member(bool),
 }
 
 /// The library methods that cost less than a call to them.

@@ -34,13 +34,16 @@ pub(crate) static MEANINGS: [Meaning; OPCODE_COUNT] = {
     use Kind::{Double, Float, Int, Long};
     use Operation::*;
 
+    const NUMBERS: [(Kind, BasicType); 4] =
+        [(Int, BasicType::Int), (Long, BasicType::Long), (Float, BasicType::Float), (Double, BasicType::Double)];
     let (mut table, mut count) = ([(Slow, None); OPCODE_COUNT], 1);
     macro_rules! add {
         ($($operation:expr),*) => {{ $(table[count].0 = $operation; count += 1;)* }};
     }
     add!(Move, Constant, Goto, TableSwitch, LookupSwitch, ArrayLength, New, NewArray, CheckCast, InstanceOf);
     add!(PutVolatile, CallGetter, CallOut(Binding::Static), CallOut(Binding::Direct), Construct, Lock);
-    each!(binding in [Binding::Static, Binding::Direct, Binding::Dispatched] => add!(Call(binding)));
+    each!(binding in [Binding::Static, Binding::Direct, Binding::Dispatched, Binding::Basic] => add!(Call(binding)));
+    each!(checks in [false, true] => add!(Call(Binding::Linked(checks)), Call(Binding::Member(checks))));
     each!(function in [SquareRoot, Minimum, Maximum, RotateInt, RotateLong, ClassOf] => add!(Library(function)));
     each!(function in [CurrentThread, RequireNonNull, CheckIndex, StringLength, CharAt, ArrayCopy] => add!(Library(function)));
     each!(right in [Right::Register, Right::Immediate] => {
@@ -49,9 +52,9 @@ pub(crate) static MEANINGS: [Meaning; OPCODE_COUNT] = {
         each!(kind in [Int, Long] => each!(op in [Shl, Shr, Ushr, And, Or, Xor] => add!(Binary(kind, op, right))));
         each!(comparison in Comparison::ALL => add!(Branch(comparison, right), CountBranch(comparison, right)));
     });
-    each!(kind in [Int, Long, Float, Double] => {
+    each!((kind, own) in NUMBERS => {
         add!(Negate(kind));
-        each!(to in [BasicType::Int, BasicType::Long, BasicType::Float, BasicType::Double] => add!(Convert(kind, to)));
+        each!((_, to) in NUMBERS => if to as u8 != own as u8 { add!(Convert(kind, to)) });
     });
     each!(to in [BasicType::Byte, BasicType::Char, BasicType::Short] => add!(Convert(Int, to)));
     each!((kind, if_nan) in [(Long, 1), (Float, -1), (Float, 1), (Double, -1), (Double, 1)] => {

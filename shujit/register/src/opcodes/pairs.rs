@@ -75,7 +75,7 @@ pub(super) const PAIRS: &[(Operation, &[Operation])] = &[
     (L2I, &[I2B]),
     (LUSHR, &[L2I]),
     (LMUL_K, &[COUNT_LT, IADD_K, LOAD_BYTE]),
-    (IF_LT_K, &[STATIC_INT, ArrayLength, IF_GT_K, Move]),
+    (IF_LT_K, &[STATIC_INT, ArrayLength, IF_GT_K]),
     (ISHR, &[I2B, ISUB]),
     (LOAD_CHAR, &[CALL_STATIC]),
     (Library(SquareRoot), &[DMUL]),

@@ -5,6 +5,7 @@ mod library;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
+use jvm_abi::Stub;
 use jvm_classfile::{BasicType, Instruction as Bytecode, opcode};
 use jvm_heap::Ref;
 use jvm_runtime::meta::address_of;
@@ -90,12 +91,9 @@ impl Quickener {
                 // Selecting proves only that the receiver implements the method's own interface.
                 Callee::Interface { method, interface } => self
                     .dispatched_call(method, (interface != method.class() || method.is_private()).then_some(interface)),
-                Callee::Linked(_) => None,
+                Callee::Linked(link) => self.linked_call(link, true),
             },
-            Bytecode::InvokeDynamic(index) => match method.resolved_dynamic(index, bci)? {
-                CallLink { method, appendix: None } => self.bound_call(method),
-                _ => None,
-            },
+            Bytecode::InvokeDynamic(index) => self.linked_call(method.resolved_dynamic(index, bci)?, false),
             _ => None,
         }
     }
@@ -126,6 +124,15 @@ impl Quickener {
             false => (Binding::Direct, callee.class().state() != ClassState::Loaded),
         };
         is_ready.then(|| self.site().method.set(callee))?;
+        if let Body::Linker(stub) = callee.body {
+            let binding = match stub {
+                Stub::InvokeBasic => Binding::Basic,
+                Stub::LinkToStatic | Stub::LinkToSpecial => Binding::Member(stub == Stub::LinkToSpecial),
+                _ => return Some((Operation::CallOut(binding), self.site_and(0))),
+            };
+            let last = self.site().argument(usize::from(callee.argument_slots) - 1);
+            return Some((Operation::Call(binding), self.site_and(last.into())));
+        }
         let intrinsic = Some(callee).filter(|_| self.uses_intrinsics);
         Some(if callee.body == Body::ObjectInit {
             (Operation::Construct, self.site_and(0))
@@ -143,10 +150,19 @@ impl Quickener {
         })
     }
 
+    fn linked_call(&self, link: &CallLink, has_receiver: bool) -> Option<Quick> {
+        let Some(appendix) = link.appendix else {
+            return (!has_receiver || !link.method.is_static()).then(|| self.bound_call(link.method))?;
+        };
+        self.site().appendix.set(appendix);
+        Some((Operation::Call(Binding::Linked(has_receiver)), self.site_and(address_of(self.code_of(link.method)?))))
+    }
+
     /// The inline cache keeps the class of the receiver at hand.
     fn dispatched_call(&self, method: &'static Method, interface: Option<&'static Class>) -> Option<Quick> {
         let site = self.site();
         site.method.set(method);
+        site.intrinsic.store(self.uses_intrinsics.then(|| intrinsic_entry(method)).flatten().unwrap_or(0), Relaxed);
         interface.inspect(|interface| site.interface.set(interface));
         // SAFETY: `left` holds the receiver.
         let class = unsafe { Obj::new(Ref(*self.registers.add(self.at.left.into()) as u32)) }?.dispatch_class();

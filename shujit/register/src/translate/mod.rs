@@ -17,12 +17,13 @@ use crate::code::{ARGUMENT_GROUP, CallSite, HandlerOf, Register, Source, Transla
 use crate::frame::SPARE_SLOTS;
 use crate::operation::{Operation, Right, loaded_as, stored_as};
 
-/// The register code of a linked method that has bytecode, made on first use. `None` if it has too many slots.
+/// The register code of a linked method that has bytecode, made on first use. `None` leaves it to the reference.
 #[inline(always)]
 pub(crate) fn translation(method: &'static Method, handler_of: HandlerOf) -> Option<&'static Translation> {
     Translation::of(method).or_else(|| {
         let (max_stack, max_locals) = method.frame_limits();
-        (max_stack + max_locals + SPARE_SLOTS <= Register::MAX.into()).then(|| translate(method, handler_of).attach())
+        (Translation::suits(method) && max_stack + max_locals + SPARE_SLOTS <= Register::MAX.into())
+            .then(|| translate(method, handler_of).attach())
     })
 }
 
@@ -270,6 +271,7 @@ impl Translator {
             method: Link::empty(),
             cached_class: 0.into(),
             interface: Link::empty(),
+            appendix: Link::empty(),
             top,
             pc: self.method.bytecode_start() as usize + self.bci,
             intrinsic: 0.into(),
