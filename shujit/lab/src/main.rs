@@ -5,6 +5,7 @@
 
 mod cache;
 mod compare;
+mod files;
 mod home;
 mod host;
 mod listing;
@@ -14,11 +15,11 @@ mod profile;
 mod remote;
 mod runner;
 
+use std::env;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use jvm_home::drop_in;
 
@@ -68,9 +69,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Cache(arguments) => cache::run(&arguments)?,
         Command::Home(arguments) => home::run(&arguments)?,
         Command::Man { folder } => man::write(Command::command(), &folder)?,
-        Command::Jar { file } => {
-            fs::write(&file, benchmarks::JAR).with_context(|| format!("cannot write {}", file.display()))?;
-        }
+        Command::Jar { file } => files::write(&file, benchmarks::JAR)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 use std::fs;
 use std::process::Stdio;
+use std::time::Instant;
 
 use anyhow::Result;
 use serde_json::Value;
 
+use super::pace::Pace;
 use super::report::Row;
 use crate::process::{self, Usage};
 use crate::runner::Runner;
@@ -19,18 +21,28 @@ const COMPILERS: [&str; 2] = ["stitch", "optimize"];
 /// The costs of one run.
 pub struct Costs {
     pub usage: Usage,
+    pace: Pace,
     /// `None` from the stock `java`.
     statistics: Option<Value>,
 }
 
 impl Costs {
     /// Runs `arguments` on `runner`, as [`process::measure`] does.
-    pub fn measure(runner: &Runner, arguments: &[OsString], input: Stdio, on_line: impl FnMut(&[u8])) -> Result<Self> {
+    pub fn measure(
+        runner: &Runner,
+        arguments: &[OsString],
+        input: Stdio,
+        mut on_line: impl FnMut(&[u8]),
+    ) -> Result<Self> {
         let file = tempfile::NamedTempFile::new()?;
         let mut command = runner.command(&[runner.statistics_flag(file.path()).as_slice(), arguments].concat());
         command.stdin(input);
-        let usage = process::measure(command, on_line)?;
-        Ok(Self { usage, statistics: serde_json::from_slice(&fs::read(file)?).ok() })
+        let (start, mut pace) = (Instant::now(), Pace::default());
+        let usage = process::measure(command, |line| {
+            pace.note_line(start.elapsed().as_secs_f64());
+            on_line(line);
+        })?;
+        Ok(Self { usage, pace, statistics: serde_json::from_slice(&fs::read(file)?).ok() })
     }
 
     fn compile_milliseconds(&self) -> Option<f64> {
@@ -44,9 +56,10 @@ fn row(name: &str, unit: &str, runs: &[Vec<Costs>], measure: fn(&Costs) -> Optio
     Row::cost(name, unit, runs.iter().map(|runs| runs.iter().filter_map(measure).collect()).collect())
 }
 
-/// The row for time, from each runner's runs.
+/// The row for time, from each runner's runs. Its warm-up is that of the last.
 pub fn wall_time(runs: &[Vec<Costs>]) -> Row {
-    row("Wall time", "s", runs, |costs| Some(costs.usage.seconds))
+    let warm_up = runs.iter().map(|runs| runs.last().map_or(Vec::new(), |costs| costs.pace.curve())).collect();
+    Row { warm_up, ..row("Wall time", "s", runs, |costs| Some(costs.usage.seconds)) }
 }
 
 /// The rows for memory and for compiling.

@@ -2,6 +2,7 @@
 
 mod costs;
 mod machine;
+mod pace;
 mod page;
 mod program;
 mod progress;
@@ -10,13 +11,13 @@ mod suites;
 mod table;
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use jvm_home::JdkHome;
 use shujit::options::Stream;
 
+use crate::files::{self, write};
 use crate::runner::Runner;
 use report::Report;
 
@@ -66,6 +67,7 @@ pub struct Arguments {
 
 /// Measures, prints the table, and writes the files that are asked for.
 pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.json.iter().chain(&arguments.html).try_for_each(|file| files::check_folder(file))?;
     let jdk = JdkHome::find()?;
     let vm = arguments.vm.as_deref();
     let runners =
@@ -110,10 +112,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         write(file, page::render(&report))?;
     }
     Ok(())
-}
-
-fn write(file: &Path, text: String) -> Result<()> {
-    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
 }
 
 /// The runners that `names` lists, in its order; all of them if it is empty.

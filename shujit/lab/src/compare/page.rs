@@ -11,8 +11,11 @@ const COLOURS: [&str; 8] = ["#e69f00", "#56b4e9", "#cc79a7", "#b8a800", "#009e73
 const WIDTH: f64 = 340.0;
 const HEIGHT: f64 = 150.0;
 const LEFT: f64 = 56.0;
+const RIGHT: f64 = 326.0;
 const TOP: f64 = 6.0;
 const BOTTOM: f64 = 132.0;
+/// The time axis starts at the first batch's end, divided by this.
+const LEAD_IN: f64 = 2.0;
 
 fn colour(runner: usize) -> &'static str {
     COLOURS[runner % COLOURS.len()]
@@ -39,7 +42,9 @@ pub fn render(report: &Report) -> String {
         ),
         section(
             "Warm-up",
-            &format!(r#"The speed of each batch, on a logarithmic scale.<br><span class="legend">{legend}</span>"#),
+            &format!(
+                r#"The speed of each batch as time passes, on logarithmic scales.<br><span class="legend">{legend}</span>"#
+            ),
             report.rows.iter().filter_map(curves),
         ),
     ];
@@ -70,8 +75,8 @@ fn section(title: &str, explanation: &str, charts: impl Iterator<Item = String>)
     }
 }
 
-fn chart(row: &Row, content: &str) -> String {
-    format!("<figure><h3>{} <small>{}</small></h3>{content}</figure>\n", encode_text(&row.name), encode_text(&row.unit))
+fn chart(name: &str, unit: &str, content: &str) -> String {
+    format!("<figure><h3>{} <small>{}</small></h3>{content}</figure>\n", encode_text(name), encode_text(unit))
 }
 
 /// A bar for each runner.
@@ -91,34 +96,44 @@ fn bars(report: &Report, row: &Row) -> String {
         );
         format!(r#"<tr><th>{}<td class="bar">{bar}<td>{value}<td>{ratio}"#, encode_text(name))
     };
-    chart(row, &format!("<table>{}</table>", report.runners.iter().enumerate().map(line).collect::<String>()))
+    chart(
+        &row.name,
+        &row.unit,
+        &format!("<table>{}</table>", report.runners.iter().enumerate().map(line).collect::<String>()),
+    )
 }
 
-/// Each runner's speed over time, if the row has that.
+/// Each runner's speed over time, if the row has that. Both scales are logarithmic.
 fn curves(row: &Row) -> Option<String> {
     let (times, speeds): (Vec<f64>, Vec<f64>) =
-        row.warm_up.iter().flatten().map(|&[time, speed]| (time, speed)).unzip();
-    let ([_, duration], [slowest, fastest]) = (spread(&times)?, spread(&speeds)?);
-    let (lowest, highest) = (slowest.log10().floor(), fastest.log10().floor() + 1.0);
+        row.warm_up.iter().flatten().map(|&[time, speed]| (time.log10(), speed.log10())).unzip();
+    let ([first_end, latest], [slowest, fastest]) = (spread(&times)?, spread(&speeds)?);
+    let (earliest, lowest, highest) = (first_end - LEAD_IN.log10(), slowest.floor(), fastest.floor() + 1.0);
     let height_of = |speed: f64| BOTTOM - (speed.log10() - lowest) / (highest - lowest) * (BOTTOM - TOP);
+    let place_of = |time: f64| LEFT + (time.log10() - earliest) / (latest - earliest) * (RIGHT - LEFT);
+    let powers = |from: f64, to: f64| (from.ceil() as i32..=to.floor() as i32).map(|power| 10f64.powi(power));
     let mut drawing = String::new();
-    for speed in (lowest as i32..=highest as i32).map(|power| 10f64.powi(power)) {
-        let (level, label) = (height_of(speed), figure(speed));
-        drawing += &format!(r#"<path d="M{LEFT} {level:.1}H{WIDTH}" stroke="gainsboro"/>"#);
+    for speed in powers(lowest, highest) {
+        let (level, label) = (height_of(speed), if speed < 100.0 { speed.to_string() } else { figure(speed) });
+        drawing += &format!(r#"<path d="M{LEFT} {level:.1}H{RIGHT}" stroke="gainsboro"/>"#);
         drawing += &format!(r#"<text x="{LEFT}" y="{level:.1}" dx="-4" dy="3" text-anchor="end">{label}</text>"#);
     }
-    drawing += &format!(r#"<text x="{LEFT}" y="{HEIGHT}" dy="-3">0</text>"#);
-    drawing += &format!(r#"<text x="{WIDTH}" y="{HEIGHT}" dy="-3" text-anchor="end">{} s</text>"#, figure(duration));
+    let ticks = powers(earliest.floor(), latest).flat_map(|power| [1.0, 3.0].map(|digit| digit * power));
+    for time in ticks.filter(|time| (earliest..=latest).contains(&time.log10())) {
+        // In fewer bits, 3 times 0.1 is 0.3.
+        let (place, label) = (place_of(time), time as f32);
+        drawing += &format!(r#"<path d="M{place:.1} {TOP}V{BOTTOM}" stroke="whitesmoke"/>"#);
+        drawing += &format!(r#"<text x="{place:.1}" y="{HEIGHT}" dy="-3" text-anchor="middle">{label} s</text>"#);
+    }
     for (index, batches) in row.warm_up.iter().enumerate() {
         // A batch's speed holds from the end of the one before to its own.
-        let step = |&[time, speed]: &[f64; 2]| {
-            format!("V{:.1}H{:.1}", height_of(speed), LEFT + time / duration * (WIDTH - LEFT))
-        };
+        let step = |&[time, speed]: &[f64; 2]| format!("V{:.1}H{:.1}", height_of(speed), place_of(time));
         let Some(&[_, first]) = batches.first() else { continue };
         let path = format!("M{LEFT} {:.1}{}", height_of(first), batches.iter().map(step).collect::<String>());
         drawing += &format!(r#"<path d="{path}" fill="none" stroke="{}" stroke-width="1.5"/>"#, colour(index));
     }
-    Some(chart(row, &format!(r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}">{drawing}</svg>"#)))
+    let (name, unit) = if row.higher_is_better { (&*row.name, &*row.unit) } else { ("Output", "lines/s") };
+    Some(chart(name, unit, &format!(r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}">{drawing}</svg>"#)))
 }
 
 #[test]
@@ -130,5 +145,5 @@ fn names_stay_text_and_bars_are_to_scale() {
     let page = render(&Report { job, machine, jdk, runners, results_compared: true, rows });
     assert!(page.contains("&lt;script&gt;&amp;") && !page.contains("<script"));
     assert!(page.contains(r#"x1="25.0%" x2="100.0%""#) && page.contains(r#"<rect width="50.0%""#), "{page}");
-    assert!(page.contains("M56 132.0V132.0H198.0V69.0H340.0"), "{page}");
+    assert!(page.contains("M56 132.0V132.0H191.0V69.0H326.0"), "{page}");
 }

@@ -28,7 +28,7 @@ pub struct Row {
     pub values: Vec<Option<f64>>,
     /// The least and the most that was measured, where there are several measurements.
     pub spreads: Vec<Option<[f64; 2]>>,
-    /// For a benchmark, its speed as the seconds pass.
+    /// The speed as the seconds pass: a benchmark's in its unit, and else in lines of output a second.
     pub warm_up: Vec<Vec<[f64; 2]>>,
 }
 
@@ -75,6 +75,7 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 /// At least three significant digits down to 1, and thousands separated.
 pub fn figure(value: f64) -> String {
     match value {
+        0.0 => "0".into(),
         ..0.1 => format!("{value:.3}"),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),

@@ -5,15 +5,13 @@ mod sampler;
 mod stack;
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::BufWriter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use shujit::options::Stream;
 
-use crate::host;
+use crate::{files, host};
 use sampler::Sampler;
 
 /// The command line of `profile`.
@@ -35,11 +33,7 @@ const STOPPED: [i32; 2] = [128 + libc::SIGINT, 128 + libc::SIGTERM];
 
 /// Runs the program under the sampler, and reports as it ends.
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    // A long run should not be lost to a slip in a path.
-    for file in arguments.folded.iter().chain([&arguments.svg]) {
-        let folder = std::path::absolute(file)?.parent().map(PathBuf::from);
-        ensure!(folder.is_some_and(|folder| folder.is_dir()), "cannot write {}: no such folder", file.display());
-    }
+    arguments.folded.iter().chain([&arguments.svg]).try_for_each(|file| files::check_folder(file))?;
     shujit_x64::reports::expect_profiler();
     let sampler = Sampler::start().context("cannot start the sampler")?;
     Ok(host::run(arguments.java.clone().into_iter(), move |status| {
@@ -51,12 +45,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 fn write(stacks: &sampler::Stacks, arguments: &Arguments) -> Result<()> {
     ensure!(!stacks.is_empty(), "the program ended before the first sample");
     if let Some(file) = &arguments.folded {
-        fs::write(file, report::folded(stacks)).with_context(|| format!("cannot write {}", file.display()))?;
+        files::write(file, report::folded(stacks))?;
     }
-    let svg = arguments.svg.display();
-    File::create(&arguments.svg)
-        .and_then(|file| report::flame_graph(stacks, BufWriter::new(file)))
-        .with_context(|| format!("cannot write {svg}"))?;
+    let (svg, mut picture) = (arguments.svg.display(), Vec::new());
+    report::flame_graph(stacks, &mut picture)?;
+    files::write(&arguments.svg, picture)?;
     Stream::Stderr.print(&format!("{}\nThe flame graph is in {svg}.\n", report::summary(stacks)));
     Ok(())
 }
