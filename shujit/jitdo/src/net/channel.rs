@@ -1,28 +1,24 @@
-//! Frames over TLS over a socket that never blocks, so that one thread can send while another receives.
+//! Frames over TLS over a transport that never blocks, so that one thread can send while another receives.
 
-use std::io::{self, BufRead, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::io::{self, BufRead, Read, Write};
+use std::net::Shutdown;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
-use rustix::net::sockopt;
 use rustls::Connection;
+use socket2::Socket;
 
+use super::rings::CAPACITY;
+use super::transport::{Transport, unless_blocked};
 use crate::wire::{Frame, Frames};
 
-/// How much is encrypted before it is written, and how much is read at once: the peer decrypts one piece while
-/// we encrypt the next, and each stays in the cache.
-const PIECE_BYTES: usize = 128 << 10;
-/// The kernel probes an idle connection, at no cost to us, and so notices a machine that has gone.
-const KEEPALIVE_IDLE: Duration = Duration::from_secs(60);
-const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(10);
-const KEEPALIVE_PROBES: u32 = 6;
+/// How much is encrypted before it is written: the peer decrypts one piece while we encrypt the next, and each stays
+/// in the cache.
+const PIECE_BYTES: usize = 64 << 10;
 
 /// A connection whose peer has proved that it has the secret.
 pub struct Channel {
-    socket: TcpStream,
+    transport: Transport,
     /// Never held while waiting.
     tls: Mutex<Connection>,
     /// Held while a frame goes out.
@@ -39,7 +35,7 @@ pub struct Receiver {
 
 impl Default for Receiver {
     fn default() -> Self {
-        Self { ciphertext: vec![0; PIECE_BYTES].into(), frames: Frames::default(), arrived: Vec::new() }
+        Self { ciphertext: vec![0; CAPACITY].into(), frames: Frames::default(), arrived: Vec::new() }
     }
 }
 
@@ -60,13 +56,6 @@ impl Receiver {
     }
 }
 
-fn unless_blocked<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
-        result => result.map(Some),
-    }
-}
-
 fn not_ended(length: usize) -> io::Result<usize> {
     if length == 0 { Err(io::Error::other("it closed the connection")) } else { Ok(length) }
 }
@@ -80,15 +69,10 @@ fn explain(error: rustls::Error) -> io::Error {
 
 impl Channel {
     /// Runs the handshake, which must end by `deadline`.
-    pub fn establish(socket: TcpStream, mut tls: Connection, deadline: Instant) -> io::Result<Self> {
-        socket.set_nodelay(true)?;
-        socket.set_nonblocking(true)?;
-        sockopt::set_socket_keepalive(&socket, true)?;
-        sockopt::set_tcp_keepidle(&socket, KEEPALIVE_IDLE)?;
-        sockopt::set_tcp_keepintvl(&socket, KEEPALIVE_INTERVAL)?;
-        sockopt::set_tcp_keepcnt(&socket, KEEPALIVE_PROBES)?;
+    pub fn establish(socket: Socket, mut tls: Connection, deadline: Instant) -> io::Result<Self> {
+        let transport = Transport::new(socket, matches!(tls, Connection::Server(_)), deadline)?;
         tls.set_buffer_limit(None);
-        let channel = Self { socket, tls: Mutex::new(tls), sending: Mutex::new(()) };
+        let channel = Self { transport, tls: Mutex::new(tls), sending: Mutex::new(()) };
         loop {
             channel.flush(Some(deadline))?;
             let mut tls = channel.tls.lock().unwrap();
@@ -96,42 +80,36 @@ impl Channel {
                 drop(tls);
                 return Ok(channel);
             }
-            channel.await_ready(PollFlags::IN, Some(deadline))?;
-            unless_blocked(tls.read_tls(&mut &channel.socket).and_then(not_ended))?;
+            if unless_blocked(tls.read_tls(&mut &channel.transport).and_then(not_ended))?.is_none() {
+                channel.transport.await_bytes(Some(deadline))?;
+            }
             if let Err(error) = tls.process_new_packets() {
-                let _alert_is_a_courtesy = tls.write_tls(&mut &channel.socket);
+                let _alert_is_a_courtesy = tls.write_tls(&mut &channel.transport);
                 return Err(explain(error));
             }
         }
     }
 
     /// The socket, to wait on.
-    pub fn socket(&self) -> &TcpStream {
-        &self.socket
+    pub fn socket(&self) -> &Socket {
+        &self.transport.socket
     }
 
-    fn await_ready(&self, wanted: PollFlags, deadline: Option<Instant>) -> io::Result<()> {
-        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        if left == Some(Duration::ZERO) {
-            return Err(io::Error::new(ErrorKind::TimedOut, "it did not answer in time"));
-        }
-        let timeout = left.and_then(|left| Timespec::try_from(left).ok());
-        match poll(&mut [PollFd::new(&self.socket, wanted)], timeout.as_ref()) {
-            Ok(_) | Err(Errno::INTR) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
+    /// Says whether a thread keeps receiving without waiting. Returns whether it must receive before it may wait.
+    pub fn watch(&self, is_watching: bool) -> bool {
+        self.transport.watch(is_watching)
     }
 
     /// Writes what the socket takes. Returns whether that was all.
     fn try_flush(&self) -> io::Result<bool> {
         let mut tls = self.tls.lock().unwrap();
-        while tls.wants_write() && unless_blocked(tls.write_tls(&mut &self.socket))?.is_some() {}
+        while tls.wants_write() && unless_blocked(tls.write_tls(&mut &self.transport))?.is_some() {}
         Ok(!tls.wants_write())
     }
 
     fn flush(&self, deadline: Option<Instant>) -> io::Result<()> {
         while !self.try_flush()? {
-            self.await_ready(PollFlags::OUT, deadline)?;
+            self.transport.await_room(deadline)?;
         }
         Ok(())
     }
@@ -170,7 +148,7 @@ impl Channel {
 
     /// Takes in some of what has arrived, without waiting. Returns whether there was anything.
     pub fn receive(&self, receiver: &mut Receiver) -> io::Result<bool> {
-        let read = (&self.socket).read(&mut receiver.ciphertext).and_then(not_ended);
+        let read = (&self.transport).read(&mut receiver.ciphertext).and_then(not_ended);
         let Some(length) = unless_blocked(read)? else { return Ok(false) };
         let (mut tls, mut position) = (self.tls.lock().unwrap(), 0);
         while position < length {
@@ -184,15 +162,18 @@ impl Channel {
     /// Waits for the first frame. Others that came with it stay in `receiver`.
     pub fn receive_first(&self, receiver: &mut Receiver, deadline: Instant) -> io::Result<Frame> {
         receiver.take_plaintext(&mut self.tls.lock().unwrap())?;
+        // The handshake reads little at a time, so it may have left bytes that the socket has told of already.
+        self.receive(receiver)?;
         while receiver.arrived.is_empty() {
-            self.await_ready(PollFlags::IN, Some(deadline))?;
-            self.receive(receiver)?;
+            if !self.receive(receiver)? {
+                self.transport.await_bytes(Some(deadline))?;
+            }
         }
         Ok(receiver.arrived.remove(0))
     }
 
     /// Ends the connection, and every wait on it.
     pub fn close(&self) {
-        let _closed_already = self.socket.shutdown(Shutdown::Both);
+        let _closed_already = self.socket().shutdown(Shutdown::Both);
     }
 }

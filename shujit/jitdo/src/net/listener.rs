@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::net::Shutdown;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+
+use socket2::Socket;
 
 use super::channel::Channel;
 use super::tls::Credentials;
@@ -16,9 +18,9 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 /// Hands each connection that authenticates to `serve`, on a thread of its own.
-pub fn accept_forever(listener: &TcpListener, credentials: &Credentials, serve: impl Fn(Channel) + Sync) -> ! {
-    let strangers: Mutex<VecDeque<Arc<TcpStream>>> = Mutex::default();
-    let forget = |stranger: &Arc<TcpStream>| strangers.lock().unwrap().retain(|other| !Arc::ptr_eq(other, stranger));
+pub fn accept_forever(listener: &Socket, credentials: &Credentials, serve: impl Fn(Channel) + Sync) -> ! {
+    let strangers: Mutex<VecDeque<Arc<Socket>>> = Mutex::default();
+    let forget = |stranger: &Arc<Socket>| strangers.lock().unwrap().retain(|other| !Arc::ptr_eq(other, stranger));
     let (forget, serve) = (&forget, &serve);
     std::thread::scope(|scope| {
         let accept = || -> io::Result<()> {

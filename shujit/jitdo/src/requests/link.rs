@@ -81,6 +81,9 @@ pub(super) struct Attendance<'a>(&'a Link);
 impl Attendance<'_> {
     /// Waits for data or for the bell. It may return early.
     pub fn sleep(&self) {
+        if self.0.channel.watch(false) {
+            return;
+        }
         let mut sources = [self.0.channel.socket().as_fd(), self.0.attendant_bell.0.as_fd()]
             .map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
         if poll(&mut sources, None).is_ok() && !sources[1].revents().is_empty() {
@@ -91,6 +94,9 @@ impl Attendance<'_> {
 
 impl Drop for Attendance<'_> {
     fn drop(&mut self) {
+        if self.0.channel.watch(false) {
+            self.0.keeper_bell.ring();
+        }
         self.0.wake_keeper_on(EventFlags::IN);
         self.0.is_attended.store(false, SeqCst);
     }
@@ -184,6 +190,7 @@ impl Link {
     pub(super) fn attend(&self) -> Option<Attendance<'_>> {
         (self.is_open() && !self.is_attended.swap(true, SeqCst)).then(|| {
             self.wake_keeper_on(EventFlags::empty());
+            self.channel.watch(true);
             Attendance(self)
         })
     }

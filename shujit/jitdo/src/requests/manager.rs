@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::link::Link;
 use super::strand::{Incoming, Strand};
-use crate::net::{Channel, Credentials, Receiver, accept_forever};
+use crate::net::{Channel, Credentials, Receiver, accept_forever, dial_locally, listen_locally, peer_address};
 use crate::wire::{Address, CallId, Envelope, Frame, Hello, Malformed, NodeId, StrandId, decode, encode};
 
 /// What the manager's owner must attend to.
@@ -87,13 +87,15 @@ impl Manager {
         let listener = TcpListener::bind((address.host.as_str(), address.port))?;
         let bound = listener.local_addr()?;
         self.listening.set(bound).map_err(|_| io::Error::other("this VM listens already"))?;
-        let serve = |channel| {
+        let serve = move |channel| {
             if let Ok(link) = self.greet(channel, None, Instant::now() + self.timeout()) {
                 self.keep(&link);
             }
         };
-        let accept = move || accept_forever(&listener, &self.credentials, serve);
-        std::thread::Builder::new().name("jitdo listener".into()).spawn(accept)?;
+        for listener in [listener.into()].into_iter().chain(listen_locally(bound)) {
+            let accept = move || accept_forever(&listener, &self.credentials, serve);
+            std::thread::Builder::new().name("jitdo listener".into()).spawn(accept)?;
+        }
         Ok(bound)
     }
 
@@ -109,8 +111,7 @@ impl Manager {
         let is_in_use =
             |other: &Arc<Mutex<Weak<Link>>>| Arc::strong_count(other) > 1 || other.lock().unwrap().strong_count() > 0;
         self.dialled.lock().unwrap().retain(|_, other| is_in_use(other));
-        let channel = Channel::establish(dial(address, deadline)?, self.credentials.client(), deadline)?;
-        let link = self.greet(channel, Some(address), deadline)?;
+        let link = self.greet(self.dial(address, deadline)?, Some(address), deadline)?;
         let kept = link.clone();
         if let Err(error) = std::thread::Builder::new().name("jitdo link".into()).spawn(move || self.keep(&kept)) {
             link.close(&error);
@@ -121,13 +122,30 @@ impl Manager {
         Ok(link)
     }
 
+    /// Connects to the first of the host's addresses that answers. Anybody may have taken a Unix socket's name.
+    fn dial(&self, address: &Address, deadline: Instant) -> io::Result<Channel> {
+        let establish = |socket| Channel::establish(socket, self.credentials.client(), deadline);
+        let mut outcome = Err(io::Error::other("the host has no address"));
+        for candidate in (address.host.as_str(), address.port).to_socket_addrs()? {
+            if let Some(Ok(channel)) = dial_locally(candidate).map(establish) {
+                return Ok(channel);
+            }
+            let left = deadline.saturating_duration_since(Instant::now()).max(Duration::from_millis(1));
+            outcome = TcpStream::connect_timeout(&candidate, left);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        establish(outcome?.into())
+    }
+
     fn greet(&self, channel: Channel, dialled: Option<&Address>, deadline: Instant) -> io::Result<Arc<Link>> {
         let hello = Hello { node: self.node, port: self.listening.get().map(SocketAddr::port) };
         channel.send(&encode(&hello).expect("a greeting is small"))?;
         let mut receiver = Receiver::default();
         let answer = channel.receive_first(&mut receiver, deadline)?;
         let Hello { node, port } = decode(answer.rest()).map_err(|error| io::Error::other(error.to_string()))?;
-        let source = channel.socket().peer_addr()?;
+        let source = peer_address(channel.socket())?;
         let seen = || Address { host: source.ip().to_canonical().to_string(), port: port.unwrap_or(source.port()) };
         let address = dialled.cloned().unwrap_or_else(seen);
         let link = Arc::new(Link::new(channel, receiver, node, address, port.is_some())?);
@@ -242,14 +260,4 @@ impl Manager {
         strands.insert(id, strand.clone());
         self.announce(Event::Stranded(strand));
     }
-}
-
-/// Connects to the first of the host's addresses that answers.
-fn dial(address: &Address, deadline: Instant) -> io::Result<TcpStream> {
-    let mut outcome = Err(io::Error::other("the host has no address"));
-    for candidate in (address.host.as_str(), address.port).to_socket_addrs()? {
-        let left = deadline.saturating_duration_since(Instant::now()).max(Duration::from_millis(1));
-        outcome = outcome.or_else(|_| TcpStream::connect_timeout(&candidate, left));
-    }
-    outcome
 }

@@ -23,7 +23,8 @@ struct Peer {
 impl Peer {
     fn connect(home: &Home, node: &Node) -> Self {
         let tls = Credentials::new(&Secret::load_or_create(&home.secret_file()).unwrap()).client();
-        let channel = Channel::establish(TcpStream::connect(&node.address).unwrap(), tls, Instant::now() + PATIENCE);
+        let channel =
+            Channel::establish(TcpStream::connect(&node.address).unwrap().into(), tls, Instant::now() + PATIENCE);
         let mut peer = Self { channel: channel.unwrap(), receiver: Receiver::default() };
         peer.channel.send(&encode(&Hello { node: OWN_ID, port: None }).unwrap()).unwrap();
         peer.channel.receive_first(&mut peer.receiver, Instant::now() + PATIENCE).unwrap();
