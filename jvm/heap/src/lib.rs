@@ -1,7 +1,8 @@
 //! A precise generational garbage collector. It knows shapes, not classes; `docs/heap.md` describes it.
 //!
 //! From the bottom up: `layout`, `shape` and `object` say what objects look like; `addresses` reserves; `table` holds what is
-//! known about addresses; `space` allocates; `collect` reclaims; `policy` sizes; `heap` ties them together.
+//! known about addresses; `space` allocates; `collect` reclaims; `policy` sizes; `state`
+//! ties them together, and `heap` puts that behind a lock.
 
 mod addresses;
 mod collect;
@@ -14,15 +15,18 @@ mod policy;
 mod roots;
 mod shape;
 mod space;
+mod state;
 mod table;
+mod terms;
 mod tlab;
 
 pub use collect::references::ReferenceFields;
 pub use config::Config;
-pub use heap::{Counts, Heap, Outcome, Request, Usage};
+pub use heap::Heap;
 pub use layout::array_base;
 pub use object::{Ref, Slot};
 pub use roots::Roots;
 pub use shape::{OwnerId, PERMANENT_OWNER, Shape, ShapeKind};
 pub use table::cards::{mark_card, mark_cards};
+pub use terms::{Counts, Outcome, Request, Usage};
 pub use tlab::Tlab;

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::crew::{Crew, Tasks};
-use crate::layout::{LARGE_OBJECT_BYTES, YOUNG_START};
+use crate::layout::{KB, LARGE_OBJECT_BYTES, YOUNG_START};
+use crate::memory::prefetch;
 use crate::object::{Object, Ref, Slot};
 use crate::roots::{Roots, visit_strong_and_owned};
 use crate::space::Spaces;
@@ -15,6 +16,8 @@ use crate::table::starts::ObjectStarts;
 
 /// More than any object that moves, and little enough to stay in the cache between updating and moving.
 const STRETCH_BYTES: usize = LARGE_OBJECT_BYTES;
+/// Each object's address depends on the header before it, so the processor does not read far ahead by itself.
+const READ_AHEAD_BYTES: usize = 2 * KB;
 
 /// Moves the marked objects and updates every reference to them. Nothing is young afterwards.
 pub fn compact(spaces: &mut Spaces, marks: &mut Marks, crew: Crew, roots: &mut dyn Roots) {
@@ -90,6 +93,7 @@ impl Plan<'_> {
         for run in self.marks.runs(stretch.source.clone()) {
             // SAFETY: a run of marked words is a run of live objects, which nothing has overwritten yet.
             for object in unsafe { Object::walk(run.clone()) } {
+                prefetch(object.address() + READ_AHEAD_BYTES);
                 object.for_each_slot(|slot| self.update(slot));
                 starts.record(destination + (object.address() - run.start), object.size());
             }

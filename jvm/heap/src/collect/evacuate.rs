@@ -3,15 +3,15 @@
 //! It works depth first from a stack of slots, which reads the nursery nearly in the order in which
 //! it was written and puts children next to their parents.
 
-use std::io;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::buffers::{Filler, Supply};
 use super::references::{Discovered, Tracer};
-use crate::layout::{AGE_MASK, AGE_SHIFT, HEADER_BYTES, HEAP_START, MB, YOUNG_START};
-use crate::memory::{CACHE_LINE, Reservation, prefetch};
+use super::stack::SlotStack;
+use crate::layout::{AGE_MASK, AGE_SHIFT, HEADER_BYTES, HEAP_START, YOUNG_START};
+use crate::memory::{CACHE_LINE, prefetch};
 use crate::object::{Object, Ref, Slot, address_of, select};
 use crate::roots::Roots;
 use crate::shape::{Shape, ShapeKind};
@@ -32,22 +32,6 @@ const LARGE_PIECE: usize = 2 * SMALL_PIECE;
 const ROOT_BATCH: usize = 4096;
 /// So many dirty cards are fetched from memory together, and then the objects that they refer to.
 const CARD_BATCH: usize = 16;
-/// The part of the stack that keeps its memory between collections.
-const STACK_KEPT_BYTES: usize = MB / 4;
-
-/// The memory of a stack of slots.
-pub struct SlotStack(Reservation);
-
-impl SlotStack {
-    /// Room for every slot of a nursery that holds `bytes`, and for a batch of roots or cards.
-    pub fn new(bytes: usize) -> io::Result<Self> {
-        Reservation::anywhere(bytes / size_of::<Slot>() * size_of::<&Slot>() + STACK_KEPT_BYTES).map(Self)
-    }
-
-    pub fn trim(&mut self) {
-        self.0.discard(STACK_KEPT_BYTES);
-    }
-}
 
 /// What is the same for all threads of a collection.
 #[derive(Clone)]
@@ -124,7 +108,7 @@ pub struct Evacuator<'a, const IS_SHARED: bool> {
 impl<'a, const IS_SHARED: bool> Evacuator<'a, IS_SHARED> {
     /// One that has no room yet. A shared one takes that from `supplies`.
     pub fn new(ground: Ground<'a>, stack: &'a mut SlotStack, supplies: Option<&'a Supplies>, harvest: Harvest) -> Self {
-        let stack_base = stack.0.start() as *mut *const Slot;
+        let stack_base = stack.base();
         let cursors = Cursors { stack: stack_base, survivor: 0, old: 0 };
         Self { ground, cursors, stack_base, survivor_end: 0, old_end: 0, supplies, harvest }
     }

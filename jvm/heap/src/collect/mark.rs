@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::crew::{Crew, Pool};
 use super::references::{self, Discovered, Tracer};
 use crate::layout::{HEADER_BYTES, LARGE_OBJECT_BYTES};
-use crate::memory::prefetch;
+use crate::memory::{CACHE_LINE, prefetch};
 use crate::object::{Object, Ref, Slot};
 use crate::roots::Roots;
 use crate::shape::{OwnerId, PERMANENT_OWNER, ShapeKind};
@@ -144,7 +144,10 @@ impl<'a> Marker<'a> {
             while entered < (left + PREFETCH_DEPTH).min(TURN_OBJECTS)
                 && let Some(object) = self.unscanned.objects.pop()
             {
+                // The usual object is small, but often lies across two lines.
                 prefetch(object.address());
+                prefetch(object.address() + CACHE_LINE / 2);
+                self.marks.prefetch(object);
                 queue[entered % PREFETCH_DEPTH] = object;
                 entered += 1;
             }

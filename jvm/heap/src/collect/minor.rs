@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use super::buffers::{Filler, Supply};
 use super::crew::{Crew, Tasks};
-pub use super::evacuate::SlotStack;
 use super::evacuate::{Evacuator, Ground, Harvest, Supplies};
 use super::references::{self, Discovered, ReferenceFields, SoftPolicy, Tracer};
+use super::stack::SlotStack;
 use crate::layout::YOUNG_START;
 use crate::object::{Object, Ref, Slot, select};
 use crate::roots::{Roots, visit_strong_and_owned};

@@ -8,4 +8,5 @@ mod evacuate;
 pub mod mark;
 pub mod minor;
 pub mod references;
+pub mod stack;
 pub mod verify;

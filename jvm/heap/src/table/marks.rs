@@ -63,6 +63,12 @@ impl Marks {
         self.bits(block).load(Relaxed) >> bit & 1 != 0
     }
 
+    /// Prepares for marking an object.
+    #[inline]
+    pub fn prefetch(&self, object: Ref) {
+        memory::prefetch(self.bits(locate(object).0).as_ptr() as usize);
+    }
+
     /// Marks the first `bytes` of an object, unless it is marked. True if it was not. If `is_shared`, other
     /// threads may be marking too, and only one of them gets that answer.
     #[inline(always)]
