@@ -68,6 +68,8 @@ pub struct ThreadContext {
     pub lock_end: Cell<*const LockEntry>,
     /// What `Thread.currentThread()` returns.
     pub java_thread: Slot,
+    /// A number that no other thread has had; 0 for one that is never a class's sole locker.
+    pub locker: Cell<u32>,
     /// Whether a hook decides what `new` gives. The allocation buffer then stays empty.
     pub has_creation_hook: Cell<bool>,
     /// Arguments in flight. They are no roots: nothing may collect between caller and callee.
@@ -101,6 +103,7 @@ impl Default for ThreadContext {
             lock_top: Cell::new(LockEntry::no_room()),
             lock_end: Cell::new(LockEntry::no_room()),
             java_thread: Slot::new(0),
+            locker: Cell::new(0),
             has_creation_hook: Cell::new(false),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
         }

@@ -14,6 +14,11 @@ pub const TWIN_BIT: u32 = 8;
 /// The multiplier that hashes an interface method's address in a [`SelectionTable`].
 pub const SELECTION_HASH: u32 = 0x3c6e_f35f;
 
+/// Values of [`ClassHeader::sole_locker`] that are no thread's.
+pub const NO_LOCKER_YET: u32 = u32::MAX;
+/// See [`NO_LOCKER_YET`].
+pub const MANY_LOCKERS: u32 = u32::MAX - 1;
+
 /// The head of a class. A class id is its address. The virtual table follows the whole class.
 #[repr(C)]
 pub struct ClassHeader {
@@ -31,6 +36,9 @@ pub struct ClassHeader {
     pub selections: AtomicU32,
     /// The address of the slot that holds the `Class` object.
     pub mirror: u32,
+    /// The [`ThreadContext::locker`](crate::ThreadContext::locker) of the only thread that has ever locked an
+    /// instance, which so needs no atomic instruction for that; or [`NO_LOCKER_YET`], or [`MANY_LOCKERS`].
+    pub sole_locker: AtomicU32,
     /// Whether `Object.<init>` must register instances for finalization.
     pub has_finalizer: bool,
 }

@@ -26,7 +26,8 @@ mod switch;
 pub use context::{LOCKED, LockEntry, MAX_ARGUMENTS, REGISTER_ARGUMENTS, ThreadContext, wake_count};
 pub use frames::{Anchor, AnchorKind, CallOut, CompiledFrame, Exit, Registers};
 pub use headers::{
-    CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT,
+    CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MANY_LOCKERS, MethodHeader, NO_LOCKER_YET, SELECTION_HASH,
+    SelectionTable, TWIN_BIT,
 };
 pub use stack::{stack_pointer, with_moving_stack, with_stack_slots};
 pub use stubs::{

@@ -11,7 +11,9 @@ use jvm_heap::layout::MARK_OFFSET;
 
 use crate::context::{LOCKED, LockEntry, REGISTER_ARGUMENTS, ThreadContext};
 use crate::frames::{AnchorKind, CallOut, Exit};
-use crate::headers::{ClassHeader, DISPLAY_DEPTH, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT};
+use crate::headers::{
+    ClassHeader, DISPLAY_DEPTH, MANY_LOCKERS, MethodHeader, SELECTION_HASH, SelectionTable, TWIN_BIT,
+};
 use crate::memory_map::{PAGE, STUB_DATA, STUBS, WAKE_COUNTS, reserve};
 
 /// A stub, numbered by its offset in the page.
@@ -176,6 +178,9 @@ global_asm!(
     selection_hash = const SELECTION_HASH,
     selection_entries = const size_of::<SelectionTable>(),
     mark = const MARK_OFFSET,
+    sole_locker = const offset_of!(ClassHeader, sole_locker),
+    locker = const offset_of!(ThreadContext, locker),
+    many_lockers = const MANY_LOCKERS,
     locked = const LOCKED,
     wake_counts = const WAKE_COUNTS.start,
     recursive = const LockEntry::RECURSIVE,

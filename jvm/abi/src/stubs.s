@@ -212,15 +212,24 @@ jvm_stub_page:
     lea r10d, [rbp + {recursive}]
     cmp edi, [r11 - 8]
     je 2f
-    mov r10d, ebp
-    lock bts dword ptr [rdi * 8 + {mark}], {locked} - 1
-    jc 3f
+    mov r10d, [rdi * 8]
+    mov r10d, [r10 + {sole_locker}]
+    cmp r10d, [r15 + {locker}]
+    jne 4f
+    test byte ptr [rdi * 8 + {mark}], {locked}
+    jnz 3f
+    or byte ptr [rdi * 8 + {mark}], {locked}
+5:  mov r10d, ebp
 2:  mov [r11], edi
     mov [r11 + 4], r10d
     add r11, 8
     mov [r15 + {lock_top}], r11
     xor r10d, r10d
     ret
+4:  cmp r10d, {many_lockers}
+    jne 3f
+    lock bts dword ptr [rdi * 8 + {mark}], {locked} - 1
+    jnc 5b
 3:  test rsp, rsp
     ret
 

@@ -66,6 +66,7 @@ impl ClassRoom {
             component: 0,
             selections: AtomicU32::new(address_of(&globals().no_selections)),
             mirror: address_of(self.owner.new_root(Ref::NULL)),
+            sole_locker: jvm_abi::NO_LOCKER_YET.into(),
             has_finalizer: superclass.is_some_and(|class| class.header.has_finalizer),
         }
     }

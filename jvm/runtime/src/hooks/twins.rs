@@ -101,6 +101,7 @@ impl Class {
             shape: Shape::instance(size, owner.copy(&references), ShapeKind::Instance, 0, owner.id),
             secondaries: address_of(owner.copy(&secondaries)),
             selections: AtomicU32::new(address_of(&globals().no_selections)),
+            sole_locker: jvm_abi::MANY_LOCKERS.into(),
             ..*plain
         };
         let (status, interfaces) = (ClassStatus::new(ClassState::Initialized), owner.copy(added));

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use jvm_abi::LOCKED;
 use jvm_classfile::BasicType;
 use jvm_heap::layout::HASH_SHIFT;
 
@@ -131,8 +132,9 @@ impl Thread {
     pub fn header_hash(&self, object: Obj<'_>) -> u32 {
         while !object.has_hash() {
             let fresh = self.next_random() << HASH_SHIFT;
-            // The low byte of a locked object's word is its holder's.
-            let allowed = |mark: u32| if mark & jvm_abi::LOCKED == 0 { fresh } else { fresh & !u32::from(u8::MAX) };
+            // The word's low byte is its holder's, or that of its class's sole locker.
+            let may_lock = self.may_lock(object.dispatch_class());
+            let allowed = |mark: u32| if may_lock && mark & LOCKED == 0 { fresh } else { fresh & !u32::from(u8::MAX) };
             let fill = |mark: u32| (mark >> HASH_SHIFT == 0).then(|| mark | allowed(mark));
             let _another_was_first = object.mark().fetch_update(Ordering::Relaxed, Ordering::Relaxed, fill);
         }

@@ -258,6 +258,7 @@ impl Thread {
         self.safe.store(0, SeqCst);
         self.requests.store(if can_fence_all_threads() { 0 } else { FENCE }, SeqCst);
         self.is_suspended.store(false, Relaxed);
+        self.number_as_locker();
         let mut threads = THREADS.lock().unwrap();
         threads.push(self.peer());
         THREAD_COUNTS.started.fetch_add(1, Relaxed);

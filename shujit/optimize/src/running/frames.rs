@@ -137,6 +137,9 @@ impl Captured {
     pub fn restore(mut self, thread: &mut Thread, frame: CompiledFrame) -> Result<Vec<FrameState>> {
         let mut made = Vec::new();
         for (object, contents) in &mut self.objects {
+            if object.locks > 0 {
+                thread.prepare_to_lock(object.class.get());
+            }
             made.push((object.id, make(thread, *object, contents)?));
         }
         let bits = |thread: &Thread, held: Held| match held {

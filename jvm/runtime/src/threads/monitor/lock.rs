@@ -16,7 +16,17 @@ impl Thread {
     /// # Safety
     /// `object` is a current, non-null reference.
     #[inline]
-    pub unsafe fn enter_monitor(&mut self, object: Ref, frame: usize) -> Result<()> {
+    pub unsafe fn enter_monitor(&mut self, mut object: Ref, frame: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let class = unsafe { self.assume(object) }.dispatch_class();
+        if !self.may_lock(class) {
+            let prepare = |thread: &mut Thread, object: Local| {
+                thread.prepare_to_lock(class);
+                object.obj(thread).raw()
+            };
+            // SAFETY: the caller's promise.
+            object = unsafe { self.with_rooted(object, prepare) };
+        }
         // SAFETY: the caller's promise.
         let (mark, hooks) = unsafe { (self.assume(object).mark(), self.assume(object).hooks()) };
         if mark.fetch_or(LOCKED, Acquire) & LOCKED == 0 {

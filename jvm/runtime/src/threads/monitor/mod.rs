@@ -12,6 +12,7 @@
 mod contend;
 mod lock;
 mod lock_stack;
+mod lockers;
 mod queues;
 mod wait;
 
