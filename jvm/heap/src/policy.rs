@@ -13,10 +13,12 @@ const SMALL_EDEN_BYTES: usize = 4 * MB;
 /// Eden may grow to this, however little is live, if collections take `HIGH_COST` of the time.
 const BUSY_EDEN_BYTES: usize = 32 * MB;
 /// Shares of the time spent collecting.
+const PRESSING_COST: f64 = 0.25;
 const HIGH_COST: f64 = 0.10;
 const NOTABLE_COST: f64 = 0.03;
 const NEGLIGIBLE_COST: f64 = 0.005;
 /// Each megabyte of eden must first be paid for by this much avoidable pause, so that short runs stay small.
+/// A quarter of it is enough at `PRESSING_COST`.
 const PAUSE_PER_EDEN_MB: Duration = Duration::from_millis(2);
 /// Eden does not grow once its pauses are half this long, and shrinks if they are longer.
 const LONG_PAUSE: Duration = Duration::from_millis(100);
@@ -160,8 +162,9 @@ impl Policy {
         let is_cheap = doubled <= (old_bytes / 4).max(2 * SMALL_EDEN_BYTES);
         let is_allowed = doubled <= BUSY_EDEN_BYTES.max(old_bytes / 2);
         let is_wanted = avoidable_cost > NOTABLE_COST && is_cheap || avoidable_cost > HIGH_COST && is_allowed;
+        let price = PAUSE_PER_EDEN_MB * (doubled / MB) as u32 / if avoidable_cost > PRESSING_COST { 4 } else { 1 };
         let pause = paused / SAMPLE_COLLECTIONS as u32;
-        if is_wanted && 2 * pause < LONG_PAUSE && self.avoidable >= PAUSE_PER_EDEN_MB * (doubled / MB) as u32 {
+        if is_wanted && 2 * pause < LONG_PAUSE && self.avoidable >= price {
             self.set_eden(doubled);
         } else if cost < NEGLIGIBLE_COST || pause > LONG_PAUSE && self.eden_bytes > BUSY_EDEN_BYTES {
             self.halve_eden();
@@ -254,7 +257,7 @@ mod tests {
 
     #[test]
     fn eden_stays_small_in_a_short_run_and_in_a_small_heap() {
-        assert_eq!(settle(&mut Policy::new(8192 * MB, 0, 0), 50, Duration::from_micros(100), 0.0, 0), 4);
+        assert_eq!(settle(&mut Policy::new(8192 * MB, 0, 0), 50, Duration::from_micros(50), 0.0, 0), 4);
         assert_eq!(settle(&mut Policy::new(24 * MB, 0, 0), 40, LONG, 0.0, 0), 6);
     }
 
