@@ -42,6 +42,10 @@ impl Draft {
     }
 }
 
+fn draft_name(name: &str) -> String {
+    format!("{name}.draft")
+}
+
 fn require_private(metadata: &Metadata) -> io::Result<()> {
     // SAFETY: only reads a number.
     let is_private = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & WRITABLE_BY_OTHERS == 0;
@@ -75,7 +79,7 @@ impl Cache {
     pub fn draft(&self, name: &str, waits: bool) -> io::Result<Draft> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
         require_private(&fs::metadata(&self.0)?)?;
-        let (path, final_path) = (self.0.join(format!("{name}.draft")), self.0.join(name));
+        let (path, final_path) = (self.0.join(draft_name(name)), self.0.join(name));
         loop {
             let file = OpenOptions::new()
                 .read(true)
@@ -95,6 +99,11 @@ impl Cache {
                 return Ok(Draft { file, path, final_path });
             }
         }
+    }
+
+    /// Waits until whoever is writing this file now has stopped.
+    pub fn await_writer(&self, name: &str) {
+        let _nobody_is_writing = self.open(&draft_name(name)).and_then(|draft| draft.lock_shared());
     }
 
     /// Makes a finished draft the file of its name, and evicts others to make room.

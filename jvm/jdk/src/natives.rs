@@ -24,6 +24,7 @@ const FOLDERS: &[Builtins] = &[
     crate::hooks::BUILTINS,
     crate::invoke::BUILTINS,
     crate::lang::BUILTINS,
+    crate::loading::BUILTINS,
     crate::math::BUILTINS,
     crate::memory::BUILTINS,
     crate::reflect::BUILTINS,

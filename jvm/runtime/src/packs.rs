@@ -23,6 +23,8 @@ const MOST_FILE_BYTES: usize = 64 << 20;
 const MOST_IDLE_PACKS: u8 = 3;
 /// A pack is worth making again once it lacks one class in this many.
 const TOLERATED_SHARE: usize = 32;
+/// Opening a pack costs as much as loading this many classes.
+const TOLERATED_COUNT: usize = 8;
 /// The kernel caches a file in pieces as large as its writes, and a fault makes a whole piece resident.
 const PIECE_BYTES: usize = 64 << 10;
 
@@ -115,9 +117,15 @@ impl Selection {
         Self(chosen)
     }
 
+    /// Leaves out those that the boot shelf has got since they were loaded.
+    pub fn leave_out_boot_classes(&mut self) {
+        self.0.retain(|&(_, key)| Shelf::Boot.pack().is_none_or(|boot| boot.find(key).is_none()));
+    }
+
     /// Whether enough of them came from no pack.
     pub fn is_worth_storing(&self) -> bool {
-        self.0.iter().filter(|(class, _)| !class.file.is_packed).count() * TOLERATED_SHARE > self.0.len()
+        let missed = self.0.iter().filter(|(class, _)| !class.file.is_packed).count();
+        missed > TOLERATED_COUNT.max(self.0.len() / TOLERATED_SHARE)
     }
 
     /// Stores them as a pack, with the classes of the program's old one that another run may want. Takes no lock.

@@ -94,6 +94,11 @@ impl JImage {
         Ok(JImage { file, map, redirects, offsets, locations, strings })
     }
 
+    /// The whole file, mapped.
+    pub fn bytes(&self) -> &[u8] {
+        &self.map
+    }
+
     /// Finds a resource such as `java/lang/Object.class` in a module such as `java.base`.
     pub fn find(&self, module: impl AsRef<[u8]>, path: impl AsRef<[u8]>) -> Option<Resource> {
         let (module, path) = (module.as_ref(), path.as_ref());

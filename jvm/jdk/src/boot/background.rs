@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 
-/// They give way to the program.
 const NICENESS: i32 = 10;
 
 /// Closes every file of the program, for whoever reads its output waits for each process that holds it. The standard
@@ -12,7 +11,7 @@ const NICENESS: i32 = 10;
 ///
 /// # Safety
 /// This is a forked process that never returns to the program, and uses no other descriptor from before the fork.
-pub unsafe fn step_back(kept: &mut [RawFd], stays: impl Fn(RawFd) -> bool) -> io::Result<()> {
+pub unsafe fn let_go_of_files(kept: &mut [RawFd], stays: impl Fn(RawFd) -> bool) -> io::Result<()> {
     std::env::set_current_dir("/")?;
     let null = File::options().read(true).write(true).open("/dev/null")?;
     kept.sort_unstable();
@@ -27,9 +26,14 @@ pub unsafe fn step_back(kept: &mut [RawFd], stays: impl Fn(RawFd) -> bool) -> io
             libc::syscall(libc::SYS_close_range, first, next_kept - 1, 0);
             first = next_kept.saturating_add(1);
         }
-        libc::nice(NICENESS);
     }
     Ok(())
+}
+
+/// Gives way to programs from now on.
+pub fn lower_priority() {
+    // SAFETY: it only changes the scheduling.
+    unsafe { libc::nice(NICENESS) };
 }
 
 /// Ends a forked process, without the exit handlers that belong to the program.

@@ -8,8 +8,8 @@ use jvm_cache::{Cache, Draft};
 use jvm_runtime::Thread;
 use jvm_runtime::packs::{Selection, Shelf};
 
-use super::background;
 use super::key::Key;
+use super::{background, image};
 use crate::loading;
 use crate::settings::settings;
 
@@ -40,7 +40,7 @@ pub fn renew(thread: &Thread) -> io::Result<()> {
     // SAFETY: the child uses only the C library's allocator, which is ready for forks, and metadata that has no lock.
     match unsafe { libc::fork() } {
         -1 => draft.abandon(),
-        0 => background::exit(write(cache, key, &selection, draft, holding_on).is_err().into()),
+        0 => background::exit(write(cache, key, selection, draft, holding_on).is_err().into()),
         // When the program is seen to end, its sockets and locks must be free.
         _ => {
             drop(holding_on);
@@ -52,7 +52,7 @@ pub fn renew(thread: &Thread) -> io::Result<()> {
 fn write(
     cache: &Cache,
     key: &Key,
-    selection: &Selection,
+    mut selection: Selection,
     mut draft: Draft,
     holding_on: io::PipeWriter,
 ) -> io::Result<()> {
@@ -60,9 +60,17 @@ fn write(
     unsafe {
         libc::setsid();
         libc::alarm(MOST_SECONDS);
-        background::step_back(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)?;
+        background::let_go_of_files(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)?;
     }
     drop(holding_on);
+    background::lower_priority();
+    // SAFETY: a VM that has ordered its image has read none.
+    if image::is_ordered() && unsafe { image::map_ordered_classes() }.is_ok() {
+        selection.leave_out_boot_classes();
+    }
+    if !selection.is_worth_storing() {
+        return draft.abandon();
+    }
     match draft.file.write_all(key.bytes()).and_then(|()| selection.store(&mut draft.file)) {
         Ok(()) => cache.publish(draft),
         Err(_) => draft.abandon(),

@@ -28,5 +28,5 @@ pub use exceptions::describe_exception;
 pub use java_vm::{attach_current_thread_as_daemon, detach_current_thread};
 pub use libraries::{find_in_boot_libraries, load_boot_library};
 pub use lookup::find_function;
-pub use objects::allocate;
+pub use objects::{allocate, new_direct_buffer};
 pub use table::prepare_thread;

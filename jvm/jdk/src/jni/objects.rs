@@ -15,6 +15,15 @@ static BUFFER: KnownClass = KnownClass::new("java/nio/Buffer");
 static BUFFER_ADDRESS: KnownField = KnownField::new(&BUFFER, "address");
 static BUFFER_CAPACITY: KnownField = KnownField::new(&BUFFER, "capacity");
 
+/// A `ByteBuffer` over memory that is not its own.
+pub fn new_direct_buffer(thread: &mut Thread, address: i64, capacity: i64) -> Result<Local> {
+    let class = DIRECT_BYTE_BUFFER.get(thread)?;
+    match Release::current() {
+        Release::Jdk17 => thread.construct(class, "(JI)V", &[address.into(), Value::Int(capacity as i32)]),
+        _ => thread.construct(class, "(JJ)V", &[address.into(), capacity.into()]),
+    }
+}
+
 /// An instance of `class` on which no constructor has run.
 pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Local> {
     if class.is_primitive() {
@@ -59,11 +68,7 @@ c_functions! {
     }
 
     fn NewDirectByteBuffer(thread, address: i64, capacity: i64) -> Local {
-        let class = DIRECT_BYTE_BUFFER.get(thread)?;
-        match Release::current() {
-            Release::Jdk17 => thread.construct(class, "(JI)V", &[address.into(), Value::Int(capacity as i32)]),
-            _ => thread.construct(class, "(JJ)V", &[address.into(), capacity.into()]),
-        }
+        new_direct_buffer(thread, address, capacity)
     }
 
     fn GetDirectBufferAddress(thread, buffer: Option<Local>) -> i64 {

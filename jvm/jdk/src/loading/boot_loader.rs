@@ -1,7 +1,7 @@
 //! The boot loader's classes: from `--patch-module`, the run-time image, this program, and `-Xbootclasspath/a`.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, io};
@@ -34,9 +34,19 @@ fn sources() -> &'static Sources {
     SOURCES.get().expect("the image is open")
 }
 
+/// The JDK's run-time image.
+pub fn image() -> &'static JImage {
+    &sources().image
+}
+
+/// Where that is.
+pub fn image_path() -> PathBuf {
+    settings().home.path().join("lib/modules")
+}
+
 /// Opens the JDK's run-time image.
 pub fn open_image() -> io::Result<()> {
-    let path = settings().home.path().join("lib/modules");
+    let path = image_path();
     let image = JImage::open(&path).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
     let patches = settings().module_patches.iter().map(|(module, paths)| (module.as_bytes(), SearchPath::new(paths)));
     let appended = SearchPath::new(&settings().boot_class_path);
@@ -88,7 +98,7 @@ impl Sources {
 
 /// The class `name` of `module`, as the run-time image has it.
 pub fn read_from_image(module: &Module, name: &[u8]) -> Option<io::Result<ClassSource<'static>>> {
-    let image = &sources().image;
+    let image = image();
     packed::from_image(module, name, || Some(image.read(&image.find(module.name, resource_of(name))?)))
 }
 

@@ -6,6 +6,7 @@ mod class_path;
 mod code_source;
 mod define;
 mod find;
+mod image_map;
 mod modules;
 mod packed;
 mod search_path;
@@ -15,6 +16,7 @@ pub use boot_loader::open_image;
 pub(crate) use define::JVM_DefineClassWithSource;
 pub use define::{define, logs_classes};
 pub use find::{find_class, role_of};
+pub use image_map::BUILTINS;
 pub use packed::collect_for_pack;
 
 /// A name as class files spell it.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use jvm_abi::memory_map::PAGE;
+use jvm_abi::memory_map::{METADATA, PAGE};
 
 use super::globals::METADATA_PARTS;
 
@@ -22,6 +22,9 @@ struct Hole {
     next: u32,
     bytes: u32,
 }
+/// Chunks fill the region from its start, so huge pages save many faults. But this is where the metadata of a short
+/// run ends, and half a huge page would be a large share of its memory.
+const SMALL_PAGES: Range<usize> = METADATA.start + (2 << 20)..METADATA.start + (8 << 20);
 
 /// The part of the region that the program which hosts the VM has mapped.
 static FOREIGN: OnceLock<Range<usize>> = OnceLock::new();
@@ -36,6 +39,13 @@ pub(crate) struct Chunks {
 }
 
 impl Chunks {
+    pub fn ask_for_huge_pages() {
+        for range in [METADATA.start..SMALL_PAGES.start, SMALL_PAGES.end..METADATA_PARTS[0].end] {
+            // SAFETY: only advice.
+            unsafe { libc::madvise(range.start as _, range.len(), libc::MADV_HUGEPAGE) };
+        }
+    }
+
     pub fn starting_at(top: usize) -> Self {
         Self { top: top.next_multiple_of(SMALLEST), free: [0; SIZE_CLASSES], first_hole: 0, used: 0 }
     }
@@ -131,6 +141,10 @@ impl Chunks {
         }
         self.top += size;
         assert!(self.top <= METADATA_PARTS[0].end, "class metadata is full");
+        if SMALL_PAGES.contains(&self.top) && size > PAGE {
+            // SAFETY: only advice, which saves a fault for each page.
+            unsafe { libc::madvise(((self.top - size) / PAGE * PAGE) as _, size, libc::MADV_POPULATE_WRITE) };
+        }
         self.top - size
     }
 

@@ -91,8 +91,7 @@ pub(crate) fn map_metadata() -> io::Result<()> {
         }
         Chunks::keep_out_of(taken);
     }
-    // SAFETY: only advice. Chunks fill from the start, so huge pages waste little and save many faults.
-    unsafe { libc::madvise(METADATA.start as _, METADATA_PARTS[0].len(), libc::MADV_HUGEPAGE) };
+    Chunks::ask_for_huge_pages();
     start_metadata();
     Ok(())
 }

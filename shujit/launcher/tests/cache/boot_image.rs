@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::site::{DAMAGES, Site, assert_private};
+use crate::site::{DAMAGES, Site, assert_private, output};
 
 /// Prints what booting sets up.
 const PROBE: &str = r#"import java.io.File;
@@ -11,9 +11,10 @@ import java.util.*;
 
 public class Probe {
     public static void main(String[] args) throws Exception {
+        System.out.println(new Object().hashCode() + " " + String.format("%,.2f %tH", 1234.5, 0L));
         System.out.println(new TreeMap<>(System.getProperties()));
         System.out.println(new File("a").getAbsolutePath() + " " + Path.of("a").toAbsolutePath() + " " + args[0]);
-        System.out.println(Probe.class.getResource("Probe.class") + " " + new Object().hashCode());
+        System.out.println(Probe.class.getResource("Probe.class") + " " + Object.class.getResource("Object.class"));
         System.out.println(Thread.getAllStackTraces().keySet().stream().map(Thread::toString).sorted().toList());
         System.out.println(Locale.getDefault() + " " + TimeZone.getDefault().getID() + " " + new Thread().getId());
         java.lang.ref.ReferenceQueue<Object> queue = new java.lang.ref.ReferenceQueue<>();
@@ -72,4 +73,27 @@ fn a_cache_that_cannot_be_made_is_done_without() {
     let site = Site::new(PROBE);
     fs::write(site.path("shujit"), "no folder").unwrap();
     site.agrees(&[], |command| command);
+}
+
+#[test]
+fn an_image_fixes_no_seed_and_nothing_that_a_program_may_set_first() {
+    let site = Site::new(
+        r#"import java.util.*;
+
+    public class Probe {
+        public static void main(String[] args) {
+            System.setProperty("user.timezone", "Asia/Tokyo");
+            Locale.setDefault(Locale.GERMANY);
+            System.out.printf("%,.2f %tH%n", 1234.5, 0L);
+            System.out.println(java.util.concurrent.ThreadLocalRandom.current().nextLong());
+            System.out.println(new SplittableRandom().nextLong());
+            System.out.println(Math.random());
+        }
+    }"#,
+    );
+    site.first("image", &[]);
+    assert!(was_restored(&site));
+    let [first, second] = [(); 2].map(|()| output(&mut site.command(&[])));
+    let alike: Vec<_> = first.lines().zip(second.lines()).filter(|(first, second)| first == second).collect();
+    assert_eq!(alike, [("1.234,50 09", "1.234,50 09")]);
 }

@@ -31,6 +31,7 @@ public class Probe {
             System.out.println(new java.text.SimpleDateFormat("yyyy").format(new java.util.Date(0)));
         } else {
             System.out.println(java.util.stream.Stream.of(2, 1).sorted().map(number -> "no. " + number).toList());
+            System.out.println(Files.isDirectory(Path.of(".")));
         }
     }
 }"#;
@@ -46,7 +47,7 @@ fn site() -> Site {
 
 /// Whether all but the classes that the VM spins came from a pack.
 fn was_packed(site: &Site, flags: &[&str]) -> bool {
-    const MOST_SPUN: f64 = 15.0;
+    const MOST_SPUN: f64 = 25.0;
     let classes = &site.figures(flags)["classes"];
     classes["loaded"].as_f64().unwrap() - classes["packed"].as_f64().unwrap() < MOST_SPUN
 }
@@ -152,6 +153,7 @@ fn it_holds_no_class_that_a_program_has_made_of_its_input() {
             String template = new String(Probe.class.getResourceAsStream("Probe$Template.class").readAllBytes(), "8859_1");
             byte[] made = template.replace("0123456", System.getProperty("token")).getBytes("8859_1");
             new Probe().defineClass(null, made, 0, made.length, Probe.class.getProtectionDomain());
+            String.format("%d classes make a pack", 50);
         }
     }"#,
     );
@@ -216,4 +218,13 @@ fn without_sharing_there_is_no_cache() {
     assert!(!site.path("shujit").exists());
     site.first("pack", &[]);
     assert_eq!(site.figures(&["-Xshare:off"])["classes"]["packed"], 0);
+}
+
+#[test]
+fn a_program_that_needs_little_beyond_the_boot_image_gets_no_pack() {
+    let site = Site::new("public class Probe { public static void main(String[] args) { System.out.println(1); } }");
+    for _cold_then_warm in 0..2 {
+        output(&mut site.command(&[]));
+        assert_eq!((site.cached("image").len(), site.cached("pack").len()), (1, 0));
+    }
 }

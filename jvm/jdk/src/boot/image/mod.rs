@@ -2,9 +2,11 @@
 
 mod record;
 mod restore;
+mod warm_up;
 
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_cache::Cache;
 use jvm_heap::Slot;
@@ -17,7 +19,8 @@ pub use self::restore::resume;
 use super::key::Key;
 use crate::settings::Settings;
 
-static IS_ORDERED: AtomicBool = AtomicBool::new(false);
+/// The image that this run has found missing.
+static ORDERED: OnceLock<(Cache, Key)> = OnceLock::new();
 
 /// What the library's side keeps in the image's metadata.
 #[derive(Clone, Copy)]
@@ -51,7 +54,20 @@ pub struct Image {
 
 /// Whether later runs will be spared the boot, although this one is not.
 pub fn is_ordered() -> bool {
-    IS_ORDERED.load(Relaxed)
+    ORDERED.get().is_some()
+}
+
+/// Waits for the image that this run has ordered, and puts its classes on the boot shelf.
+///
+/// # Safety
+/// The shelf is empty.
+pub unsafe fn map_ordered_classes() -> io::Result<()> {
+    let (cache, key) = ORDERED.get().ok_or(io::ErrorKind::NotFound)?;
+    cache.await_writer(key.file_name());
+    let mut file = cache.open(key.file_name())?;
+    key.skip(&mut file)?;
+    // SAFETY: the caller's promise; the key names this build, only this user can write the file, and no VM does.
+    unsafe { Shelf::Boot.map(&mut file) }
 }
 
 /// Opens the image that suits this run. If there is none, starts a process that makes it for later runs.
@@ -62,8 +78,8 @@ pub fn find_or_order(settings: &mut Settings, config: &Config) -> Option<Image> 
     match cache.open(key.file_name()) {
         Ok(file) => Some(Image { cache, key, file }),
         Err(_) => {
-            IS_ORDERED.store(true, Relaxed);
             let _this_run_needs_no_image = record::in_background(&cache, &key, settings, config);
+            ORDERED.get_or_init(|| (cache, key));
             None
         }
     }

@@ -16,6 +16,7 @@ use jvm_runtime::packs::{Selection, Shelf};
 use jvm_runtime::{Config, Method, Obj, Thread, Vm, spawn};
 
 use super::Saved;
+use super::warm_up::warm_up;
 use crate::boot::key::{Key, shapes_boot};
 use crate::boot::{background, load_native_side, phases};
 use crate::library::Jdk;
@@ -112,8 +113,11 @@ pub fn in_background(cache: &Cache, key: &Key, settings: &mut Settings, config: 
 fn record(cache: Cache, mut draft: Draft, settings: &mut Settings, config: &Config) -> io::Result<Infallible> {
     // SAFETY: the caller never returns. Terminals stay, for the library asks about them; the recorder writes nothing.
     unsafe {
-        background::step_back(&mut [draft.file.as_raw_fd()], |stream| BorrowedFd::borrow_raw(stream).is_terminal())?
+        background::let_go_of_files(&mut [draft.file.as_raw_fd()], |stream| {
+            BorrowedFd::borrow_raw(stream).is_terminal()
+        })?
     };
+    background::lower_priority();
     // The image must hold nothing of this run that is not in its key.
     settings.properties.retain(|(name, _)| shapes_boot(name));
     // SAFETY: the caller never returns, so its own copy is neither used again nor dropped.
@@ -154,7 +158,7 @@ fn fork_rehearsal() -> io::Result<bool> {
 
 fn boot_and_save(thread: &mut Thread) {
     jni::prepare_thread(thread);
-    if thread.scope(phases::run_phases) != Ok(true) {
+    if thread.scope(phases::run_phases) != Ok(true) || thread.scope(warm_up).is_err() {
         finish(|_| Err(io::ErrorKind::Unsupported.into()));
     }
     let (main_thread, main_group) = lang::main_thread_and_group(thread);
