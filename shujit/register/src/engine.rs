@@ -43,8 +43,8 @@ type Next = std::result::Result<&'static Instruction, Leave>;
 
 impl Interpreter for RegisterEngine {
     unsafe fn run(&self, thread: &mut Thread, method: &'static Method) -> Result<u64> {
-        // SAFETY: the caller's promise.
         let Some(code) = translation(method, self.threading.handler_of) else {
+            // SAFETY: the caller's promise.
             return unsafe { Reference.run(thread, method) };
         };
         thread.check_stack_at(stack_pointer() - code.frame_bytes)?;
@@ -142,8 +142,8 @@ impl RegisterEngine {
         let (at, lowest) = match stop {
             Stop::Returned(_) => unreachable!("no frame is left to serve"),
             Stop::Pause(at) => return Ok(at),
-            // SAFETY: the caller's promise.
             Stop::Slow(at) => {
+                // SAFETY: the caller's promise.
                 return unsafe { call_out(thread, frame, at).unwrap_or_else(|| self.run_slowly(thread, frame, at)) };
             }
             Stop::Poll(at) => (at, usize::MAX),
@@ -161,10 +161,9 @@ impl RegisterEngine {
     unsafe fn run_slowly(&self, thread: &mut Thread, frame: &Frame, at: &'static Instruction) -> Next {
         let (code, registers, operation) = (frame.code(), frame.shared.locals, at.operation());
         let (handler_of, uses_intrinsics) = (self.threading.handler_of, self.uses_intrinsics);
+        let quickener = Quickener { code, at, registers, handler_of, uses_intrinsics };
         // SAFETY: the caller's promise.
-        if operation == Operation::Slow
-            && unsafe { Quickener { code, at, registers, handler_of, uses_intrinsics }.quicken() }
-        {
+        if operation == Operation::Slow && unsafe { quickener.quicken() } {
             return Ok(at);
         }
         let origin = code.origin(at);

@@ -21,7 +21,10 @@ use crate::operation::{Operation, Right};
 
 impl Machine<'_> {
     /// Runs an instruction; and the next, if the opcode stands for that too and the first has not jumped.
-    #[inline(always)]
+    ///
+    /// Inlining leaves each handler only its own operations. Without optimisation it would get the code and the stack
+    /// of them all.
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn execute(&mut self, (first, second): Meaning) -> Result<(), Stop> {
         if self.attempt(first).ok_or(Stop::Slow(self.at))?? == Went::On
             && let Some(second) = second
