@@ -38,8 +38,10 @@ impl Thread {
     }
 
     pub(super) fn part_from_companion(&mut self) {
-        let companion = self.companion.lock().unwrap().take();
-        companion.inspect(|companion| companion.ended(self));
+        if self.has_companion.get() {
+            let companion = self.companion.lock().unwrap().take();
+            companion.inspect(|companion| companion.ended(self));
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -76,6 +77,11 @@ impl Thread {
         self.true_stack_limit.set(end + reserve);
         self.spare_stack.set(reserve / 4);
         self.context.stack_limit.store(end + reserve, Relaxed);
+    }
+
+    /// The stack of a mounted continuation, which ends at the thread itself.
+    pub fn continuation_stack(&self) -> Option<Range<usize>> {
+        self.parent().map(|_| self.true_stack_limit.get() - STACK_RESERVE..self.peer().address())
     }
 
     /// The system's id for this thread, which is stopped or current, and when it attached. A continuation has none.

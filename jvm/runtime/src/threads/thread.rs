@@ -113,6 +113,7 @@ pub struct Thread {
 }
 
 impl Thread {
+    #[inline(always)]
     pub(super) fn blank() -> Self {
         Self {
             context: ThreadContext::default(),

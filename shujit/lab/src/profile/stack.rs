@@ -85,10 +85,13 @@ pub unsafe fn spell(registers: Registers, room: &mut [u8]) -> &[u8] {
         // SAFETY: the thread is this one, and only its anchors are read.
         let thread = unsafe { thread.as_ref() };
         let mut crossings = thread.crossings().peekable();
-        let top = match thread.context.anchor.get().addr() {
+        let top = match (thread.context.anchor.get().addr(), thread.continuation_stack()) {
+            // It is in the middle of a switch.
+            (_, Some(stack)) if !stack.contains(&registers.rsp) => registers.rsp,
+            (0, Some(stack)) => stack.end,
             // glibc keeps a thread's descriptor at the top of its stack.
-            0 => thread.peer().system_thread() as usize,
-            anchor => anchor,
+            (0, None) => thread.peer().system_thread() as usize,
+            (anchor, _) => anchor,
         };
         let is_compiled = Window(registers.rsp..top).add_running_code(&mut text, registers);
         if !is_compiled && matches!(crossings.peek(), Some(Crossing::Exit(_))) {

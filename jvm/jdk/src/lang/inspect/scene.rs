@@ -31,7 +31,7 @@ pub fn cpu_time(thread: &Thread, counts_system: bool) -> Duration {
     let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
     // SAFETY: the thread is attached, so its `pthread_t` is valid.
     unsafe {
-        libc::pthread_getcpuclockid(thread.peer().system_thread(), &mut clock);
+        libc::pthread_getcpuclockid(thread.carrier().system_thread(), &mut clock);
         libc::clock_gettime(if counts_system { clock } else { clock & !CLOCK_SORT_MASK | USER_TIME_CLOCK }, &mut time);
     }
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)

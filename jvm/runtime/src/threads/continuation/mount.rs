@@ -130,7 +130,6 @@ impl Thread {
     fn carry(&mut self, child: &Thread) {
         child.nesting.parent.set(Some(self.peer()));
         child.nesting.carrier.set(Some(self.carrier()));
-        child.system_thread.store(self.system_thread.load(Relaxed), Relaxed);
         self.hand_over(child);
         self.nesting.child.set(Some(child.peer()));
         child.show_companion_to_carrier(true);

@@ -1,4 +1,7 @@
 //! All the continuations' stacks, and which of them keep their pages.
+//!
+//! The resident ones form a queue, in which a stack that has run again gets a second chance. The queue grows when a
+//! stack is needed again soon after it was packed, and slowly shrinks otherwise.
 
 use std::collections::VecDeque;
 use std::io;
@@ -10,13 +13,14 @@ use super::stack::{Contents, STACK_ALIGNMENT, Stack, State};
 use crate::meta::MAX_OWNERS;
 use crate::vm::vm;
 
-const STACKS_PER_SLAB: usize = 256;
+const STACKS_PER_SLAB: usize = 64;
 /// The collector takes a stack for an owner, whose id comes after those of classes.
 const FIRST_ID: OwnerId = MAX_OWNERS as OwnerId;
-/// How many stacks keep their pages: of any kind, and of those that have proved busy.
-const RESIDENT_LIMITS: [usize; 2] = [2048, 16384];
-/// A continuation is busy once it has been unpacked this often.
-const BUSY_UNPACKINGS: u8 = 2;
+/// The bounds of how many stacks keep their pages.
+const LEAST_RESIDENT: usize = 2048;
+const MOST_RESIDENT: usize = 16384;
+/// Each batch of evictions takes this much off the limit.
+const SHRINKAGE: usize = 8;
 /// Pages are given up for this many stacks at once, since each call interrupts the other processors.
 const EVICTION_BATCH: usize = 64;
 
@@ -24,13 +28,21 @@ struct Pool {
     slabs: Vec<&'static [Stack]>,
     /// The last to have been freed, whose pages are likeliest to be there, is taken first.
     free: Vec<&'static Stack>,
-    /// As for [`RESIDENT_LIMITS`], the oldest first.
-    resident: [VecDeque<&'static Stack>; 2],
+    /// The oldest first.
+    resident: VecDeque<&'static Stack>,
+    resident_limit: usize,
+    /// How many stacks have been taken from that queue, which serves as a clock.
+    evictions: u32,
 }
 
 /// Whoever holds the lock takes no other.
-static POOL: Mutex<Pool> =
-    Mutex::new(Pool { slabs: Vec::new(), free: Vec::new(), resident: [const { VecDeque::new() }; _] });
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    slabs: Vec::new(),
+    free: Vec::new(),
+    resident: VecDeque::new(),
+    resident_limit: LEAST_RESIDENT,
+    evictions: 0,
+});
 
 impl Pool {
     #[cold]
@@ -85,35 +97,37 @@ pub(super) fn all() -> impl Iterator<Item = &'static Stack> {
 pub(super) fn note_use(stack: &'static Stack, mut state: MutexGuard<'_, State>) {
     state.was_reused = std::mem::replace(&mut state.is_resident, true);
     if !state.was_reused {
-        let queue = usize::from(state.unpackings >= BUSY_UNPACKINGS);
+        let packed_at = state.packed_at.take();
         drop(state);
-        admit(stack, queue);
+        admit(stack, packed_at);
     }
 }
 
 #[cold]
-fn admit(stack: &'static Stack, queue: usize) {
-    let limit = if vm().config.stress_gc == 0 { RESIDENT_LIMITS[queue] } else { 0 };
+fn admit(stack: &'static Stack, packed_at: Option<u32>) {
     let mut pool = POOL.lock().unwrap();
-    pool.resident[queue].push_back(stack);
-    let is_full = pool.resident[queue].len() > limit;
-    drop(pool);
-    if is_full {
-        evict(queue, EVICTION_BATCH);
+    pool.resident.push_back(stack);
+    // A longer queue would have kept this stack.
+    if packed_at.is_some_and(|then| pool.evictions.wrapping_sub(then) as usize <= MOST_RESIDENT - LEAST_RESIDENT) {
+        pool.resident_limit = MOST_RESIDENT.min(pool.resident_limit + 1);
+    }
+    if pool.resident.len() > pool.resident_limit || vm().config.stress_gc != 0 {
+        pool.resident_limit = LEAST_RESIDENT.max(pool.resident_limit - SHRINKAGE);
+        evict(pool, EVICTION_BATCH);
     }
 }
 
 /// Takes the pages of all stacks that have not run since the last time.
 pub(super) fn evict_unused() {
-    (0..RESIDENT_LIMITS.len()).for_each(|queue| evict(queue, usize::MAX));
+    evict(POOL.lock().unwrap(), usize::MAX);
 }
 
-/// Looks at the oldest `count` stacks of a queue. Those in use go to its end, and the others lose their pages.
-fn evict(queue: usize, count: usize) {
-    let mut oldest: Vec<&Stack> = {
-        let resident = &mut POOL.lock().unwrap().resident[queue];
-        resident.drain(..count.min(resident.len())).collect()
-    };
+/// Looks at the oldest `count` resident stacks. Those in use go to the queue's end, and the others lose their pages.
+fn evict(mut pool: MutexGuard<'_, Pool>, count: usize) {
+    let (count, now) = (count.min(pool.resident.len()), pool.evictions);
+    let mut oldest: Vec<&Stack> = pool.resident.drain(..count).collect();
+    pool.evictions = now.wrapping_add(count as u32);
+    drop(pool);
     oldest.sort_unstable_by_key(|stack| stack.top);
     let (mut kept, mut evicted) = (Vec::new(), Vec::new());
     for stack in oldest {
@@ -122,6 +136,7 @@ fn evict(queue: usize, count: usize) {
             kept.push(stack);
         } else {
             stack.pack(&mut state);
+            state.packed_at = matches!(state.contents, Contents::Packed(_)).then_some(now);
             state.is_resident = false;
             evicted.push((stack.memory(), state));
         }
@@ -131,5 +146,5 @@ fn evict(queue: usize, count: usize) {
         unsafe { libc::madvise(neighbours[0].0.start as _, neighbours.len() * Stack::spacing(), libc::MADV_DONTNEED) };
     }
     drop(evicted);
-    POOL.lock().unwrap().resident[queue].extend(kept);
+    POOL.lock().unwrap().resident.extend(kept);
 }

@@ -32,14 +32,14 @@ pub(super) enum Contents {
 #[derive(Default)]
 pub(super) struct State {
     pub contents: Contents,
-    /// Whether it may have pages, and so is in one of the pool's queues.
+    /// Whether it may have pages, and so is in the pool's queue.
     pub is_resident: bool,
     /// Whether it has run again since the pool last looked.
     pub was_reused: bool,
     /// Whether it is among those that may refer to young objects.
     pub is_young: bool,
-    /// How often its continuation has been unpacked.
-    pub unpackings: u8,
+    /// When it was packed, by the pool's clock.
+    pub packed_at: Option<u32>,
 }
 
 /// Stacks are reused and never freed. Each has a cache line, since neighbours run on different carriers.
@@ -96,13 +96,12 @@ impl Stack {
         {
             // SAFETY: it was packed from here.
             unsafe { packed.unpack(self.top) };
-            state.unpackings = state.unpackings.saturating_add(1);
         }
     }
 
     /// Drops its thread, which will never run again.
     pub fn clear(&self, state: &mut State) {
-        state.unpackings = 0;
+        state.packed_at = None;
         match std::mem::take(&mut state.contents) {
             Contents::Nothing => {}
             // SAFETY: the thread is here, and the state no longer says so.
