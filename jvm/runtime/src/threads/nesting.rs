@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_heap::Slot;
 
+use super::continuation::Stack;
 use super::thread::{Peer, Thread};
 use crate::object::Obj;
 use crate::vm::vm;
@@ -21,6 +22,8 @@ pub(crate) struct Nesting {
     pub(super) platform_thread: Slot,
     /// Where its stack stands while another's runs.
     pub(super) stack_pointer: Cell<usize>,
+    /// In a carrier, the stack of the last continuation to end there, which is still in its processor's caches.
+    pub(super) warm_stack: Cell<Option<&'static Stack>>,
     pub(super) is_virtual_thread: Cell<bool>,
     pub(super) is_done: Cell<bool>,
     /// How many native methods, and calls from the VM into Java, are on its stack.

@@ -11,3 +11,4 @@ mod stack;
 
 pub use mount::Pinned;
 pub(crate) use roots::ParkedRoots;
+pub(super) use stack::Stack;

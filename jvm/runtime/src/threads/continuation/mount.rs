@@ -69,11 +69,13 @@ fn set_stack(continuation: Obj<'_>, stack: Option<&'static Stack>) {
     continuation.set(&CONTINUATION_OWNER, stack.map_or(0, |stack| stack.id));
 }
 
-#[inline]
+/// Takes a stack that is packed, or being looked at, or holds nothing.
+#[inline(never)]
 fn occupy(stack: &'static Stack) {
     let mut state = stack.lock();
-    stack.unpack(&mut state);
-    state.contents = Contents::Mounted;
+    if !stack.claim() && !stack.unpack(&mut state) {
+        state.contents = Contents::Thread;
+    }
     pool::note_use(stack, state);
 }
 
@@ -83,7 +85,11 @@ impl Thread {
         let mut start = None;
         let stack = match stack_of(continuation.obj(self)) {
             Some(stack) => {
-                occupy(stack);
+                if stack.claim() {
+                    stack.was_reused.store(true, Relaxed)
+                } else {
+                    occupy(stack)
+                }
                 stack
             }
             None => self.begin_continuation(continuation, &mut start)?,
@@ -98,7 +104,8 @@ impl Thread {
         let exception = child.exception.load(Relaxed);
         self.exception.store(exception, Relaxed);
         set_stack(continuation.obj(self), None);
-        pool::give_back(stack);
+        stack.clear();
+        self.carrier().thread().nesting.warm_stack.replace(Some(stack)).into_iter().for_each(pool::give_back);
         if exception == 0 { Ok(true) } else { Err(Thrown) }
     }
 
@@ -106,7 +113,8 @@ impl Thread {
     #[inline(never)]
     fn begin_continuation(&mut self, continuation: Local, start: &mut Option<Start>) -> Result<&'static Stack> {
         let enter = ENTER.get(self)?;
-        let stack = pool::take().map_err(|error| {
+        let spare = self.carrier().thread().nesting.warm_stack.take();
+        let stack = spare.map_or_else(pool::take, Ok).map_err(|error| {
             self.throw(&OUT_OF_MEMORY, format_args!("unable to map a continuation's stack: {error}"))
         })?;
         occupy(stack);
@@ -141,7 +149,9 @@ impl Thread {
         child.show_companion_to_carrier(false);
         self.nesting.child.set(None);
         child.hand_over(self);
-        child.context.tlab.reset();
+        if child.context.tlab.end.get() != 0 {
+            child.context.tlab.reset();
+        }
         child.nesting.parent.set(None);
         child.carrier_roots().iter().for_each(|slot| slot.store(0, Relaxed));
     }
@@ -216,13 +226,9 @@ impl Thread {
         let stack = stack_of(continuation)?;
         let mut state = stack.lock();
         // It may have finished meanwhile, and left the stack to another.
-        if !matches!(state.contents, Contents::Parked | Contents::Packed(_))
-            || stack_of(continuation).is_none_or(|now| now.id != stack.id)
-        {
-            return None;
-        }
-        stack.unpack(&mut state);
+        stack_of(continuation).filter(|now| now.id == stack.id && (stack.claim() || stack.unpack(&mut state)))?;
         let result = read(stack.peer().thread());
+        stack.park();
         pool::note_use(stack, state);
         Some(result)
     }

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use jvm_heap::OwnerId;
@@ -78,7 +79,7 @@ pub(super) fn take() -> io::Result<&'static Stack> {
 
 /// Ends a stack's continuation.
 pub(super) fn give_back(stack: &'static Stack) {
-    stack.clear(&mut stack.lock());
+    stack.clear();
     POOL.lock().unwrap().free.push(stack);
 }
 
@@ -95,8 +96,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static Stack> {
 /// Notes that a stack's pages are in use, and unlocks it. Others may lose theirs.
 #[inline]
 pub(super) fn note_use(stack: &'static Stack, mut state: MutexGuard<'_, State>) {
-    state.was_reused = std::mem::replace(&mut state.is_resident, true);
-    if !state.was_reused {
+    if !std::mem::replace(&mut state.is_resident, true) {
         let packed_at = state.packed_at.take();
         drop(state);
         admit(stack, packed_at);
@@ -132,10 +132,9 @@ fn evict(mut pool: MutexGuard<'_, Pool>, count: usize) {
     let (mut kept, mut evicted) = (Vec::new(), Vec::new());
     for stack in oldest {
         let mut state = stack.lock();
-        if std::mem::take(&mut state.was_reused) || matches!(state.contents, Contents::Mounted) {
+        if stack.was_reused.swap(false, Relaxed) || !stack.vacate(&mut state) {
             kept.push(stack);
         } else {
-            stack.pack(&mut state);
             state.packed_at = matches!(state.contents, Contents::Packed(_)).then_some(now);
             state.is_resident = false;
             evicted.push((stack.memory(), state));

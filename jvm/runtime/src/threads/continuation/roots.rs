@@ -10,7 +10,7 @@ use jvm_heap::layout::YOUNG_START;
 use jvm_heap::{OwnerId, Ref, Slot};
 
 use super::pool;
-use super::stack::{Contents, Stack};
+use super::stack::Stack;
 use crate::threads::{Thread, World};
 use crate::vm::vm;
 
@@ -19,12 +19,11 @@ static YOUNG: Mutex<Vec<&Stack>> = Mutex::new(Vec::new());
 /// Notes that a stack's thread has just left its parent.
 #[inline]
 pub(super) fn note_parked(stack: &'static Stack) {
-    let mut state = stack.lock();
-    state.contents = Contents::Parked;
-    if !std::mem::replace(&mut state.is_young, true) {
-        drop(state);
+    if !stack.is_young.load(Relaxed) {
+        stack.is_young.store(true, Relaxed);
         YOUNG.lock().unwrap().push(stack);
     }
+    stack.park();
 }
 
 /// The parked stacks' part in one collection.
@@ -38,22 +37,20 @@ impl ParkedRoots {
     /// if the id is no stack's.
     pub fn visit_live(&self, id: OwnerId, visit: &mut dyn FnMut(&[Slot])) -> bool {
         let Some(stack) = pool::find(id) else { return false };
-        let state = stack.lock();
-        stack.visit_roots(&state, visit);
-        stack.visit_mirrors(&state, visit);
+        stack.visit_roots(visit);
+        stack.visit_mirrors(visit);
         true
     }
 
     /// Ends the continuations that a full collection has not reached.
     pub fn free_dead(&mut self, is_live: &dyn Fn(OwnerId) -> bool) {
         self.is_full = true;
-        let is_parked = |stack: &Stack| matches!(stack.lock().contents, Contents::Parked | Contents::Packed(_));
-        pool::all().filter(|stack| !is_live(stack.id) && is_parked(stack)).for_each(pool::give_back);
+        pool::all().filter(|stack| !is_live(stack.id) && stack.is_suspended()).for_each(pool::give_back);
     }
 
     /// Visits the roots that the collection can change.
     pub fn visit_all(&self, visit: &mut dyn FnMut(&[Slot])) {
-        let visit = |stack: &Stack| stack.visit_roots(&stack.lock(), visit);
+        let visit = |stack: &Stack| stack.visit_roots(visit);
         if self.is_full { pool::all().for_each(visit) } else { YOUNG.lock().unwrap().iter().copied().for_each(visit) }
     }
 
@@ -61,14 +58,14 @@ impl ParkedRoots {
         // A large object does not show its age.
         let may_be_young = |object: Ref| object.address() >= YOUNG_START || vm().heap.never_moves(object);
         YOUNG.lock().unwrap().retain(|stack| {
-            let (mut state, mut is_young) = (stack.lock(), false);
+            let mut is_young = false;
             if !self.is_full {
-                stack.visit_roots(&state, &mut |slots| {
+                stack.visit_roots(&mut |slots| {
                     let mut objects = slots.iter().map(|slot| Ref(slot.load(Relaxed)));
                     is_young |= objects.any(|object| !object.is_null() && may_be_young(object));
                 });
             }
-            state.is_young = is_young;
+            stack.is_young.store(is_young, Relaxed);
             is_young
         });
         if self.is_full {

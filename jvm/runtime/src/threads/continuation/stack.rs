@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::slice;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Mutex, MutexGuard};
 
 use jvm_abi::memory_map::PAGE;
@@ -23,9 +25,8 @@ const STAGGER_PAGES: usize = 128;
 pub(super) enum Contents {
     #[default]
     Nothing,
-    /// A thread that the collector finds through its parent.
-    Mounted,
-    Parked,
+    /// A thread that is mounted, or parked with its pages.
+    Thread,
     Packed(Box<Packed>),
 }
 
@@ -34,20 +35,22 @@ pub(super) struct State {
     pub contents: Contents,
     /// Whether it may have pages, and so is in the pool's queue.
     pub is_resident: bool,
-    /// Whether it has run again since the pool last looked.
-    pub was_reused: bool,
-    /// Whether it is among those that may refer to young objects.
-    pub is_young: bool,
     /// When it was packed, by the pool's clock.
     pub packed_at: Option<u32>,
 }
 
 /// Stacks are reused and never freed. Each has a cache line, since neighbours run on different carriers.
 #[repr(align(64))]
-pub(super) struct Stack {
+pub(in crate::threads) struct Stack {
     /// What its `Continuation` holds for the collector.
     pub id: OwnerId,
     pub top: usize,
+    /// Whether its thread is parked with its pages. Whoever clears this has the thread, so a switch takes no lock.
+    is_parked: AtomicBool,
+    /// Whether it has run again since the pool last looked.
+    pub was_reused: AtomicBool,
+    /// Whether it is among those that may refer to young objects.
+    pub is_young: AtomicBool,
     /// Whoever holds the lock reaches no safepoint.
     state: Mutex<State>,
 }
@@ -55,7 +58,8 @@ pub(super) struct Stack {
 impl Stack {
     /// The stack whose memory ends at `end`.
     pub fn new(id: OwnerId, end: usize) -> Self {
-        Self { id, top: end - id as usize % STAGGER_PAGES * PAGE, state: Mutex::default() }
+        let (is_parked, was_reused, is_young, state) = Default::default();
+        Self { id, top: end - id as usize % STAGGER_PAGES * PAGE, is_parked, was_reused, is_young, state }
     }
 
     /// The address space that each takes.
@@ -69,7 +73,7 @@ impl Stack {
     }
 
     #[inline]
-    pub fn lock(&self) -> MutexGuard<'_, State> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }
 
@@ -80,61 +84,85 @@ impl Stack {
         Peer(NonNull::new(address as *mut Thread).expect("the stack is mapped"))
     }
 
-    /// Leaves nothing in its memory that is needed. It is not mounted.
-    pub fn pack(&self, state: &mut State) {
-        if matches!(state.contents, Contents::Parked) {
-            // SAFETY: the thread is parked here, and the state says from now on that it is gone.
-            state.contents = Contents::Packed(Box::new(unsafe { Packed::new(self.peer().thread(), self.top) }));
-        }
+    /// Takes its thread, if that is parked with its pages.
+    #[inline]
+    pub fn claim(&self) -> bool {
+        self.is_parked.swap(false, Acquire)
     }
 
-    /// Brings a packed thread back.
+    /// Leaves its thread, which has its pages, to whoever claims it.
     #[inline]
-    pub fn unpack(&self, state: &mut State) {
-        if matches!(state.contents, Contents::Packed(_))
-            && let Contents::Packed(packed) = std::mem::replace(&mut state.contents, Contents::Parked)
-        {
+    pub fn park(&self) {
+        self.is_parked.store(true, Release);
+    }
+
+    /// Its thread, if that is parked with its pages. The world is stopped.
+    fn parked_thread(&self) -> Option<&Thread> {
+        self.is_parked.load(Relaxed).then(|| self.peer().thread())
+    }
+
+    /// Whether it has a thread that is not mounted. The world is stopped.
+    pub fn is_suspended(&self) -> bool {
+        self.parked_thread().is_some() || matches!(self.lock().contents, Contents::Packed(_))
+    }
+
+    /// Leaves nothing in its memory that is needed. Returns false if its thread is mounted.
+    pub(super) fn vacate(&self, state: &mut State) -> bool {
+        if self.claim() {
+            // SAFETY: the thread is parked here and ours, and the state says from now on that it is gone.
+            state.contents = Contents::Packed(Box::new(unsafe { Packed::new(self.peer().thread(), self.top) }));
+        }
+        !matches!(state.contents, Contents::Thread)
+    }
+
+    /// Brings its thread back for the caller, if that is packed. Returns whether it was.
+    pub(super) fn unpack(&self, state: &mut State) -> bool {
+        let is_packed = matches!(state.contents, Contents::Packed(_));
+        if is_packed && let Contents::Packed(packed) = std::mem::replace(&mut state.contents, Contents::Thread) {
             // SAFETY: it was packed from here.
             unsafe { packed.unpack(self.top) };
         }
+        is_packed
     }
 
     /// Drops its thread, which will never run again.
-    pub fn clear(&self, state: &mut State) {
+    pub fn clear(&self) {
+        let mut state = self.lock();
+        self.is_parked.store(false, Relaxed);
         state.packed_at = None;
         match std::mem::take(&mut state.contents) {
             Contents::Nothing => {}
             // SAFETY: the thread is here, and the state no longer says so.
-            Contents::Mounted | Contents::Parked => unsafe { self.peer().0.drop_in_place() },
+            Contents::Thread => unsafe { self.peer().0.drop_in_place() },
             Contents::Packed(packed) => drop(packed.into_thread(self.peer().address(), self.top)),
         }
     }
 
-    /// Visits its roots, unless it is mounted.
-    pub fn visit_roots(&self, state: &State, visit: &mut dyn FnMut(&[Slot])) {
-        match &state.contents {
-            Contents::Nothing | Contents::Mounted => {}
-            Contents::Parked => self.peer().thread().visit_roots(visit),
-            Contents::Packed(packed) => packed.visit_roots(visit),
+    /// Visits its roots, unless it is mounted. The world is stopped.
+    pub fn visit_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
+        if let Some(thread) = self.parked_thread() {
+            thread.visit_roots(visit);
+        } else if let Contents::Packed(packed) = &self.lock().contents {
+            packed.visit_roots(visit);
         }
     }
 
-    /// Visits the mirrors of the unloadable classes that it is running, unless it is mounted.
-    pub fn visit_mirrors(&self, state: &State, visit: &mut dyn FnMut(&[Slot])) {
+    /// The same, for the mirrors of the unloadable classes that it is running.
+    pub fn visit_mirrors(&self, visit: &mut dyn FnMut(&[Slot])) {
         let mut visit = |mirror: &Slot| visit(slice::from_ref(mirror));
-        match &state.contents {
-            Contents::Nothing | Contents::Mounted => {}
-            Contents::Parked => self.peer().thread().visit_running_classes(&mut |class| visit(class.mirror_slot())),
-            Contents::Packed(packed) => packed.mirrors().for_each(visit),
+        if let Some(thread) = self.parked_thread() {
+            thread.visit_running_classes(&mut |class| visit(class.mirror_slot()));
+        } else if let Contents::Packed(packed) = &self.lock().contents {
+            packed.mirrors().for_each(visit);
         }
     }
 
-    /// Visits where its compiled frames go on, unless it is mounted.
+    /// The same, for where its compiled frames go on.
     pub fn visit_return_addresses(&self, visit: &mut dyn FnMut(usize)) {
-        match &self.lock().contents {
-            Contents::Nothing | Contents::Mounted => {}
-            Contents::Parked => self.peer().thread().compiled_frames().for_each(|frame| visit(frame.return_address())),
-            Contents::Packed(packed) => packed.return_addresses().iter().copied().for_each(visit),
+        if let Some(thread) = self.parked_thread() {
+            thread.compiled_frames().for_each(|frame| visit(frame.return_address()));
+        } else if let Contents::Packed(packed) = &self.lock().contents {
+            packed.return_addresses().iter().copied().for_each(visit);
         }
     }
 }
