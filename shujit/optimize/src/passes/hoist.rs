@@ -1,14 +1,15 @@
 //! Moving out of a loop what is the same in every turn: arithmetic, loads, guards, and bounds checks as a whole.
 //!
-//! A load is safe only after the tests of its operands. So once a test stays in the loop, its operands are
-//! *tested*, and nothing that could fault on them leaves.
+//! A load or a division is safe only after the tests that have let its checks go. So once a test stays in the loop,
+//! all that it is computed from is *tested*, and nothing leaves that could fault on what is computed from that.
 
-use jvm_classfile::{BinaryOp, Kind};
+use jvm_classfile::Kind;
+use rustc_hash::FxHashSet;
 
 use super::counted::{Counted, Region};
 use super::predicate::Predicates;
 use crate::build::{Builder, Path, Test};
-use crate::ir::{Block, Cond, Graph, Loop, Node, Op, Order, Place, Reason, Type, Value, Writes};
+use crate::ir::{Block, Cond, Graph, Loop, Node, Op, Order, Place, Reason, Value, Writes};
 
 /// A guard leaves only if it runs in at least this share of the turns, since it might fail where it would not run.
 const USUAL_SHARE: f32 = 0.5;
@@ -20,7 +21,7 @@ struct Hoister<'a> {
     writes: Writes,
     /// The loop's [`Op::LoopEntry`].
     entry: Node,
-    tested: Vec<Value>,
+    tested: FxHashSet<Value>,
 }
 
 pub fn hoist(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
@@ -28,7 +29,7 @@ pub fn hoist(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
     let mut entries = graph[cycle.preheader].nodes.iter().map(|&node| graph[node]);
     let Some(entry) = entries.rfind(|node| matches!(node.op, Op::LoopEntry { .. })) else { return };
     let region = Region { order, cycle };
-    let mut hoister = Hoister { region, writes: order.writes(graph, cycle), entry, tested: Vec::new() };
+    let mut hoister = Hoister { region, writes: order.writes(graph, cycle), entry, tested: FxHashSet::default() };
     build.resume(Path::at(cycle.preheader));
     hoister.sweep(build, None);
     if let Some(counted) = region.counted(&build.graph) {
@@ -67,10 +68,17 @@ fn remove_poll(graph: &mut Graph, Region { order, cycle }: Region<'_>) {
     }
 }
 
-/// Whether a value may tell how tests came out, as those do that `conditions` makes.
-fn is_outcome(graph: &Graph, value: Value) -> bool {
-    matches!(graph[value].op, Op::Select(_) | Op::Binary(BinaryOp::And | BinaryOp::Xor))
-        && graph.type_of(value).fits(Type::range(0, 1))
+/// Adds to `found` a node's inputs and all that they are computed from. A new array goes with its length.
+fn add_sources(graph: &Graph, node: Value, found: &mut FxHashSet<Value>) {
+    let mut work = graph.inputs(node).to_vec();
+    while let Some(value) = work.pop().map(|value| graph.resolved(value)) {
+        match graph[value].op {
+            op if op.floats() || !found.insert(value) => {}
+            Op::NewArray(_) => work.push(graph.inputs(value)[0]),
+            op if op.is_pure() => work.extend(graph.inputs(value)),
+            _ => {}
+        }
+    }
 }
 
 impl Hoister<'_> {
@@ -82,34 +90,22 @@ impl Hoister<'_> {
                 let has_left = self.try_hoist(build, block, node)
                     || predicates.as_mut().is_some_and(|predicates| self.try_predicate(build, block, node, predicates));
                 if !has_left && matches!(build.graph[node].op, Op::Guard(..)) {
-                    self.mark_operands(&build.graph, node);
+                    add_sources(&build.graph, node, &mut self.tested);
                 }
                 !has_left
             });
             build.graph[block].nodes = nodes;
-            self.mark_operands(&build.graph, build.graph[block].end);
+            add_sources(&build.graph, build.graph[block].end, &mut self.tested);
         }
     }
 
-    fn mark_operands(&mut self, graph: &Graph, test: Value) {
-        for operand in graph.inputs(test).iter().map(|&operand| graph.resolved(operand)) {
-            if self.region.is_invariant(graph, operand)
-                && !graph[operand].op.floats()
-                && !self.tested.contains(&operand)
-            {
-                self.tested.push(operand);
-                // An access may name only part of its index.
-                if graph[operand].op.reads_header() || graph[operand].op == Op::Binary(BinaryOp::Add) {
-                    self.mark_operands(graph, operand);
-                }
-            }
-            if is_outcome(graph, operand) {
-                self.mark_operands(graph, operand);
-            }
-        }
+    fn rests_on_test(&self, graph: &Graph, node: Value) -> bool {
+        let mut sources = FxHashSet::default();
+        add_sources(graph, node, &mut sources);
+        !sources.is_disjoint(&self.tested)
     }
 
-    fn try_hoist(&mut self, build: &mut Builder<'_, '_>, block: Block, value: Value) -> bool {
+    fn try_hoist(&self, build: &mut Builder<'_, '_>, block: Block, value: Value) -> bool {
         let (graph, cycle) = (&build.graph, self.region.cycle);
         let node = graph[value];
         let can_move = match node.op {
@@ -130,9 +126,8 @@ impl Hoister<'_> {
             return false;
         }
         let inputs: Vec<Value> = graph.inputs(value).iter().map(|&input| graph.resolved(input)).collect();
-        let is_tested = inputs.iter().any(|input| self.tested.contains(input));
         match node.op {
-            op if is_tested && op.can_fault() => return false,
+            op if op.can_fault() && self.rests_on_test(graph, value) => return false,
             Op::Guard(cond, reason) => {
                 // A check that fails here may not have failed in its place, so the loop takes the blame.
                 let (site, reason) =
@@ -143,7 +138,6 @@ impl Hoister<'_> {
             _ => {
                 let hoisted = build.add_like(node, graph.type_of(value), &inputs, Value::NONE);
                 build.graph.replace(value, hoisted);
-                self.tested.extend(is_tested.then_some(hoisted));
             }
         }
         true
