@@ -81,7 +81,13 @@ impl Outline {
                 end = end.max(inner.range.end);
             }
             let starts_inner = |body: usize| self.loops.get(outer + 1).is_some_and(|inner| inner.range.start == body);
-            let body = self.after_first_test(code, start..end).filter(|&body| body < end && !starts_inner(body));
+            // An exception from a test in front of the loop would enter it from the side.
+            let is_caught_within = |body: usize| {
+                let mut own = code.handlers().filter(|handler| (start..end).contains(&handler.target.into()));
+                own.any(|handler| (start..body).any(|bci| handler.covers(bci)))
+            };
+            let is_fit = |&body: &usize| body < end && !starts_inner(body) && !is_caught_within(body);
+            let body = self.after_first_test(code, start..end).filter(is_fit);
             self.loops[outer] = LoopRange { range: start..end, body };
         }
     }
