@@ -60,20 +60,6 @@ unsafe extern "C" fn grow_and_call(call: *mut (), bytes: usize, run: unsafe exte
     )
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn slots_lie_between_the_caller_and_the_body() {
-        let outside = stack_pointer();
-        // SAFETY: a test thread has room for 8 KB.
-        let (slots, inside) = unsafe { with_stack_slots(1001, |slots| (slots as usize, stack_pointer())) };
-        assert!(inside <= slots && slots + 1001 * 8 <= outside);
-        assert_eq!(slots % 16, 0);
-    }
-}
-
 /// Calls `turn` until it breaks, each time with the stack pointer at the address that it is given: first `bytes`
 /// further down, and then wherever it has asked for. So it can keep what it likes on the stack above that.
 ///
@@ -118,4 +104,18 @@ unsafe extern "C" fn move_and_call(state: *mut (), bytes: usize, run: unsafe ext
         "ret",
         ".cfi_endproc",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slots_lie_between_the_caller_and_the_body() {
+        let outside = stack_pointer();
+        // SAFETY: a test thread has room for 8 KB.
+        let (slots, inside) = unsafe { with_stack_slots(1001, |slots| (slots as usize, stack_pointer())) };
+        assert!(inside <= slots && slots + 1001 * 8 <= outside);
+        assert_eq!(slots % 16, 0);
+    }
 }
