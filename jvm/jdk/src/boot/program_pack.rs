@@ -58,7 +58,8 @@ fn write(
 ) -> io::Result<()> {
     // SAFETY: the caller ends the forked process next.
     unsafe {
-        libc::setsid();
+        // It outlives the program's job. In a session of its own, its low priority would count for nothing.
+        libc::setpgid(0, 0);
         libc::alarm(MOST_SECONDS);
         background::let_go_of_files(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)?;
     }
