@@ -38,7 +38,7 @@ pub(crate) enum Operation {
     ArrayStore(BasicType),
     GetField(BasicType),
     PutField(BasicType),
-    /// The immediate is the field.
+    /// The immediate is the field, which may be static.
     PutVolatile,
     GetStatic(BasicType),
     PutStatic(BasicType),

@@ -84,8 +84,14 @@ impl Machine<'_> {
             Operation::PutField(stored) => return Some(self.store(self.field()?, stored, at.right)),
             Operation::PutVolatile => {
                 let field = self.operand::<Field>(0);
-                // SAFETY: the verifier has checked the classes of the object and of the value.
-                unsafe { field.store(self.plain_object()?.raw().address() + field.offset as usize, self.right()) };
+                let (base, value) = if field.is_static() {
+                    (0, self.left())
+                } else {
+                    (self.plain_object()?.raw().address(), self.right())
+                };
+                // SAFETY: the verifier has checked the classes of the object and of the value. A static's offset is
+                // its address.
+                unsafe { field.store(base + field.offset as usize, value) };
                 return Some(self.go_on());
             }
             Operation::GetStatic(stored) => self.load(self.immediate() as usize, stored),

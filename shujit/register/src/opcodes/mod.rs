@@ -12,7 +12,7 @@ use crate::operation::{Binding, Function, Operation, Right};
 /// An instruction's operation, and perhaps that of the next.
 pub(crate) type Meaning = (Operation, Option<Operation>);
 
-/// The spare ones are `Slow`. `dispatch.rs` spells the number out too, for its macro.
+/// Any spare ones are `Slow`. `dispatch.rs` spells the number out too, for its macro.
 pub(crate) const OPCODE_COUNT: usize = 512;
 
 /// A `for` loop that a constant can run.

@@ -63,7 +63,7 @@ impl Quickener {
         let (method, class) = (self.code.method, self.code.method.class());
         let field = |index: u16, is_static: bool, is_write: bool| {
             let field = method.resolved_field(index, FieldAccess { is_static, is_write })?;
-            (!is_static || field.class().is_initialized()).then(|| access(field, is_write))?
+            (!is_static || field.class().is_initialized()).then(|| access(field, is_write))
         };
         let with_class = |operation, class: &Class| Some((operation, class.id().into()));
         match bytecode {
@@ -139,7 +139,7 @@ impl Quickener {
         } else if let Some((operation, immediate)) = intrinsic.and_then(library::in_place) {
             (operation, immediate.unwrap_or(self.site_and(0)))
         } else if let Some(field) = self.getter_field(callee) {
-            access(field, false)?
+            access(field, false)
         } else if let Some(entry) = intrinsic.and_then(intrinsic_entry) {
             self.site().intrinsic.store(entry, Relaxed);
             (Operation::CallOut(binding), self.site_and(0))
@@ -179,15 +179,13 @@ impl Quickener {
     }
 }
 
-fn access(field: &'static Field, is_write: bool) -> Option<Quick> {
+fn access(field: &'static Field, is_write: bool) -> Quick {
     let operation = match (field.is_static(), is_write) {
         (false, false) => Operation::GetField(loaded_as(field.basic_type)),
         (true, false) => Operation::GetStatic(loaded_as(field.basic_type)),
-        (is_static, true) if field.is_volatile() => {
-            return (!is_static).then(|| (Operation::PutVolatile, address_of(field).into()));
-        }
+        (_, true) if field.is_volatile() => return (Operation::PutVolatile, address_of(field).into()),
         (false, true) => Operation::PutField(stored_as(field.basic_type)),
         (true, true) => Operation::PutStatic(stored_as(field.basic_type)),
     };
-    Some((operation, field.offset.into()))
+    (operation, field.offset.into())
 }
