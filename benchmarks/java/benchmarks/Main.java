@@ -49,6 +49,9 @@ public final class Main {
                         throw new IllegalArgumentException("--seconds needs a number");
                     }
                     seconds = Double.parseDouble(arguments[i]);
+                    if (!Double.isFinite(seconds) || seconds < 0) {
+                        throw new IllegalArgumentException("--seconds needs a finite number, 0 or more");
+                    }
                 }
                 default -> chosen.add(find(arguments[i]));
             }

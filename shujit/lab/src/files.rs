@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 /// Comes before a run, so that a long one is not lost to a slip in a path.
 pub fn check_folder(file: &Path) -> Result<()> {
+    ensure!(!file.is_dir(), "cannot write {}: it is a folder", file.display());
     ensure!(
         path::absolute(file)?.parent().is_some_and(Path::is_dir),
         "cannot write {}: no such folder",

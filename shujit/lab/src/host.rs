@@ -1,6 +1,8 @@
 //! Runs a program on a VM inside the lab's own process, so that a tool can look at that VM as it ends.
 
 use std::ffi::{OsString, c_int, c_void};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
 use std::process::{self, ExitCode};
 use std::sync::Mutex;
 
@@ -23,7 +25,17 @@ pub fn run(
     arguments: impl Iterator<Item = OsString>,
     report: impl FnOnce(i32) -> Result<()> + Send + 'static,
 ) -> ExitCode {
-    *REPORT.lock().unwrap() = Some((process::id(), Box::new(report)));
+    // The program may close its standard streams, and the report needs them.
+    let streams =
+        [io::stdout().as_fd(), io::stderr().as_fd()].map(|stream| (stream.as_raw_fd(), stream.try_clone_to_owned()));
+    let reopen_and_report = move |status| {
+        for (number, copy) in streams {
+            // SAFETY: it only changes what a standard stream writes to.
+            unsafe { libc::dup2(copy?.as_raw_fd(), number) };
+        }
+        report(status)
+    };
+    *REPORT.lock().unwrap() = Some((process::id(), Box::new(reopen_and_report)));
     // SAFETY: the function has the signature that glibc asks for, and ignores its argument.
     assert_eq!(unsafe { on_exit(finish, std::ptr::null_mut()) }, 0, "no room for an exit handler");
     let status = shujit::main_with(arguments);

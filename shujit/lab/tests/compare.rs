@@ -86,6 +86,15 @@ fn register_code_dispatches_fewer_instructions() {
 }
 
 #[test]
+fn what_cannot_be_measured_is_refused() {
+    let error = compare(None, "--only direct -- -Xint --version").unwrap_err();
+    assert!(error.contains("pick the engine `interpreter`, so `direct` cannot be measured"), "{error}");
+    let error = compare(None, "--seconds NaN").unwrap_err();
+    assert!(error.contains("--seconds needs a finite number"), "{error}");
+    assert!(compare(None, "--html .").unwrap_err().contains("cannot write .: it is a folder"));
+}
+
+#[test]
 fn the_lab_is_its_own_vm() {
     let error = compare(None, "--only stitch -- -Xengine:steam").unwrap_err();
     assert!(error.contains("unknown engine in -Xengine:steam"), "{error}");

@@ -72,6 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let vm = arguments.vm.as_deref();
     let runners =
         if arguments.count { Runner::counting(vm)? } else { choose(Runner::all(&jdk, vm)?, &arguments.only)? };
+    runners.iter().try_for_each(|runner| runner.check_engine(&arguments.java))?;
     let machine = machine::describe().context("cannot describe this machine")?;
     let rows = if arguments.java.is_empty() {
         suites::measure(&jdk, &runners, &arguments.suite, arguments.seconds)?

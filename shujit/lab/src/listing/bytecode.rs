@@ -1,6 +1,6 @@
 //! Bytecode as text.
 
-use jvm_classfile::{Constant, ConstantPool, Instruction, descriptor, mutf8, opcode};
+use jvm_classfile::{Constant, ConstantPool, Instruction, Switch, descriptor, mutf8, opcode};
 use jvm_runtime::Method;
 
 /// The instruction at `bci`, much as `javap` has it, but with names for constants.
@@ -14,7 +14,7 @@ pub fn text(method: &Method, bci: usize, instruction: Instruction<'_>) -> String
         Load(_, slot) | Store(_, slot) => slot.to_string(),
         Increment(slot, amount) => format!("{slot}, {amount}"),
         If(_, target) | Goto(target) => target.to_string(),
-        Switch(switch) => format!("({} cases) else {}", switch.cases().len(), switch.default()),
+        Switch(switch) => cases(switch),
         NewArray(element) => format!("{element:?}").to_lowercase(),
         LoadConstant(index)
         | GetStatic(index)
@@ -42,6 +42,13 @@ pub fn simple_name(class: &[u8]) -> String {
 /// `Class.member`, without the package.
 pub fn member_name(class: &[u8], member: &[u8]) -> String {
     format!("{}.{}", simple_name(class), mutf8::to_string(member))
+}
+
+/// The first keys, each with its target, and the default.
+fn cases(switch: Switch<'_>) -> String {
+    const SHOWN_CASES: usize = 4;
+    let shown: String = switch.cases().take(SHOWN_CASES).map(|(key, target)| format!("{key}:{target} ")).collect();
+    format!("{shown}{}else {}", if switch.cases().len() > SHOWN_CASES { "... " } else { "" }, switch.default())
 }
 
 fn constant(pool: ConstantPool<'_>, index: u16) -> String {

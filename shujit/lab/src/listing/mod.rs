@@ -71,7 +71,11 @@ fn print(recorder: &Recorder, arguments: &Arguments) -> Result<()> {
     let stitcher = Stitcher::get().context("there is no code to list: this engine generates none")?;
     let shows_stitched = arguments.show.contains(&Part::Stitched);
     let optimizer = Adaptive::get().filter(|_| arguments.show.iter().any(|&part| part != Part::Stitched));
-    ensure!(shows_stitched || optimizer.is_some(), "the optimiser needs -Xengine:adaptive and an x86-64-v3 processor");
+    let needs_optimizer = arguments.at_end || !shows_stitched;
+    ensure!(
+        !needs_optimizer || Adaptive::get().is_some(),
+        "the optimiser needs -Xengine:adaptive and an x86-64-v3 processor"
+    );
     let classes = recorder.classes();
     let linked = classes.iter().filter(|class| class.state() >= ClassState::Linked);
     let methods: Vec<&'static Method> = linked.flat_map(|class| class.methods).collect();

@@ -11,6 +11,8 @@ use std::os::unix::net::UnixDatagram;
 use std::sync::{OnceLock, mpsc};
 use std::thread::{self, JoinHandle};
 
+use jvm_classfile::mutf8;
+
 use super::stack::{self, Registers};
 
 /// The processor time between samples. Many kernels tick no faster.
@@ -72,7 +74,10 @@ fn count(receiver: &UnixDatagram) -> io::Result<Stacks> {
     loop {
         match receiver.recv(&mut sample)? {
             0 => return Ok(stacks),
-            length => *stacks.entry(String::from_utf8_lossy(&sample[..length]).into_owned()).or_default() += 1,
+            // A control character would end the line, or spoil the picture's XML.
+            length => {
+                *stacks.entry(mutf8::to_string(&sample[..length]).replace(char::is_control, " ")).or_default() += 1
+            }
         }
     }
 }

@@ -54,8 +54,7 @@ impl Text<'_> {
         }
         for &byte in name.iter().rev().flat_map(|part| part.iter().rev()) {
             self.start -= 1;
-            // A control character would end the line, or spoil the picture's XML.
-            self.room[self.start] = if byte == b'/' { b'.' } else { byte.max(b' ') };
+            self.room[self.start] = if byte == b'/' { b'.' } else { byte };
         }
     }
 
@@ -75,7 +74,7 @@ impl Text<'_> {
     }
 }
 
-/// Writes the frames of the current thread to `room`, from the oldest on, as `Class.method [tier];...`.
+/// Writes the frames of the current thread to `room`, from the oldest on, as `Class.method [tier];...` in modified UTF-8.
 ///
 /// # Safety
 /// A signal has interrupted this thread at `registers`.

@@ -60,7 +60,7 @@ fn a_listing_marks_what_the_stitcher_did() {
     assert_has(&listing, &["line 9: switch (key++) {", "<site: guarded>", "<site: guard retired>"]);
     assert_has(&listing, &["<inline cache: String, Integer> <patched>", "invokevirtual Object.toString"]);
     let [listing, _] = program.run("shujit-lab listing Subject.dispatch -- Subject", 0);
-    assert_has(&listing, &["Count <trampoline>"]);
+    assert_has(&listing, &["Count <trampoline>", "tableswitch -1:35 0:32 1:32 else 42"]);
     let [listing, _] = program.run("shujit-lab listing cold(int) -- Subject", 0);
     assert_has(&listing, &["int Subject.cold(int)", "has not run", "add eax, 1", "was not optimised"]);
 }
@@ -91,6 +91,31 @@ fn an_unknown_method_gets_the_nearest_names() {
     let [listing, error] = Program::subject().run("shujit-lab listing Subject.dispach -- Subject", 1);
     assert_has(&error, &["The nearest are:\n  int Subject.dispatch(java.lang.Object, int)\n"]);
     assert_eq!(listing, "");
+}
+
+#[test]
+fn a_method_may_be_named_as_in_source_code() {
+    let program = Program::compile("Names.java", include_str!("Names.java"));
+    for (pattern, method) in [
+        ("Box.put(String,int...)", "int Names$Box.put(java.lang.String, int[])"),
+        ("Names$Box#put()", "int Names$Box.put()"),
+        ("Names.Box::put(Box)", "int Names$Box.put(Names$Box)"),
+        ("Box(int)", "void Names$Box.<init>(int)"),
+    ] {
+        let [listing, _] = program.run(&format!("shujit-lab listing --show stitched {pattern} -- Names"), 0);
+        let headings =
+            listing.lines().filter_map(|line| Some(line.strip_suffix("of stitched code")?.split_once(':')?.0));
+        assert_eq!(headings.collect::<Vec<_>>(), [method]);
+    }
+    let [_, error] = program.run("shujit-lab listing put(Object,long) -- Names", 1);
+    assert_has(&error, &["The nearest are:\n  int Names$Box.put("]);
+}
+
+#[test]
+fn a_profile_spells_any_name_and_outlasts_closed_streams() {
+    let program = Program::compile("Names.java", include_str!("Names.java"));
+    let [_, summary] = program.run("shujit-lab profile -- -Xint Names spin", 0);
+    assert_has(&summary, &["%  Names.spin\u{1d4b3} [interpreter]"]);
 }
 
 #[test]
