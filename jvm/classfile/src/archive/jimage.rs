@@ -140,26 +140,21 @@ impl JImage {
             .filter_map(|location| Some(self.path(&location)?.concat()))
     }
 
-    /// Reads `resource` into a buffer of exactly its length.
-    pub fn read_into(&self, resource: &Resource, buffer: &mut [u8]) -> io::Result<()> {
-        assert_eq!(buffer.len(), resource.length, "the buffer must fit the resource");
-        let offset = self.strings.end.saturating_add(resource.offset) as u64;
-        if resource.compressed_length == 0 {
-            return self.file.read_exact_at(buffer, offset);
-        }
-        let mut compressed = vec![0; resource.compressed_length.min(self.map.len())];
-        self.file.read_exact_at(&mut compressed, offset)?;
-        let bytes = jimage_compression::decompress(compressed, &|offset| self.string(offset));
-        let bytes =
-            bytes.filter(|bytes| bytes.len() == buffer.len()).ok_or_else(|| corrupt("corrupt resource in jimage"))?;
-        buffer.copy_from_slice(&bytes);
-        Ok(())
-    }
-
-    /// Reads `resource` into a new vector.
+    /// Reads `resource`. Its lengths are only claims, so nothing is allocated for bytes that are not there.
     pub fn read(&self, resource: &Resource) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; resource.length];
-        self.read_into(resource, &mut bytes).map(|()| bytes)
+        let is_compressed = resource.compressed_length != 0;
+        let stored_length = if is_compressed { resource.compressed_length } else { resource.length };
+        let start = self.strings.end.saturating_add(resource.offset);
+        if start.saturating_add(stored_length) > self.map.len() {
+            return Err(corrupt("resource lies past the end of the jimage"));
+        }
+        let mut bytes = vec![0; stored_length];
+        self.file.read_exact_at(&mut bytes, start as u64)?;
+        if !is_compressed {
+            return Ok(bytes);
+        }
+        jimage_compression::decompress(bytes, resource.length, &|offset| self.string(offset))
+            .ok_or_else(|| corrupt("corrupt resource in jimage"))
     }
 
     fn buckets(&self) -> usize {

@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::stock::{IMAGE, JDK};
+use crate::tiny_image::{self, CLASS, class_image, zipped};
 
 #[test]
 fn the_image_finds_only_what_it_has() {
@@ -42,6 +43,37 @@ fn compressed_images_hold_the_same_classes() {
             assert!(compressed == plain, "{compression}: {}", String::from_utf8_lossy(&path));
         }
     }
+}
+
+fn read_from_image(image: &[u8]) -> io::Result<Option<Vec<u8>>> {
+    let file = NamedTempFile::new()?;
+    fs::write(&file, image)?;
+    let image = JImage::open(&file)?;
+    image.module_of_package("p");
+    image.find("m", "p/T.class").map(|resource| image.read(&resource)).transpose()
+}
+
+#[test]
+fn a_damaged_image_never_gives_a_resource_of_another_length() {
+    let [classes @ .., packages] = tiny_image::samples();
+    assert!(classes.iter().all(|image| read_from_image(image).unwrap().unwrap() == CLASS));
+    for good in classes.iter().chain([&packages]) {
+        for position in 0..good.len() {
+            let mut bytes = good.clone();
+            bytes[position] ^= u8::MAX;
+            assert!(read_from_image(&bytes).ok().flatten().is_none_or(|class| class.len() == CLASS.len()));
+        }
+    }
+}
+
+#[test]
+fn an_image_is_not_inflated_without_end() {
+    let refusal = |stored: &[u8], length| read_from_image(&class_image(stored, length)).unwrap_err().to_string();
+    assert_eq!(refusal(CLASS, u64::MAX), "corrupt resource in jimage");
+    assert_eq!(refusal(&zipped(&zipped(&zipped(CLASS))), CLASS.len() as u64), "corrupt resource in jimage");
+    let whole = class_image(CLASS, CLASS.len() as u64);
+    let error = read_from_image(&whole[..whole.len() - 1]).unwrap_err();
+    assert_eq!(error.to_string(), "resource lies past the end of the jimage");
 }
 
 fn zip(options: SimpleFileOptions, entries: &[(&str, &[u8])]) -> Vec<u8> {

@@ -1,15 +1,12 @@
 //! Damaged classes: nothing panics, and whatever the stock `java` makes of one, so do we.
 
 use jvm_classfile::builder::ClassBuilder;
-use jvm_classfile::{
-    ClassFile, Code, access, attribute, check_format, inline_subroutines, instructions, known, null_pointer_message,
-    opcode, version,
-};
+use jvm_classfile::{ClassFile, check_format, known, opcode, version};
 
-use crate::library::{Library, bodies, with_version};
-use crate::slot_kinds::assert_consistent;
+use crate::library::{Library, with_version};
 use crate::stock::{Program, judge};
 use crate::subroutines::random_class;
+use crate::uses::use_everything;
 
 /// The magic number and version, which the VM checks itself.
 const HEADER: usize = 8;
@@ -30,25 +27,6 @@ pub fn damaged(original: &[u8], count: usize) -> Vec<Vec<u8>> {
         bytes
     };
     (0..count).map(damage).collect()
-}
-
-/// Uses a class that linked in every way that the VM does.
-pub fn use_everything(bytes: &[u8]) {
-    let class = ClassFile::parse(bytes).unwrap();
-    let pool = class.pool();
-    for (method, code) in bodies(&class) {
-        let inlined = inline_subroutines(pool, code).unwrap();
-        let code = inlined.as_ref().map_or(code, |inlined| Code::parse(&inlined.body).unwrap());
-        assert_consistent(&class, method, code);
-        for (bci, _) in instructions(code.bytecode).step_by(7) {
-            code.line_at(pool, bci);
-            null_pointer_message(pool, code, pool.utf8(method.descriptor), method.access & access::STATIC != 0, bci);
-        }
-        let annotations = method.attributes.find(pool, b"RuntimeVisibleAnnotations").unwrap_or_default();
-        attribute::annotation_types(pool, annotations).for_each(drop);
-    }
-    let inner_classes = class.attributes.find(pool, b"InnerClasses").unwrap_or_default();
-    assert!(attribute::inner_classes(inner_classes).all(|row| !pool.class_name(row.inner).is_empty()));
 }
 
 fn assert_verdicts_agree(classes: &[Vec<u8>], may_be_laxer: bool) {

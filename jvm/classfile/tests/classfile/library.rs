@@ -28,12 +28,17 @@ impl Library {
     pub fn link(&mut self, bytes: &[u8]) -> Result<(), VerifyFailure<String>> {
         let class = ClassFile::parse(bytes)?;
         check_format(&class)?;
+        verify(&class, &mut self.around(&class).map_err(VerifyFailure::Hierarchy)?)
+    }
+
+    /// The hierarchy in which a checked class is verified.
+    pub fn around(&mut self, class: &ClassFile<'_>) -> Result<Linking<'_>, String> {
         self.requested.clear();
         let interfaces = class.interfaces.iter().map(|&interface| class.pool().class_name(interface));
         self.requested.extend(interfaces.chain(class.super_name()).map(|name| mutf8::to_string(name).into_owned()));
         // A class of the JDK has to be the one that its subclasses extend.
-        let current = self.find(class.name()).or_else(|_| self.define(&class)).map_err(VerifyFailure::Hierarchy)?;
-        verify(&class, &mut Linking { library: self, current })
+        let current = self.find(class.name()).or_else(|_| self.define(class))?;
+        Ok(Linking { library: self, current })
     }
 
     /// The verdict in the words of `Judge.java`.
@@ -79,7 +84,7 @@ fn jdk_class(name: &[u8]) -> Option<Vec<u8>> {
     Some(IMAGE.read(&resource).unwrap())
 }
 
-struct Linking<'a> {
+pub struct Linking<'a> {
     library: &'a mut Library,
     current: usize,
 }

@@ -11,4 +11,6 @@ mod packs;
 mod slot_kinds;
 mod stock;
 mod subroutines;
+mod tiny_image;
+mod uses;
 mod verifier;

@@ -2,30 +2,11 @@
 
 use jvm_classfile::builder::CodeBuilder;
 use jvm_classfile::opcode::*;
-use jvm_classfile::{
-    ClassFile, Code, FrameKinds, Instruction, Kind, Member, Shuffle, SlotKinds, access, instructions, version,
-};
+use jvm_classfile::{ClassFile, FrameKinds, Kind, Shuffle, SlotKinds, version};
 
 use crate::java_base::CLASSES;
 use crate::library::{bodies, class_with_method};
-
-/// Asserts that each reachable load finds what it expects, and that the stack fits.
-pub fn assert_consistent(class: &ClassFile<'_>, method: &Member<'_>, code: Code<'_>) {
-    let pool = class.pool();
-    let kinds = SlotKinds::analyze(pool, code, pool.utf8(method.descriptor), method.access & access::STATIC != 0);
-    // Replaying costs the length of a block, and a few initialisers are one long block.
-    for (bci, instruction) in instructions(code.bytecode).take(500) {
-        let Some(frame) = kinds.at(bci) else { continue };
-        assert!(frame.stack.iter().map(|kind| kind.slots()).sum::<usize>() <= code.max_stack.into());
-        match instruction {
-            Instruction::Load(kind, slot) => assert_eq!(frame.locals[usize::from(slot)], Some(kind)),
-            Instruction::Store(kind, _) | Instruction::Return(Some(kind)) => {
-                assert_eq!(frame.stack.last(), Some(&kind))
-            }
-            _ => {}
-        }
-    }
-}
+use crate::uses::assert_consistent;
 
 #[test]
 fn kinds_suit_the_instructions_of_java_base() {

@@ -5,9 +5,9 @@ use jvm_classfile::builder::{CodeBuilder, Label};
 use jvm_classfile::opcode::*;
 use jvm_classfile::{ClassFile, Code, Instruction, VerifyFailure, inline_subroutines, instructions, version};
 
-use crate::damage::use_everything;
 use crate::library::{Library, bodies, class_with_method};
 use crate::stock::judge;
+use crate::uses::use_everything;
 
 const DESCRIPTOR: &[u8] = b"(I)I";
 /// The argument, which every statement stirs and every condition tests.
