@@ -26,6 +26,8 @@ pub struct Solution<State> {
     /// Ascending. A block starts where control joins and where a handler's range starts.
     starts: Vec<u16>,
     states: Vec<Option<State>>,
+    /// The blocks whose states have changed since they were last visited.
+    pending: BTreeSet<usize>,
 }
 
 impl<State: Clone> Solution<State> {
@@ -36,15 +38,14 @@ impl<State: Clone> Solution<State> {
         entry: State,
     ) -> Result<Self, A::Error> {
         let starts = block_starts(code);
-        let mut solution = Solution { states: vec![None; starts.len()], starts };
+        let mut solution = Solution { states: vec![None; starts.len()], starts, pending: BTreeSet::from([0]) };
         solution.states[0] = Some(entry);
-        let mut pending = BTreeSet::from([0]);
         let mut block = 0;
         // Sweeping in the order of the code settles each join before it is visited, but for loops.
-        while let Some(&next) = pending.range(block..).next().or(pending.first()) {
+        while let Some(&next) = solution.pending.range(block..).next().or(solution.pending.first()) {
             block = next;
-            pending.remove(&block);
-            solution.visit(analysis, code, block, &mut pending)?;
+            solution.pending.remove(&block);
+            solution.visit(analysis, code, block)?;
         }
         Ok(solution)
     }
@@ -74,38 +75,57 @@ impl<State: Clone> Solution<State> {
         analysis: &mut A,
         code: &Code<'_>,
         block: usize,
-        pending: &mut BTreeSet<usize>,
     ) -> Result<(), A::Error> {
         let mut state = self.states[block].clone().expect("a pending block has a state");
         let mut bci = usize::from(self.starts[block]);
         let end = self.starts.get(block + 1).map_or(code.bytecode.len(), |&start| start.into());
-        let mut flow = |analysis: &mut A, state: &State, target: usize| {
-            let block = self.block_of(target);
-            let changed = match &mut self.states[block] {
-                Some(known) => analysis.merge(known, state)?,
-                unreached => unreached.replace(state.clone()).is_none(),
-            };
-            pending.extend(changed.then_some(block));
-            Ok(())
-        };
         let mut locals_are_new = true;
         while bci < end {
             if locals_are_new {
-                for handler in code.handlers().filter(|handler| handler.covers(bci)) {
-                    let caught = analysis.caught(&state, handler)?;
-                    flow(analysis, &caught, handler.target.into())?;
-                }
+                self.throw(analysis, code, &state, bci)?;
             }
             let (instruction, next) = Instruction::decode(code.bytecode, bci);
             analysis.step(&mut state, bci, instruction)?;
-            instruction.targets().try_for_each(|target| flow(analysis, &state, target))?;
+            // A constructor can throw when its object is already half made.
+            if matches!(instruction, Instruction::Invoke(InvokeKind::Special, _)) {
+                self.throw(analysis, code, &state, bci)?;
+            }
+            instruction.targets().try_for_each(|target| self.flow(analysis, &state, target))?;
             if !instruction.falls_through() {
                 return Ok(());
             }
             locals_are_new = may_change_locals(&instruction);
             bci = next;
         }
-        if end < code.bytecode.len() { flow(analysis, &state, end) } else { Ok(()) }
+        if end < code.bytecode.len() { self.flow(analysis, &state, end) } else { Ok(()) }
+    }
+
+    fn throw<A: Analysis<State = State>>(
+        &mut self,
+        analysis: &mut A,
+        code: &Code<'_>,
+        state: &State,
+        bci: usize,
+    ) -> Result<(), A::Error> {
+        code.handlers().filter(|handler| handler.covers(bci)).try_for_each(|handler| {
+            let caught = analysis.caught(state, handler)?;
+            self.flow(analysis, &caught, handler.target.into())
+        })
+    }
+
+    fn flow<A: Analysis<State = State>>(
+        &mut self,
+        analysis: &mut A,
+        state: &State,
+        target: usize,
+    ) -> Result<(), A::Error> {
+        let block = self.block_of(target);
+        let changed = match &mut self.states[block] {
+            Some(known) => analysis.merge(known, state)?,
+            unreached => unreached.replace(state.clone()).is_none(),
+        };
+        self.pending.extend(changed.then_some(block));
+        Ok(())
     }
 }
 

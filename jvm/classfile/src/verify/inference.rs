@@ -8,14 +8,18 @@ use super::rules::{Rules, ensure};
 use super::types::Type;
 use crate::analysis::dataflow::{Analysis, Solution};
 use crate::analysis::subroutines::inline_subroutines;
-use crate::bytecode::instruction::Instruction;
+use crate::bytecode::decode::instructions;
+use crate::bytecode::instruction::{Instruction, InvokeKind};
 use crate::class::code::{Code, Handler};
+use crate::class::error::require;
+use crate::names::known::CONSTRUCTOR;
 
 /// A bound on the types that are copied and compared for one method, far above what compilers' output needs.
 const MAX_MERGED_TYPES: usize = 1 << 26;
 
 /// Infers and checks the types in the method that `rules` are for.
 pub fn infer<H: Hierarchy>(rules: &mut Rules<'_, '_, H>) -> Verified<(), H> {
+    check_unreached_too(rules)?;
     let original = rules.code;
     let inlined = inline_subroutines(rules.types.pool, original).map_err(|error| rules.reject(error))?;
     let (code, origins) = match &inlined {
@@ -29,6 +33,20 @@ pub fn infer<H: Hierarchy>(rules: &mut Rules<'_, '_, H>) -> Verified<(), H> {
     let verdict = Solution::solve(&mut inference, &code, entry).map(drop);
     rules.bci = origins.get(inference.rules.bci).map_or(inference.rules.bci, |&origin| origin.into());
     verdict
+}
+
+/// What HotSpot asks even of code that inference never reaches.
+fn check_unreached_too<H: Hierarchy>(rules: &mut Rules<'_, '_, H>) -> Verified<(), H> {
+    require!(rules.code.handlers().all(|handler| handler.target > 0), "Illegal exception table handler");
+    for (bci, instruction) in instructions(rules.code.bytecode) {
+        let Instruction::Invoke(InvokeKind::Special, index) = instruction else { continue };
+        let method = rules.types.pool.member(index);
+        if method.name != CONSTRUCTOR {
+            rules.bci = bci;
+            rules.check_special_class(method)?;
+        }
+    }
+    Ok(())
 }
 
 struct Inference<'m, 'a, H: Hierarchy> {

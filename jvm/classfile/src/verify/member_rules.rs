@@ -79,7 +79,7 @@ impl<H: Hierarchy> Rules<'_, '_, H> {
     }
 
     /// `invokespecial` can name only the current class, a superclass or a direct superinterface.
-    fn check_special_class(&mut self, method: MemberRef<'_>) -> Verified<(), H> {
+    pub fn check_special_class(&mut self, method: MemberRef<'_>) -> Verified<(), H> {
         let class = self.types.constant(method.class);
         let direct =
             [self.class.this_class, self.class.super_class].into_iter().chain(self.class.interfaces.iter().copied());

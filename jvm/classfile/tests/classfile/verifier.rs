@@ -134,6 +134,17 @@ fn structure_and_initialisation_are_judged_alike() {
             code.op(ARETURN);
         });
     }
+    case("constructed again after the constructor threw", &[], "V", &|code, pool| {
+        let (constructor, again) = (pool.method(known::OBJECT, known::CONSTRUCTOR, b"()V", false), code.label());
+        code.op_index(NEW, pool.class(known::OBJECT)).op(DUP).op(ASTORE_0);
+        let start = code.position();
+        let end = code.op_index(INVOKESPECIAL, constructor).position();
+        code.op(RETURN).bind(again).op(ALOAD_0).op_index(INVOKESPECIAL, constructor).op(RETURN);
+        code.handler(start..end, again, 0);
+    });
+    case("unreached invokespecial of a stranger", &[], "V", &|code, pool| {
+        code.op(RETURN).op_index(INVOKESPECIAL, pool.method(known::STRING, b"length", b"()I", false)).op(RETURN);
+    });
     for receiver in [OBJECT, "Ljava/lang/String;", "LT;", "[I"] {
         for opcode in [INVOKEVIRTUAL, INVOKESPECIAL] {
             case(&format!("{} of clone on {receiver}", name(opcode)), &[receiver], OBJECT, &|code, pool| {
@@ -153,6 +164,15 @@ fn structure_and_initialisation_are_judged_alike() {
         );
     }
     assert_verdicts_agree(cases);
+}
+
+#[test]
+fn old_code_has_no_handler_at_its_start() {
+    let class = method(version::JAVA_5, &[], "V", |code, _| {
+        let start = code.label();
+        code.bind(start).bytes(&[RETURN, RETURN]).handler(1..2, start, 0);
+    });
+    assert_verdicts_agree(vec![("unreached handler".into(), class)]);
 }
 
 #[test]
