@@ -4,33 +4,38 @@ import java.lang.reflect.*;
 
 public class Unpaired {
     static final int ACONST_NULL = 1, ALOAD_0 = 42, RETURN = 177, INVOKESPECIAL = 183, INVOKESTATIC = 184, ATHROW = 191, MONITORENTER = 194, MONITOREXIT = 195;
-    static final int PUBLIC_INTERFACE = 0x601, OWN_METHOD = 10, TYPED_METHOD = 15;
+    static final int PUBLIC_INTERFACE = 0x601, OWN_METHOD = 10, TYPED_METHOD = 15, STACK_MAP = 16;
 
     /** An interface T with a private method p, a method n(T) that calls it, and a method m(Object) with this code. */
-    static Method define(int... code) throws Exception {
+    static Method define(int... code) throws Exception { return defineGuarded(0, code); }
+
+    /** Unless it is 0, a handler at this offset catches whatever the code before it throws. */
+    static Method defineGuarded(int handler, int... code) throws Exception {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeInt(0xcafebabe);
         out.writeInt(52);
         Object[] pool = {"T", new int[] {7, 1}, "java/lang/Object", new int[] {7, 3}, "m", "(Ljava/lang/Object;)V", "p", "()V",
-            new int[] {12, 7, 8}, new int[] {11, 2, 9}, "Code", "n", "(LT;)V", new int[] {12, 12, 13}, new int[] {11, 2, 14}};
+            new int[] {12, 7, 8}, new int[] {11, 2, 9}, "Code", "n", "(LT;)V", new int[] {12, 12, 13}, new int[] {11, 2, 14}, "StackMapTable"};
         out.writeShort(pool.length + 1);
         for (Object entry : pool) {
             if (entry instanceof int[] parts) { out.write(parts[0]); for (int i = 1; i < parts.length; i++) out.writeShort(parts[i]); }
             else { out.write(1); out.writeUTF((String) entry); }
         }
         for (int value : new int[] {PUBLIC_INTERFACE, 2, 4, 0, 0, 3}) out.writeShort(value);
-        method(out, 0x2, 7, 8, RETURN);
-        method(out, 0x9, 12, 13, ALOAD_0, INVOKESPECIAL, 0, OWN_METHOD, RETURN);
-        method(out, 0x9, 5, 6, code);
+        method(out, 0x2, 7, 8, 0, RETURN);
+        method(out, 0x9, 12, 13, 0, ALOAD_0, INVOKESPECIAL, 0, OWN_METHOD, RETURN);
+        method(out, 0x9, 5, 6, handler, code);
         out.writeShort(0);
         return new ClassLoader() { final Class<?> type = defineClass("T", bytes.toByteArray(), 0, bytes.size()); }.type.getMethod("m", Object.class);
     }
 
-    static void method(DataOutputStream out, int access, int name, int descriptor, int... code) throws IOException {
-        for (int value : new int[] {access, name, descriptor, 1, 11, 0, code.length + 12, 2, 1, 0, code.length}) out.writeShort(value);
+    static void method(DataOutputStream out, int access, int name, int descriptor, int handler, int... code) throws IOException {
+        // The handler's frame has an Object on the stack.
+        int[] tables = handler == 0 ? new int[2] : new int[] {1, 0, handler, handler, 0, 1, STACK_MAP, 0, 6, 1, 64 + handler << 8 | 7, 4};
+        for (int value : new int[] {access, name, descriptor, 1, 11, 0, code.length + 8 + 2 * tables.length, 2, 1, 0, code.length}) out.writeShort(value);
         for (int b : code) out.write(b);
-        out.writeInt(0);
+        for (int value : tables) out.writeShort(value);
     }
 
     static void run(String label, Method method, Object argument) throws Exception {
@@ -44,6 +49,7 @@ public class Unpaired {
     public static void main(String[] args) throws Exception {
         run("paired", define(ALOAD_0, MONITORENTER, ALOAD_0, MONITOREXIT, RETURN), new Object());
         run("returns", define(ALOAD_0, MONITORENTER, RETURN), new Object());
+        run("catches its return", defineGuarded(3, ALOAD_0, MONITORENTER, RETURN, ALOAD_0, MONITOREXIT, RETURN), new Object());
         run("twice", define(ALOAD_0, MONITORENTER, ALOAD_0, MONITORENTER, ALOAD_0, MONITOREXIT, RETURN), new Object());
         run("throws", define(ALOAD_0, MONITORENTER, ACONST_NULL, ATHROW), new Object());
         Object callers = new Object();

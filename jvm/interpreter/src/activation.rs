@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_abi::{stack_pointer, with_stack_slots};
 use jvm_classfile::{Instruction, Kind};
 use jvm_heap::Ref;
-use jvm_runtime::{FrameState, InterpretedFrame, Method, Obj, Result, Resume, Thread, Thrown};
+use jvm_runtime::{Body, FrameState, InterpretedFrame, Method, Obj, Result, Resume, Thread, Thrown};
 
 use crate::cursor::Cursor;
 use crate::values::Leave;
@@ -80,6 +80,9 @@ unsafe fn run<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, start: S
             }
             match E::run(thread, frame) {
                 Leave::Threw => is_throwing = true,
+                Leave::Returned(_) if frame.method.body == Body::Checked && thread.require_exited(frame).is_err() => {
+                    is_throwing = true
+                }
                 Leave::Returned(bits) => break Leave::Returned(bits),
                 Leave::ToCompiledLoop(entry) => return hand_over(thread, frame, entry),
             }
