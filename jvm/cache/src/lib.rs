@@ -56,10 +56,10 @@ impl Cache {
     /// `shujit` under `XDG_CACHE_HOME`, or else under `~/.cache`.
     pub fn of_user() -> io::Result<Self> {
         let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder = named.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        let folder = named.or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(".cache")));
         folder
             .map(|folder| Self(folder.join("shujit")))
-            .ok_or_else(|| io::Error::other("neither XDG_CACHE_HOME nor HOME is set"))
+            .ok_or_else(|| io::Error::other("neither XDG_CACHE_HOME nor HOME is an absolute path"))
     }
 
     /// The folder.

@@ -3,8 +3,46 @@
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
+use std::ptr::null_mut;
 
 const NICENESS: i32 = 10;
+const MOST_SECONDS: u32 = 120;
+
+/// Does `work` in a process that is no child of this one, and that leaves no zombie.
+///
+/// # Safety
+/// The process has one thread.
+pub unsafe fn detach(work: impl FnOnce()) -> io::Result<()> {
+    // SAFETY: with one thread, a child may do anything. None returns from here.
+    unsafe {
+        let child = libc::fork();
+        if child == -1 {
+            return Err(io::Error::last_os_error());
+        }
+        if child == 0 {
+            libc::setpgid(0, 0);
+            if libc::fork() == 0 {
+                work();
+            }
+            exit(0);
+        }
+        libc::waitpid(child, null_mut(), 0);
+        // The first process of a container adopts every orphan. This one is known by its process group.
+        if libc::waitpid(-child, null_mut(), libc::WNOHANG) == 0 {
+            std::thread::Builder::new().spawn(move || while libc::waitpid(-child, null_mut(), 0) > 0 {})?;
+        }
+    }
+    Ok(())
+}
+
+/// Sees to it that a forked process does not linger.
+pub fn limit_time() {
+    // SAFETY: the program, whose handler this may replace, does not run here.
+    unsafe {
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(MOST_SECONDS);
+    }
+}
 
 /// Closes every file of the program, for whoever reads its output waits for each process that holds it. The standard
 /// streams that `stays` names stay, and so do the `kept` files.

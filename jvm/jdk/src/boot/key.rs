@@ -21,6 +21,8 @@ const BOOT_PREFIXES: [&str; 12] =
     ["file.", "java.", "jdk.", "line.", "native.", "os.", "path.", "stderr.", "stdin.", "stdout.", "sun.", "user."];
 /// These are of such a family, but booting only stores them, or restoring does its work again.
 const RESTORED: [&str; 2] = ["java.class.path", "sun.java.command"];
+/// Booting reads no property with one of these in its name, and its value may be a secret.
+const SECRET_WORDS: [&str; 6] = ["credential", "key", "naming.", "pass", "secret", "token"];
 /// With one of these, booting reads the program's files or runs its code.
 const UNSAVABLE_PREFIXES: [&str; 5] = [
     "java.system.class.loader",
@@ -36,7 +38,7 @@ fn has_prefix(name: &OsStr, prefixes: &[&str]) -> bool {
 
 /// Whether a property is part of an image. A secret never is: booting reads none.
 pub fn shapes_boot(name: &OsStr) -> bool {
-    let is_secret = || name.to_string_lossy().to_lowercase().contains("password");
+    let is_secret = || SECRET_WORDS.iter().any(|word| name.to_string_lossy().to_lowercase().contains(word));
     has_prefix(name, &BOOT_PREFIXES) && !RESTORED.iter().any(|restored| name == *restored) && !is_secret()
 }
 
@@ -74,14 +76,13 @@ impl Key {
         let is_unsavable = properties
             .iter()
             .any(|(name, value)| has_prefix(name, &UNSAVABLE_PREFIXES) || installs_manager(name, value));
-        if is_unsavable || settings.logs_classes {
+        // JDK 25 warns of a temporary folder that is missing.
+        let lacks_folder = settings.property("java.io.tmpdir").is_some_and(|folder| !Path::new(folder).is_dir());
+        if is_unsavable || lacks_folder || settings.logs_classes {
             return None;
         }
         let mut key = Key::of_build(settings)?;
-        // JDK 25 warns of a temporary folder that is missing.
-        let temporary =
-            properties.iter().rfind(|(name, _)| name == "java.io.tmpdir").map(|(_, folder)| Path::new(folder).is_dir());
-        key.add((settings.home.path(), &properties, temporary, env::var_os("LD_LIBRARY_PATH")));
+        key.add((settings.home.path(), &properties, env::var_os("LD_LIBRARY_PATH")));
         let assertions = &settings.assertions;
         key.add((assertions.system, &assertions.classes, &assertions.packages));
         key.add((

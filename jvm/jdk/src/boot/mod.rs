@@ -56,6 +56,7 @@ fn set_up_process(
     interpreter: &'static dyn Interpreter,
     compiler: Option<&'static dyn Compiler>,
 ) -> io::Result<()> {
+    signals::survive_failed_writes();
     let image = image::find_or_order(&mut settings, &config);
     settings.install();
     Vm::create(config, &Jdk, interpreter, compiler)?;

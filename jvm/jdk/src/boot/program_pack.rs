@@ -13,9 +13,6 @@ use super::{background, image};
 use crate::loading;
 use crate::settings::settings;
 
-/// The writer is a fork of a process with threads. Should it miss a lock that one of them held, it ends after this.
-const MOST_SECONDS: u32 = 120;
-
 static PLACE: OnceLock<(&'static Cache, Key)> = OnceLock::new();
 
 /// Maps the program's pack if it has one, and collects the classes for its next from now on.
@@ -56,11 +53,12 @@ fn write(
     mut draft: Draft,
     holding_on: io::PipeWriter,
 ) -> io::Result<()> {
+    // This is a fork of a process with threads, and may wait for a lock that one of them held.
+    background::limit_time();
     // SAFETY: the caller ends the forked process next.
     unsafe {
         // It outlives the program's job. In a session of its own, its low priority would count for nothing.
         libc::setpgid(0, 0);
-        libc::alarm(MOST_SECONDS);
         background::let_go_of_files(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)?;
     }
     drop(holding_on);

@@ -62,14 +62,17 @@ fn swap_handler(signal: c_int, handler: Option<sighandler_t>) -> sighandler_t {
     }
 }
 
+/// Has a write to a closed pipe, or past the limit on a file's size, fail with an error instead of ending the process.
+pub fn survive_failed_writes() {
+    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+        swap_handler(signal, Some(address_of(ignore)));
+    }
+}
+
 /// Installs the VM's own handlers, and starts the thread that hears of signals.
 pub fn install() -> io::Result<()> {
     let (reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), Relaxed);
-    // The write that caused one of these fails with an error instead.
-    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        swap_handler(signal, Some(address_of(ignore)));
-    }
     if !settings().reduces_signals {
         swap_handler(libc::SIGQUIT, Some(address_of(forward)));
         unblock_signals(&SHUTDOWN_SIGNALS);

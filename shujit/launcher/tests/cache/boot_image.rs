@@ -1,6 +1,7 @@
 //! The boot image.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 
 use crate::site::{DAMAGES, Site, assert_private, output};
 
@@ -31,7 +32,15 @@ fn was_restored(site: &Site) -> bool {
 #[test]
 fn one_image_serves_other_folders_properties_and_engines() {
     let site = Site::new(PROBE);
-    let image = site.first("image", &["-Dtoken=hunter2", "-Djdk.proxyPassword=hunter2"]);
+    let image = site.first(
+        "image",
+        &[
+            "-Dtoken=hunter2",
+            "-Djdk.proxyPassword=hunter2",
+            "-Djava.naming.security.credentials=hunter2",
+            "-Duser.token=hunter2",
+        ],
+    );
     assert_private(&image, &["hunter2", "Probe gr", "boot imag"]);
     assert!(was_restored(&site));
     site.agrees(&[], |command| command);
@@ -73,6 +82,73 @@ fn a_cache_that_cannot_be_made_is_done_without() {
     let site = Site::new(PROBE);
     fs::write(site.path("shujit"), "no folder").unwrap();
     site.agrees(&[], |command| command);
+}
+
+#[test]
+fn a_program_that_may_write_no_file_runs() {
+    let site = Site::new(PROBE);
+    let limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: setting a limit is safe after a fork.
+    let forbid_files = move || Ok(_ = unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) });
+    // SAFETY: as above.
+    site.agrees(&[], |command| unsafe { command.pre_exec(forbid_files) });
+    assert!(site.cached("image").is_empty());
+}
+
+#[test]
+fn a_relative_home_gets_no_cache() {
+    let site = Site::new(PROBE);
+    site.agrees(&[], |command| command.env_remove("XDG_CACHE_HOME").env("HOME", "."));
+    assert!(!site.path(".cache").exists());
+}
+
+#[test]
+fn a_missing_temporary_folder_gets_no_image() {
+    let site = Site::new(PROBE);
+    // The recorder works in the root folder, which has one of this name.
+    assert!(site.command(&["-Djava.io.tmpdir=tmp"]).output().unwrap().status.success());
+    assert!(site.cached("image").is_empty());
+}
+
+#[test]
+fn a_process_that_adopts_orphans_is_left_with_no_zombie() {
+    let site = Site::new(
+        r#"public class Probe {
+        public static void main(String[] args) throws Exception {
+            for (int i = 0; i < 1000 && ProcessHandle.current().children().count() > 0; i++) {
+                Thread.sleep(100);
+            }
+            System.out.println(ProcessHandle.current().children().count());
+        }
+    }"#,
+    );
+    // SAFETY: it only sets a flag, as the first process of a container has it.
+    let adopt_orphans = || Ok(_ = unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) });
+    let mut command = site.command(&[]);
+    // SAFETY: as above.
+    assert_eq!(output(unsafe { command.pre_exec(adopt_orphans) }), "0\n");
+    assert_eq!(site.cached("image").len(), 1);
+}
+
+#[test]
+fn a_program_can_still_choose_how_reflection_calls() {
+    let site = Site::new(
+        r#"public class Probe {
+        public static void main(String[] args) throws Exception {
+            System.setProperty("sun.reflect.noInflation", "true");
+            System.setProperty("jdk.reflect.useNativeAccessorOnly", "true");
+            Probe.class.getMethod("printCaller").invoke(null);
+        }
+
+        public static void printCaller() {
+            System.out.println(new Throwable().getStackTrace()[1].getClassName());
+        }
+    }"#,
+    );
+    site.first("image", &[]);
+    assert!(was_restored(&site));
+    let caller = site.agrees(&[], |command| command);
+    assert!(["GeneratedMethodAccessor1\n", "$NativeAccessor\n"].iter().any(|end| caller.ends_with(end)), "{caller}");
 }
 
 #[test]

@@ -97,17 +97,11 @@ pub fn in_background(cache: &Cache, key: &Key, settings: &mut Settings, config: 
         // Another recorder has just finished.
         return draft.abandon();
     }
-    draft.file.write_all(key.bytes())?;
-    // SAFETY: the process has one thread, so the child may do anything. It never returns from here.
-    unsafe {
-        match libc::fork() {
-            -1 => return Err(io::Error::last_os_error()),
-            0 if libc::fork() == 0 => _ = record(cache.clone(), draft, settings, config),
-            0 => {}
-            child => return Ok(_ = libc::waitpid(child, std::ptr::null_mut(), 0)),
-        }
+    if draft.file.write_all(key.bytes()).is_err() {
+        return draft.abandon();
     }
-    background::exit(0)
+    // SAFETY: the process has one thread.
+    unsafe { background::detach(|| _ = record(cache.clone(), draft, settings, config)) }
 }
 
 fn record(cache: Cache, mut draft: Draft, settings: &mut Settings, config: &Config) -> io::Result<Infallible> {
@@ -117,6 +111,7 @@ fn record(cache: Cache, mut draft: Draft, settings: &mut Settings, config: &Conf
             BorrowedFd::borrow_raw(stream).is_terminal()
         })?
     };
+    background::limit_time();
     background::lower_priority();
     // The image must hold nothing of this run that is not in its key.
     settings.properties.retain(|(name, _)| shapes_boot(name));
@@ -147,7 +142,10 @@ fn fork_rehearsal() -> io::Result<bool> {
     unsafe {
         match libc::fork() {
             -1 => Err(io::Error::last_os_error()),
-            0 => Ok(true),
+            0 => {
+                background::limit_time();
+                Ok(true)
+            }
             child => {
                 libc::waitpid(child, std::ptr::null_mut(), 0);
                 Ok(false)

@@ -1,7 +1,7 @@
 //! What an image holds beyond a boot, because most programs go on to need it.
 
 use jvm_runtime::known::{CLASS, OBJECT};
-use jvm_runtime::{KnownClass, KnownMethod, Loader, Result, Thread, Value};
+use jvm_runtime::{KnownClass, KnownField, KnownMethod, Loader, Result, Thread, Value};
 
 /// Their initialisers depend on nothing that a program could change first: no property of its own, time zone, file
 /// or random seed. A JDK may lack some.
@@ -59,8 +59,22 @@ static GET_CONSTRUCTOR: KnownMethod =
 static NEW_INSTANCE: KnownMethod =
     KnownMethod::new(&CONSTRUCTOR, "newInstance", "([Ljava/lang/Object;)Ljava/lang/Object;");
 
+static REFLECTION: KnownClass = KnownClass::new("jdk/internal/reflect/ReflectionFactory");
+/// What says that reflection has read its properties, in JDK 17 and later.
+static REFLECTION_SETTINGS: [KnownField; 2] =
+    [KnownField::new(&REFLECTION, "initted"), KnownField::new(&REFLECTION, "config")];
+
 /// Does that work in a VM that has just booted.
 pub fn warm_up(thread: &mut Thread) -> Result<()> {
+    // Reflection reads its properties at the first call, so a program can still set them.
+    let settings = REFLECTION_SETTINGS.iter().find_map(KnownField::if_present).expect("reflection has settings");
+    let as_booted = thread.get_static(settings);
+    take_first_steps(thread)?;
+    thread.put_static(settings, as_booted);
+    Ok(())
+}
+
+fn take_first_steps(thread: &mut Thread) -> Result<()> {
     for name in LOADED {
         thread.find_class(Loader::boot(), name.as_bytes())?;
     }
