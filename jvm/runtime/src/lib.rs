@@ -27,7 +27,7 @@ pub mod statistics;
 mod threads;
 mod vm;
 
-pub use classes::{ClassSource, Definition, Hidden, KnownClass, KnownField, KnownMethod, known};
+pub use classes::{ClassSource, Definition, Hidden, KnownClass, KnownField, KnownMethod, MAX_CLASS_BYTES, known};
 pub use collect::{has_pending_references, take_pending_references, trim_native_heap};
 pub use crash::crash;
 pub use faults::{retry_bus_errors_in, unblock_signals};

@@ -170,6 +170,14 @@ fn a_truncated_class_is_named() {
 }
 
 #[test]
+fn a_class_past_the_size_limit_is_refused_unread() {
+    let hello = Hello::compile();
+    let class = fs::File::options().write(true).open(hello.path("Hello.class")).unwrap();
+    class.set_len(1 << 40).unwrap();
+    fails_naming(&mut hello.run(&[]), &["Hello", "larger than 32 MB"]);
+}
+
+#[test]
 fn a_missing_or_broken_jar_is_named() {
     fails_naming(&mut shujit(&["-jar", "absent.jar"]), &["absent.jar", "No such file"]);
     let hello = Hello::compile();

@@ -3,12 +3,15 @@
 //! Whatever is out of the ordinary ends the search, and the library then does it again in its own way.
 
 use std::collections::VecDeque;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{fs, io};
 
-use jvm_classfile::{Jar, Manifest};
-use jvm_runtime::{ClassSource, Global, KnownClass, KnownField, KnownMethod, Local, Obj, Result, Thread};
+use jvm_classfile::{Jar, Manifest, Stored};
+use jvm_runtime::{
+    ClassSource, Global, KnownClass, KnownField, KnownMethod, Local, MAX_CLASS_BYTES, Obj, Result, Thread,
+};
 use rustc_hash::FxHashSet;
 
 use super::code_source::{BUILTIN_LOADER, CodeSource, URL};
@@ -47,6 +50,7 @@ struct Entry {
 enum Answer {
     Has(ClassSource<'static>),
     Lacks,
+    TooLarge,
     AskLibrary,
 }
 
@@ -54,22 +58,35 @@ impl Content {
     fn read(&self, resource: &str) -> Answer {
         let read = match self {
             Content::Folder(folder) => {
-                fs::read(folder.join(resource)).map(|bytes| Some(packed::from_file(bytes.into(), false)))
+                read_file(&folder.join(resource)).map(|bytes| Some(packed::from_file(bytes.into(), false)))
             }
             Content::Jar { jar, is_signed, versioned } => {
                 if versioned.contains(resource.as_bytes()) || (*is_signed && jar.contains(resource)) {
                     return Answer::AskLibrary;
                 }
-                jar.read_stored(resource).and_then(|entry| entry.map(packed::from_jar).transpose())
+                let unpack =
+                    |entry: Stored| check_size(entry.inflated_size.unwrap_or(0)).and_then(|_| packed::from_jar(entry));
+                jar.read_stored(resource).and_then(|entry| entry.map(unpack).transpose())
             }
         };
         match read {
             Ok(Some(file)) => Answer::Has(file),
             Ok(None) => Answer::Lacks,
             Err(error) if is_absent(&error, resource) => Answer::Lacks,
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Answer::TooLarge,
             Err(_) => Answer::AskLibrary,
         }
     }
+}
+
+fn check_size(bytes: usize) -> io::Result<usize> {
+    if bytes <= MAX_CLASS_BYTES { Ok(bytes) } else { Err(io::ErrorKind::FileTooLarge.into()) }
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = fs::File::open(path)?;
+    let mut bytes = vec![0; check_size(file.metadata()?.len() as usize)?];
+    file.read_exact_at(&mut bytes, 0).map(|()| bytes)
 }
 
 /// The library may spell other names than ASCII ones in another encoding.
@@ -175,6 +192,7 @@ pub fn read(
         match thread.blocking(|| entry.content.read(resource)) {
             Answer::Has(file) => return Ok(Some((&entry.source, file))),
             Answer::Lacks => {}
+            Answer::TooLarge => return Err(thread.throw_class_too_large(resource)),
             Answer::AskLibrary => break,
         }
     }

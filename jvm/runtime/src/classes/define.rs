@@ -22,6 +22,8 @@ const VERSION_OFFSET: u16 = 44;
 /// From Java 12 on, the minor version is 0 or says that the class needs preview features.
 const FIRST_WITH_PREVIEW: u16 = 56;
 const PREVIEW_MINOR: u16 = u16::MAX;
+/// The largest class file whose metadata is sure to fit.
+pub const MAX_CLASS_BYTES: usize = 32 << 20;
 /// Metadata that stays free for linking the classes that exist.
 const METADATA_RESERVE: usize = 32 << 20;
 /// Its subclasses are the library's generated accessors.
@@ -122,6 +124,11 @@ impl Thread {
         Ok(class)
     }
 
+    /// Refuses a class file of more than [`MAX_CLASS_BYTES`].
+    pub fn throw_class_too_large(&mut self, name: &str) -> Thrown {
+        self.throw(&CLASS_FORMAT, format_args!("Class file {name} is larger than {} MB", MAX_CLASS_BYTES >> 20))
+    }
+
     fn throw_duplicate(&mut self, loader: &Loader, earlier: &Class) -> Thrown {
         let (who, sort, place) = (self.describe_loader(loader), earlier.sort(), self.describe_place(earlier));
         self.throw(
@@ -135,7 +142,9 @@ impl Thread {
         let malformed = |thread: &mut Thread, error: FormatError| -> Thrown {
             thread.throw(&CLASS_FORMAT, format_args!("{error} in class file {expected}"))
         };
-        if !definition.is_trusted {
+        if definition.source.length() > MAX_CLASS_BYTES {
+            return Err(self.throw_class_too_large(&expected));
+        } else if !definition.is_trusted {
             let version = definition.source.version().map_err(|error| malformed(self, error))?;
             if let Some(refusal) = version_refusal(&expected, version) {
                 return Err(self.throw(&UNSUPPORTED_CLASS_VERSION, refusal));

@@ -17,7 +17,7 @@ mod source;
 mod virtuals;
 
 pub(crate) use constraints::forget_constraints;
-pub use define::{Definition, Hidden};
+pub use define::{Definition, Hidden, MAX_CLASS_BYTES};
 pub(crate) use hierarchy::ClassRoom;
 pub use known::{KnownClass, KnownField, KnownMethod};
 pub use source::ClassSource;
