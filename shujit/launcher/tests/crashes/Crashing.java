@@ -21,7 +21,7 @@ public class Crashing {
             case "c" -> store(0x1234);
             case "jump" -> jump();
             case "panic" -> misuse("text");
-            case "unsafe" -> unsafe.putInt(0, 1);
+            case "unsafe" -> unsafe.putInt(8L, 1);
             case "reference" -> {
                 read();
                 // A reference that leads past the end of the heap.

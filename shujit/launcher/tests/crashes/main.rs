@@ -67,7 +67,7 @@ fn a_jump_to_nowhere_loses_only_the_native_frames() {
 #[test]
 fn a_fault_in_unsafe() {
     for flag in ["-Xint", "-Xcomp"] {
-        reports(flag, "unsafe", &["accessing 0x0", "sun.misc.Unsafe.putInt", "Crashing.main(Crashing.java:24)"]);
+        reports(flag, "unsafe", &["accessing 0x8", "sun.misc.Unsafe.putInt", "Crashing.main(Crashing.java:24)"]);
     }
 }
 
