@@ -108,6 +108,17 @@ pub unsafe extern "C" fn initialize(thread: &mut Thread, call: &CallOut) {
     thread.finish_call_out(call, outcome.map(|()| 0));
 }
 
+/// Gives whether this class is initialised.
+unsafe extern "C" fn is_initialized(class: u32) -> u64 {
+    // SAFETY: the code passes a class.
+    unsafe { Class::at(class) }.is_initialized().into()
+}
+
+/// [`is_initialized`].
+pub fn initialization_test() -> Function {
+    Function(is_initialized as *const () as usize)
+}
+
 /// Gives an array of this class, with the lengths in this int array.
 pub unsafe extern "C" fn new_multi_array(thread: &mut Thread, call: &CallOut) {
     // SAFETY: the code passes those.

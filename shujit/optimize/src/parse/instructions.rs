@@ -132,6 +132,11 @@ impl Parser<'_, '_> {
             return self.deoptimize(Reason::Unresolved);
         }
         let (id, again) = (self.build.class(class), self.state(Resume::At));
+        // Once the class is ready, the code is compiled again without the question.
+        let ask = Op::Call { target: Target::Leaf(call_outs::initialization_test(), None), returns: true };
+        let is_ready = self.build.append(ask, Kind::Int, &[id], Value::NONE);
+        let test = self.build.test_with(Cond::Eq, is_ready, 0);
+        self.guard(test, Reason::Unresolved);
         self.call_with_state(runtime(call_outs::initialize), &[id], None, again);
     }
 
