@@ -39,7 +39,8 @@ public class Exercise {
         } else if (type == int[].class) {
             return Arrays.copyOf(INTS, round < TAME ? 9 : round - TAME);
         }
-        return type == Object.class && round % 4 == 0 ? "text" : round < 8 ? new World(number) : new World.Heavy(number);
+        return type == Object.class && round % 4 == 0 ? "text"
+                : round < 8 ? new World(number) : new World.Heavy(number);
     }
 
     static Object call(Method method, Object[] arguments) throws IllegalAccessException {
@@ -63,11 +64,13 @@ public class Exercise {
 
     static String describe(Object value) {
         if (value instanceof World w) {
-            return Arrays.asList(w.number, w.wide, w.real, w.single, (int) w.letter, w.half, w.truth, w.next == null).toString();
+            return Arrays.asList(w.number, w.wide, w.real, w.single, (int) w.letter, w.half, w.truth, w.next == null)
+                    .toString();
         } else if (value instanceof int[] values) {
             return Arrays.toString(values);
         }
-        boolean isPlain = value == null || value instanceof Number || value instanceof String || value instanceof Boolean;
+        boolean isPlain = value == null || value instanceof Number
+                || value instanceof String || value instanceof Boolean;
         return isPlain ? String.valueOf(value) : value.getClass().getName();
     }
 
@@ -80,8 +83,8 @@ public class Exercise {
         for (int round = 0; round < ROUNDS; round++) {
             Object[] arguments = arguments(types, round);
             String result = describe(call(method, arguments));
-            lines.append(number).append(' ').append(method.getName()).append(' ').append(round).append(": ").append(result);
-            lines.append(Arrays.asList(World.fuel, World.count, World.total, World.small, World.flag));
+            lines.append(number).append(' ').append(method.getName()).append(' ').append(round).append(": ");
+            lines.append(result).append(Arrays.asList(World.fuel, World.count, World.total, World.small, World.flag));
             for (int i = 0; i < types.length; i++) {
                 lines.append(types[i].isPrimitive() ? "" : describe(arguments[i]));
             }

@@ -77,6 +77,7 @@ public class Subject {
         return flags[a & 1];
     }
 
+    @SuppressWarnings("fallthrough")
     public static int switches(int a, int b) {
         for (int i = 0; i < 5; i++) {
             switch (a + i & 7) {

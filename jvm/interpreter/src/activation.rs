@@ -74,13 +74,14 @@ unsafe fn run<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, start: S
                 Err(Thrown) => return Leave::Threw,
             },
         };
+        let checked_depth = (frame.method.body == Body::Checked).then(|| thread.monitor_depth());
         let left = loop {
             if is_throwing && !catch(thread, frame) {
                 break Leave::Threw;
             }
             match E::run(thread, frame) {
                 Leave::Threw => is_throwing = true,
-                Leave::Returned(_) if frame.method.body == Body::Checked && thread.require_exited(frame).is_err() => {
+                Leave::Returned(_) if checked_depth.is_some_and(|depth| thread.require_exited(depth).is_err()) => {
                     is_throwing = true
                 }
                 Leave::Returned(bits) => break Leave::Returned(bits),

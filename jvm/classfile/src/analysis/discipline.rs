@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::subroutines::inline_subroutines;
 use crate::bytecode::constraints::Boundaries;
 use crate::bytecode::decode::instructions;
 use crate::bytecode::instruction::{BinaryOp, Instruction, InvokeKind};
@@ -40,7 +41,7 @@ struct Walk<'a> {
     pending: BTreeSet<usize>,
 }
 
-/// Whether the code may break either rule, and so must be checked as it runs. Code with subroutines is trusted.
+/// Whether the code may break either rule, and so must be checked as it runs.
 pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: Declaration) -> bool {
     let is_concerned = |opcode: u8| {
         (opcode == MONITORENTER) | (opcode == MONITOREXIT) | (declared.is_in_interface & (opcode == INVOKESPECIAL))
@@ -54,10 +55,15 @@ pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: 
         return false;
     }
     let all = || instructions(code.bytecode).map(|(_, instruction)| instruction);
-    if !instructions(code.bytecode).any(|(bci, _)| is_concerned(code.bytecode[bci]))
-        || all().any(|instruction| matches!(instruction, Instruction::Jsr(_)))
-    {
+    if !instructions(code.bytecode).any(|(bci, _)| is_concerned(code.bytecode[bci])) {
         return false;
+    }
+    match inline_subroutines(pool, *code) {
+        Ok(None) => {}
+        Ok(Some(flat)) => {
+            return Code::parse(&flat.body).is_ok_and(|code| needs_run_time_checks(pool, &code, declared));
+        }
+        Err(_) => return false,
     }
     let keeps_this = !declared.is_static && !all().any(|instruction| matches!(instruction, Instruction::Store(_, 0)));
     let targets = all().flat_map(|instruction| instruction.targets());

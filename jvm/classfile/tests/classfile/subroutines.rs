@@ -3,7 +3,10 @@
 use jvm_classfile::Kind::{Int, Ref};
 use jvm_classfile::builder::{CodeBuilder, Label};
 use jvm_classfile::opcode::*;
-use jvm_classfile::{ClassFile, Code, Instruction, VerifyFailure, inline_subroutines, instructions, version};
+use jvm_classfile::{
+    ClassFile, Code, Declaration, Instruction, VerifyFailure, inline_subroutines, instructions, needs_run_time_checks,
+    version,
+};
 
 use crate::library::{Library, bodies, class_with_method};
 use crate::stock::judge;
@@ -179,6 +182,21 @@ fn unusual_subroutines_compute_the_same() {
     long.bind(back).bytes(&[RET, 1]);
 
     assert_inlining_preserves(&[buried, skipping, long].map(old_class));
+}
+
+#[test]
+fn monitors_are_paired_through_subroutines() {
+    let needs_checks = |subroutine_body: &[u8]| {
+        let mut code = CodeBuilder::new();
+        let subroutine = code.label();
+        code.bytes(&[ACONST_NULL, MONITORENTER]).jump(JSR, subroutine).bytes(&[ILOAD_0, IRETURN]);
+        code.bind(subroutine).op(ASTORE_1).bytes(subroutine_body).bytes(&[RET, 1]);
+        let bytes = old_class(code);
+        let class = ClassFile::parse(&bytes).unwrap();
+        let (_, code) = bodies(&class).next().unwrap();
+        needs_run_time_checks(class.pool(), &code, Declaration { is_in_interface: false, is_static: true })
+    };
+    assert_eq!([needs_checks(&[ACONST_NULL, MONITOREXIT]), needs_checks(&[])], [false, true]);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What the VM does with a class that has linked. The fuzzers share it.
 
 use jvm_classfile::{
-    ClassFile, Code, Instruction, Member, SlotKinds, access, attribute, inline_subroutines, instructions,
-    null_pointer_message,
+    ClassFile, Code, Declaration, Instruction, Member, SlotKinds, access, attribute, inline_subroutines, instructions,
+    needs_run_time_checks, null_pointer_message,
 };
 
 use crate::library::bodies;
@@ -30,6 +30,7 @@ pub fn use_everything(bytes: &[u8]) {
     let class = ClassFile::parse(bytes).unwrap();
     let pool = class.pool();
     for (method, code) in bodies(&class) {
+        needs_run_time_checks(pool, &code, Declaration { is_in_interface: true, is_static: false });
         let inlined = inline_subroutines(pool, code).unwrap();
         let code = inlined.as_ref().map_or(code, |inlined| Code::parse(&inlined.body).unwrap());
         assert_consistent(&class, method, code);

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use jvm_abi::{LOCKED, LockEntry};
 use jvm_heap::Ref;
 
-use crate::InterpretedFrame;
 use crate::exceptions::ILLEGAL_MONITOR_STATE;
 use crate::meta::Method;
 use crate::object::{Local, Obj, Result};
@@ -100,13 +99,16 @@ impl Thread {
         if is_paired { Ok(()) } else { Err(self.throw_bare(&ILLEGAL_MONITOR_STATE)) }
     }
 
-    /// Throws if `frame` still holds a monitor that its code entered. A return instruction does so before it leaves,
-    /// so the method's own handlers apply (JVMS 6.5, `ireturn`).
+    /// How many entries into monitors it has not left.
+    pub fn monitor_depth(&self) -> usize {
+        self.lock_entries().len()
+    }
+
+    /// Throws if a method that began at this depth still holds a monitor. A return instruction does so before it
+    /// leaves, so the method's own handlers apply (JVMS 6.5, `ireturn`).
     #[cold]
-    pub fn require_exited(&mut self, frame: &InterpretedFrame) -> Result<()> {
-        let address = std::ptr::from_ref(frame) as u32;
-        let held = self.lock_entries().iter().filter(|entry| entry.frame_bits() == address).count();
-        if held > frame.method.is_synchronized().into() { Err(self.throw_bare(&ILLEGAL_MONITOR_STATE)) } else { Ok(()) }
+    pub fn require_exited(&mut self, depth: usize) -> Result<()> {
+        if self.monitor_depth() > depth { Err(self.throw_bare(&ILLEGAL_MONITOR_STATE)) } else { Ok(()) }
     }
 
     /// `monitorenter`, from Rust.
