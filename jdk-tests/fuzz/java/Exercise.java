@@ -87,6 +87,7 @@ public class Exercise {
             lines.append(result).append(Arrays.asList(World.fuel, World.count, World.total, World.small, World.flag));
             for (int i = 0; i < types.length; i++) {
                 lines.append(types[i].isPrimitive() ? "" : describe(arguments[i]));
+                lines.append(arguments[i] != null && Thread.holdsLock(arguments[i]) ? " locked" : "");
             }
             lines.append('\n');
         }

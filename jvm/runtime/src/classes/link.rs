@@ -80,8 +80,10 @@ impl Thread {
         }
         self.constrain_overrides(class)?;
         let mut inlined = Vec::new();
-        for method in
-            class.methods.iter().filter(|method| class.version.0 < version::JAVA_7 && method.body == Body::Bytecode)
+        for method in class
+            .methods
+            .iter()
+            .filter(|method| class.version.0 < version::JAVA_7 && matches!(method.body, Body::Bytecode | Body::Checked))
         {
             let code = method.declared_code().expect("the method has code");
             match inline_subroutines(class.pool(), code) {
