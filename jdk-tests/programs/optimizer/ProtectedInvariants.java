@@ -27,11 +27,26 @@ public class ProtectedInvariants {
         return sum;
     }
 
+    /** The test of the index leaves the loop, but bounds the index only together with the one that stays. */
+    static int boundedByTested(int index, int limit, int[] values) {
+        int sum = 0;
+        if (index < 0) return sum;
+        for (int value : values) {
+            if (limit < 64) {
+                if (index >= limit) throw new IllegalStateException();
+                sum += TABLE[index];
+            } else {
+                sum += value;
+            }
+        }
+        return sum;
+    }
+
     public static void main(String[] args) {
         int[] values = new int[20];
         java.util.Arrays.setAll(values, i -> i);
         java.util.Arrays.setAll(TABLE, i -> i * i);
-        long[] totals = new long[4];
+        long[] totals = new long[5];
         for (int round = 0; round < 20_000; round++) {
             boolean isUsual = round % 4 != 0, isLate = round > 15_000;
             int count = isUsual ? 3 : isLate ? 0 : -1;
@@ -39,6 +54,7 @@ public class ProtectedInvariants {
             totals[1] += divisorFromBefore(count, values);
             totals[2] += scaledIndex(isUsual ? 3 : isLate ? 0x1fffffff : 17, values);
             totals[3] += lengthOfNewArray(isUsual ? 32 : 0, isLate ? Integer.MAX_VALUE : 5, values);
+            totals[4] += boundedByTested(isUsual || !isLate ? 3 : 1 << 30, isUsual ? 9 : Integer.MAX_VALUE, values);
         }
         System.out.println(java.util.Arrays.toString(totals));
     }

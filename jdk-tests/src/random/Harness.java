@@ -45,7 +45,9 @@ class Harness {
 
     static final int CALLS = Integer.getInteger("calls", 6000), LENGTH = 48;
     static final Shape[] SHAPES = {new Square(2), new Cube(), new Line(), null};
-    static final int[] PAIR = {5, -6};
+    static final int[] PAIR = {5, -6}, TABLE = new int[64];
+    /** The values of {@code p} and {@code q}, which no method changes, and which pass or fail its tests by turns. */
+    static final int[] fixed = new int[2];
     static final String[] WORDS = {"", "s", "stack", "stack".concat("s").substring(0, 5), "stacks of cache states", "stacks of cache state", "tack", null};
     static final long[] EDGES = {0, -1, 1, 47, 48, 64, Integer.MIN_VALUE, Integer.MAX_VALUE, Long.MIN_VALUE, Long.MAX_VALUE};
     static final double[] REALS = {0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, 3e9, -1e19, Double.MIN_VALUE, 2.5};
@@ -96,6 +98,7 @@ class Harness {
 
     static long call(Method method, boolean wild) {
         rare = wild && random(2) == 0;
+        for (int i = 0; i < fixed.length; i++) fixed[i] = wild ? (int) EDGES[random(EDGES.length)] / (1 + random(4)) : random(20) - 3;
         try {
             if (!wild) return method.run(random(100), 1 + random(3), random(1000), random(9), random(99) / 8.0, new Node(2, 3), SHAPES[0]);
             long[] edges = {EDGES[random(EDGES.length)], EDGES[random(EDGES.length)], EDGES[random(EDGES.length)]};

@@ -22,6 +22,7 @@ impl Generator {
             ),
             7 => format!("({} ? {} : {})", self.condition(depth - 1), self.node(depth - 1), self.node(depth - 1)),
             8 => format!("{}.next", self.node(0)),
+            5 => "n3".into(),
             9 => "shared".into(),
             choice => format!("n{}", choice % 3),
         }
@@ -68,6 +69,7 @@ impl Generator {
             return match self.rng.usize(..8) {
                 0 | 1 => self.constant(kind),
                 2 if kind == Type::Int && self.loops > 0 => format!("k{}", self.rng.usize(..self.loops)),
+                3 if kind.is_integer() => format!("(({}) {})", kind.name(), self.pick(&["p", "q"])),
                 _ => self.variable(kind),
             };
         };
@@ -134,6 +136,9 @@ impl Generator {
             0 => format!("({} {} {})", self.node(0), self.pick(&["==", "!="]), self.pick(&["null", "n0", "shared"])),
             1 => format!("(s{} instanceof {})", self.rng.usize(..2), self.pick(&["Square", "Cube", "Line"])),
             2 => "rare".into(),
+            4 => {
+                format!("({} {} {})", self.pick(&["p", "q"]), self.pick(&["<", ">", "!="]), self.pick(&["0", "5", "q"]))
+            }
             3 if self.rng.bool() => format!("WORDS[{} & 7].equals(\"stack\")", self.variable(Type::Int)),
             8 | 9 => format!(
                 "({} {} !{})",

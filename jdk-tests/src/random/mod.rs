@@ -62,6 +62,7 @@ impl Generator {
         self.callees.extend(self.is_leaf.then_some(number));
         format!(
             "static long m{number}({PARAMETERS}) {{\n\
+             final int p = fixed[0], q = fixed[1]; final Node n3 = shared.next;\n\
              int i2 = 3; long l1 = i1, l2 = 5; float f1 = i0, f2 = 0.5f; double d1 = l0, d2 = 1.5;\n\
              Node n1 = new Node(i0, l0), n2 = n0; Shape s1 = SHAPES[0];\n\
              int[] ia = ints, ib = aliasInts; long[] la = longs, lb = la; float[] fa = floats, fb = fa;\n\

@@ -35,6 +35,7 @@ impl Generator {
                 let [from, to] = [(); 2].map(|()| self.pick(&["0", "1", "i1"]));
                 format!("System.arraycopy({source}, {from}, {target}, {to}, {});", self.pick(&["1", "2", "count"]))
             }
+            6 | 7 if self.loops > 0 => self.protected_use(),
             14..17 => format!("if ({}) {{\n{}}} else {{\n{}}}", self.condition(2), self.block(below), self.block(0)),
             17 => {
                 let (key, step) = (self.expression(Type::Int, 1), self.pick(&[1, 1, 100]));
@@ -63,6 +64,27 @@ impl Generator {
             21..24 if may_loop => self.counted_loop(|generator| generator.block(below)),
             24.. if may_loop => self.counted_loop(Self::elementwise),
             _ => self.assignment(),
+        }
+    }
+
+    /// Something that could leave its loop, but is safe only behind the test in front of it.
+    fn protected_use(&mut self) -> String {
+        let (test, protected) = self.pick(&[
+            ("p > 0", "l0 / p"),
+            ("p > 0 && p < 9", "1000 / (p * 4)"),
+            ("p >= 0 && p < 16", "TABLE[p * 4]"),
+            ("p >= 0 && q < 16 && p < q", "TABLE[p]"),
+            ("q >= 1 && p > q", "1000 % p"),
+            ("p >= 0 && p < ia.length", "ia[p]"),
+            ("ia.length > 0", "ia[p & (ia.length - 1)]"),
+            ("n0 != null", "n0.l"),
+            ("s0 instanceof Square", "((Square) s0).side"),
+        ]);
+        let (more, total) = (self.condition(0), self.variable(Type::Long));
+        match self.rng.usize(..4) {
+            0 => format!("if (!({test})) {}; {total} += {protected};", self.pick(&["break", "continue"])),
+            1 => format!("if ({more} && {test}) {total} += {protected};"),
+            _ => format!("{total} += {test} ? {protected} : 1;"),
         }
     }
 

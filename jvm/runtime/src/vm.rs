@@ -116,6 +116,12 @@ impl Vm {
         let started = Instant::now();
         // Asking is quick only now, before any thread has started.
         crate::threads::can_fence_all_threads();
+        let no_addresses = |error: io::Error| match error.kind() {
+            io::ErrorKind::OutOfMemory => {
+                io::Error::other("the system refuses it addresses: raise `ulimit -v`, or lower -Xmx")
+            }
+            _ => error,
+        };
         let heap = Heap::new(jvm_heap::Config {
             initial_bytes: config.initial_heap,
             young_bytes: config.young_heap,
@@ -123,8 +129,9 @@ impl Vm {
             saves_addresses: config.has_few_addresses,
             verify: config.stress_gc != 0,
             ..jvm_heap::Config::new(config.max_heap)
-        })?;
-        map_metadata()?;
+        })
+        .map_err(no_addresses)?;
+        map_metadata().map_err(no_addresses)?;
         jvm_abi::install_stubs(crate::invoke::enter_from_compiled)?;
         let compile_threshold = compiler.map(Compiler::threshold);
         let logs_collections = AtomicBool::new(config.logs_collections);

@@ -89,7 +89,10 @@ impl Hoister<'_> {
             nodes.retain(|&node| {
                 let has_left = self.try_hoist(build, block, node)
                     || predicates.as_mut().is_some_and(|predicates| self.try_predicate(build, block, node, predicates));
-                if !has_left && matches!(build.graph[node].op, Op::Guard(..)) {
+                // A guard that has left may still owe what it proved to a test that has not.
+                if matches!(build.graph[node].op, Op::Guard(..))
+                    && (!has_left || self.rests_on_test(&build.graph, node))
+                {
                     add_sources(&build.graph, node, &mut self.tested);
                 }
                 !has_left
