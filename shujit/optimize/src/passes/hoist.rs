@@ -89,10 +89,7 @@ impl Hoister<'_> {
             nodes.retain(|&node| {
                 let has_left = self.try_hoist(build, block, node)
                     || predicates.as_mut().is_some_and(|predicates| self.try_predicate(build, block, node, predicates));
-                // A guard that has left may still owe what it proved to a test that has not.
-                if matches!(build.graph[node].op, Op::Guard(..))
-                    && (!has_left || self.rests_on_test(&build.graph, node))
-                {
+                if !has_left && matches!(build.graph[node].op, Op::Guard(..)) {
                     add_sources(&build.graph, node, &mut self.tested);
                 }
                 !has_left
@@ -130,6 +127,8 @@ impl Hoister<'_> {
         }
         let inputs: Vec<Value> = graph.inputs(value).iter().map(|&input| graph.resolved(input)).collect();
         match node.op {
+            // What a guard proves of one operand may rest on a test of the other. No load owes its safety to a predicate.
+            Op::Guard(_, reason) if reason != Reason::Predicate && self.rests_on_test(graph, value) => return false,
             op if op.can_fault() && self.rests_on_test(graph, value) => return false,
             Op::Guard(cond, reason) => {
                 // A check that fails here may not have failed in its place, so the loop takes the blame.
@@ -161,7 +160,9 @@ impl Hoister<'_> {
         // The library often checks an index with two signed tests.
         let [index, bound] = graph.operands(guard).map(|operand| graph.resolved(operand));
         let length = match (cond, graph[bound].op) {
-            (Cond::Below, _) | (Cond::Lt, Op::ArrayLength) => bound,
+            (Cond::Below, _) => bound,
+            // This one also shows how long the array is at least, if a test has bounded the index.
+            (Cond::Lt, Op::ArrayLength) if !self.rests_on_test(graph, guard) => bound,
             (Cond::Ge, Op::Constant(0)) if graph[index].kind == Kind::Int => build.int(i32::MAX),
             _ => return false,
         };
