@@ -56,3 +56,12 @@ fn four_gigabytes_of_address_space_are_enough() {
     shell.args(["-c", r#"ulimit -v 4000000 && exec "$0" -Xlog:jit "$@""#, env!("CARGO_BIN_EXE_shujit")]);
     assert!(String::from_utf8(run_busy(shell).stderr).unwrap().contains("compiled"));
 }
+
+#[test]
+fn too_little_address_space_is_named() {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -v 1000000 && exec "$0" -version"#, env!("CARGO_BIN_EXE_shujit")]);
+    let output = isolate(&mut shell, &JdkHome::find().unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("ulimit -v"));
+}
