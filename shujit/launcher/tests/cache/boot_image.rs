@@ -89,7 +89,7 @@ fn a_program_that_may_write_no_file_runs() {
     let site = Site::new(PROBE);
     let limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: setting a limit is safe after a fork.
-    let forbid_files = move || Ok(_ = unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) });
+    let forbid_files = move || crate::checked(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) });
     // SAFETY: as above.
     site.agrees(&[], |command| unsafe { command.pre_exec(forbid_files) });
     assert!(site.cached("image").is_empty());
@@ -123,7 +123,7 @@ fn a_process_that_adopts_orphans_is_left_with_no_zombie() {
     }"#,
     );
     // SAFETY: it only sets a flag, as the first process of a container has it.
-    let adopt_orphans = || Ok(_ = unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) });
+    let adopt_orphans = || crate::checked(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) });
     let mut command = site.command(&[]);
     // SAFETY: as above.
     assert_eq!(output(unsafe { command.pre_exec(adopt_orphans) }), "0\n");

@@ -193,11 +193,8 @@ fn a_killed_writer_or_a_full_disk_leaves_it_sound() {
     fs::rename(&pack, pack.with_extension("pack.draft")).unwrap();
 
     let limit = libc::rlimit { rlim_cur: half, rlim_max: half };
-    let fill_disk = move || {
-        // SAFETY: setting a limit is safe after a fork.
-        let status = unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) };
-        if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
-    };
+    // SAFETY: setting a limit is safe after a fork.
+    let fill_disk = move || crate::checked(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) });
     // SAFETY: as above.
     site.agrees(&[], |command| unsafe { command.pre_exec(fill_disk) });
     assert!(site.cached("pack").is_empty());
