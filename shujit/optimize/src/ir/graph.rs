@@ -87,6 +87,13 @@ pub struct Node {
     input_count: u32,
 }
 
+impl Node {
+    /// Whether it only computes an integer, and so may run where its result is not wanted.
+    pub fn is_cheap(&self) -> bool {
+        self.op.is_pure() && !self.op.can_fault() && matches!(self.kind, Kind::Int | Kind::Long)
+    }
+}
+
 /// Nodes that run in sequence.
 #[derive(Default)]
 pub struct BlockData {

@@ -36,9 +36,7 @@ fn destination(graph: &Graph, block: Block) -> Option<Block> {
 
 /// Which side of `first` leads to a second test, and which side of that goes where the first one's other side does.
 fn find_pair(graph: &Graph, order: &Order, first: Block) -> Option<[usize; 2]> {
-    let is_cheap = |&node: &Value| {
-        graph[node].op.is_pure() && !graph[node].op.can_fault() && matches!(graph[node].kind, Kind::Int | Kind::Long)
-    };
+    let is_cheap = |&node: &Value| graph[node].is_cheap();
     let is_likely = |&side: &Block| graph[side].frequency >= UNPREDICTABLE_SHARE * graph[first].frequency;
     let sides =
         Some(&graph[first].successors).filter(|sides| tests_integers(graph, first) && sides.iter().all(is_likely))?;

@@ -223,9 +223,7 @@ impl Rebuilder<'_, '_, '_> {
     fn suits_selection(&self, test: Test, sides: [Block; 2], share: f32) -> bool {
         let (old, [first, second]) = (self.old, sides.map(|side| &self.old[side]));
         let is_float = matches!(self.build.kind(test.left), Kind::Float | Kind::Double);
-        let is_cheap = |&node: &Value| {
-            old[node].op.is_pure() && !old[node].op.can_fault() && matches!(old[node].kind, Kind::Int | Kind::Long)
-        };
+        let is_cheap = |&node: &Value| old[node].is_cheap();
         if old[first.end].op != Op::Jump
             || first.successors != second.successors
             || first.nodes.len() + second.nodes.len() > MOST_SPECULATED

@@ -38,7 +38,9 @@ pub fn vectorize(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop, isa: 
     // What a failed attempt leaves in the preheader is unused, and is cleaned away.
     let mut attempt = |narrow, isa| Translator::new(build, &candidate, narrow).translate(isa);
     let narrow = candidate.narrow_lane().and_then(|lane| attempt(Some(lane), isa));
-    let translation = narrow.or_else(|| attempt(None, isa)).or_else(|| attempt(None, Isa::Avx2));
+    let translation = narrow.or_else(|| attempt(None, isa));
+    // Only AVX2 makes choices.
+    let translation = translation.or_else(|| (isa != Isa::Avx2).then(|| attempt(None, Isa::Avx2))?);
     let is_done = translation.and_then(|translation| candidate.insert(build, translation)).is_some();
     build.take();
     is_done
