@@ -38,6 +38,7 @@ exception_classes! {
     INCOMPATIBLE_CLASS_CHANGE "IncompatibleClassChangeError",
     IN_INITIALIZER "ExceptionInInitializerError",
     INSTANTIATION "InstantiationError",
+    INSTANTIATION_EXCEPTION "InstantiationException",
     INTERNAL "InternalError",
     INTERRUPTED "InterruptedException",
     LINKAGE "LinkageError",

@@ -6,14 +6,14 @@ use jvm_abi::{Exit, FOR_HOOK, Stub, ThreadContext, call_java, stub_data};
 use jvm_classfile::BasicType;
 use jvm_heap::Ref;
 
-use crate::classes::{KnownClass, KnownMethod};
+use crate::classes::KnownMethod;
+use crate::classes::known::FINALIZER;
 use crate::exceptions::NO_SUCH_METHOD;
 use crate::meta::{Body, Class, Method};
 use crate::object::{Local, Result, Thrown, Value};
 use crate::threads::Thread;
 use crate::vm::vm;
 
-static FINALIZER: KnownClass = KnownClass::new("java/lang/ref/Finalizer");
 static REGISTER_FINALIZER: KnownMethod = KnownMethod::new(&FINALIZER, "register", "(Ljava/lang/Object;)V");
 
 /// What `Stub::EnterRust` calls.

@@ -23,7 +23,6 @@ pub static SETTLE: KnownMethod = KnownMethod::new(&TRACES, "settle", "(Ljava/lan
 pub static OWN_FRAMES: KnownMethod = KnownMethod::new(&TRACES, "ownFrames", "(Ljava/lang/Throwable;)I");
 pub static JOIN_TRACES: KnownMethod = KnownMethod::new(&TRACES, "join", "(Ljava/lang/Throwable;ILjava/lang/String;)V");
 
-pub static TRACE_ELEMENT: KnownClass = KnownClass::new("java/lang/StackTraceElement");
 pub static SUPPRESSED: KnownField = KnownField::new(&THROWABLE, "suppressedExceptions");
 pub static NONE_SUPPRESSED: KnownField = KnownField::new(&THROWABLE, "SUPPRESSED_SENTINEL");
 pub static GET_SUPPRESSED: KnownMethod = KnownMethod::new(&THROWABLE, "getSuppressed", "()[Ljava/lang/Throwable;");

@@ -2,7 +2,7 @@
 
 use jvm_jdk::platform_string;
 use jvm_runtime::exceptions::NO_SUCH_METHOD;
-use jvm_runtime::known::STRING;
+use jvm_runtime::known::{STRING, VERSION_PROPERTIES};
 use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Method, Result, Thread, Value, vm};
 
 use crate::options::{Action, Options, Program, Stream};
@@ -18,10 +18,9 @@ static HAS_NO_ARGUMENTS: KnownField = KnownField::new(&HELPER, "noArgMain");
 static MAIN_TYPE: KnownField = KnownField::new(&HELPER, "mainType");
 const MAIN_WITHOUT_ARGUMENTS: i32 = 2;
 
-static VERSION: KnownClass = KnownClass::new("java/lang/VersionProps");
-static PRINT_VERSION: KnownMethod = KnownMethod::new(&VERSION, "print", "(Z)V");
-static LAUNCHER_NAME: KnownField = KnownField::new(&VERSION, "launcher_name");
-static RUNTIME_VERSION: KnownField = KnownField::new(&VERSION, "java_runtime_version");
+static PRINT_VERSION: KnownMethod = KnownMethod::new(&VERSION_PROPERTIES, "print", "(Z)V");
+static LAUNCHER_NAME: KnownField = KnownField::new(&VERSION_PROPERTIES, "launcher_name");
+static RUNTIME_VERSION: KnownField = KnownField::new(&VERSION_PROPERTIES, "java_runtime_version");
 
 /// Performs `options.action`, and gives the exit status.
 pub fn perform(thread: &mut Thread, options: &Options) -> Result<i32> {

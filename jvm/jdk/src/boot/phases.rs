@@ -1,16 +1,14 @@
 //! Booting the class library, in the order that its initialisers rely on.
 
-use jvm_runtime::known::{CLASS, MODULE, STRING, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE};
+use jvm_runtime::known::{
+    CLASS, FINALIZER, HANDLE_NATIVES, METHOD, MODULE, STRING, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE,
+};
 use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread, console};
 
 use super::image;
 use crate::lang::{self, SYSTEM};
 use crate::memory;
 use crate::release::Release;
-
-static METHOD: KnownClass = KnownClass::new("java/lang/reflect/Method");
-static FINALIZER: KnownClass = KnownClass::new("java/lang/ref/Finalizer");
-static HANDLE_NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 
 static START_SYSTEM: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V");
 static START_MODULES: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase2", "(ZZ)I");

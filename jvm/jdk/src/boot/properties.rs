@@ -3,14 +3,13 @@
 use std::env;
 use std::ffi::OsString;
 
-use jvm_runtime::known::STRING;
-use jvm_runtime::{KnownClass, KnownField, Local, Result, Thread, vm};
+use jvm_runtime::known::{STRING, VERSION_PROPERTIES};
+use jvm_runtime::{KnownField, Local, Result, Thread, vm};
 
 use super::image;
 use crate::lang::platform_string;
 use crate::settings::settings;
 
-static VERSION_PROPERTIES: KnownClass = KnownClass::new("java/lang/VersionProps");
 static VENDOR: KnownField = KnownField::new(&VERSION_PROPERTIES, "VENDOR");
 
 const NAME: &str = "shujit";

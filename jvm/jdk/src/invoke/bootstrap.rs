@@ -2,24 +2,25 @@
 
 use jvm_classfile::{Constant, reference_kind};
 use jvm_runtime::exceptions::{ERROR, INCOMPATIBLE_CLASS_CHANGE};
+use jvm_runtime::known::HANDLE_NATIVES;
 use jvm_runtime::{CallLink, Class, KnownClass, KnownMethod, Local, Method, Result, Thread, Thrown, Value, known};
 
 use super::member_name::target_method;
 use super::request::Request;
 use super::site::Site;
-use super::types::{NATIVES, type_object};
+use super::types::type_object;
 use crate::reflect::boxing::box_value;
 use crate::release::Release;
 
 static BOOTSTRAP_METHOD_ERROR: KnownClass = KnownClass::new("java/lang/BootstrapMethodError");
 static LINK_METHOD: KnownMethod = KnownMethod::new(
-    &NATIVES,
+    &HANDLE_NATIVES,
     "linkMethod",
     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)\
      Ljava/lang/invoke/MemberName;",
 );
 static LINK_HANDLE: KnownMethod = KnownMethod::new(
-    &NATIVES,
+    &HANDLE_NATIVES,
     "linkMethodHandleConstant",
     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;",
 );
@@ -114,7 +115,7 @@ fn run_bootstrap(thread: &mut Thread, site: &Site, linker: &[u8], appendix: Opti
         arguments.extend((Release::current() == Release::Jdk17).then_some(Value::Int(site.index.into())));
         arguments.extend([handle, Some(name), Some(site_type), static_arguments].map(Value::from));
         arguments.extend(appendix.map(Value::from));
-        let linker = NATIVES.get(thread)?.methods.iter().find(|method| method.name() == linker);
+        let linker = HANDLE_NATIVES.get(thread)?.methods.iter().find(|method| method.name() == linker);
         thread.call(linker.expect("the library links sites"), &arguments).map(Value::reference)
     };
     run(thread).map_err(|thrown| wrap_failure(thread, thrown))

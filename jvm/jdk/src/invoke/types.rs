@@ -3,10 +3,8 @@
 use jvm_classfile::descriptor;
 use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Local, Obj, Result, Thread, known};
 
-/// The class whose static methods the VM calls to make and link handles.
-pub static NATIVES: KnownClass = KnownClass::new("java/lang/invoke/MethodHandleNatives");
 static FIND_TYPE: KnownMethod = KnownMethod::new(
-    &NATIVES,
+    &known::HANDLE_NATIVES,
     "findMethodHandleType",
     "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;",
 );

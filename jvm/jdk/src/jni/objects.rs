@@ -1,12 +1,12 @@
 //! Objects, their monitors, and direct buffers.
 
+use jvm_runtime::exceptions::INSTANTIATION_EXCEPTION;
 use jvm_runtime::known::CLASS;
 use jvm_runtime::{Class, KnownClass, KnownField, Local, Result, Thread, Value};
 
 use super::values::Success;
 use crate::release::Release;
 
-static INSTANTIATION: KnownClass = KnownClass::new("java/lang/InstantiationException");
 static ILLEGAL_ACCESS_EXCEPTION: KnownClass = KnownClass::new("java/lang/IllegalAccessException");
 static VIRTUAL_THREAD: KnownClass = KnownClass::new("java/lang/BaseVirtualThread");
 static DIRECT_BUFFER: KnownClass = KnownClass::new("sun/nio/ch/DirectBuffer");
@@ -27,9 +27,9 @@ pub fn new_direct_buffer(thread: &mut Thread, address: i64, capacity: i64) -> Re
 /// An instance of `class` on which no constructor has run.
 pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Local> {
     if class.is_primitive() {
-        return Err(thread.throw_bare(&INSTANTIATION));
+        return Err(thread.throw_bare(&INSTANTIATION_EXCEPTION));
     } else if !class.is_instance() || class.is_interface() || class.is_abstract() {
-        return Err(thread.throw(&INSTANTIATION, class));
+        return Err(thread.throw(&INSTANTIATION_EXCEPTION, class));
     }
     if class == CLASS.loaded() {
         return Err(thread.throw(&ILLEGAL_ACCESS_EXCEPTION, class));

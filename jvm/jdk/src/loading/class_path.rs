@@ -9,15 +9,15 @@ use std::sync::Mutex;
 use std::{fs, io};
 
 use jvm_classfile::{Jar, Manifest, Stored};
+use jvm_runtime::known::{BUILTIN_LOADER, URL_CLASS_PATH};
 use jvm_runtime::{
     ClassSource, Global, KnownClass, KnownField, KnownMethod, Local, MAX_CLASS_BYTES, Obj, Result, Thread,
 };
 use rustc_hash::FxHashSet;
 
-use super::code_source::{BUILTIN_LOADER, CodeSource, URL};
+use super::code_source::{CodeSource, URL};
 use super::packed;
 
-static URL_CLASS_PATH: KnownClass = KnownClass::new("jdk/internal/loader/URLClassPath");
 static JAR_LOADER: KnownClass = KnownClass::new("jdk/internal/loader/URLClassPath$JarLoader");
 static PARSE_UTIL: KnownClass = KnownClass::new("sun/net/www/ParseUtil");
 static LOADER_PATH: KnownField = KnownField::new(&BUILTIN_LOADER, "ucp");

@@ -6,6 +6,7 @@
 use std::sync::{Mutex, OnceLock};
 
 use jvm_classfile::descriptor;
+use jvm_runtime::known::BUILTIN_LOADER;
 use jvm_runtime::{Class, ClassSource, Global, KnownClass, KnownMethod, Loader, Local, Result, Thread, Value};
 use rustc_hash::FxHashMap;
 
@@ -14,8 +15,6 @@ use super::with_dots;
 
 /// `java.net.URL`.
 pub static URL: KnownClass = KnownClass::new("java/net/URL");
-/// The superclass of the platform and application loaders.
-pub static BUILTIN_LOADER: KnownClass = KnownClass::new("jdk/internal/loader/BuiltinClassLoader");
 static SECURE_LOADER: KnownClass = KnownClass::new("java/security/SecureClassLoader");
 static CODE_SOURCE: KnownClass = KnownClass::new("java/security/CodeSource");
 static MANIFEST: KnownClass = KnownClass::new("java/util/jar/Manifest");

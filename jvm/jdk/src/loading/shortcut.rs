@@ -7,12 +7,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::{Arc, Mutex};
 
 use jvm_classfile::legal;
-use jvm_runtime::known::CLASS_LOADER;
+use jvm_runtime::known::{BUILTIN_LOADER, CLASS_LOADER};
 use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Loader, LoaderRole, Local, Module, Result, Thread};
 
 use super::boot_loader::{self, IMAGE_SCHEME, resource_of};
 use super::class_path;
-use super::code_source::{BUILTIN_LOADER, CodeSource};
+use super::code_source::CodeSource;
 use super::with_dots;
 use crate::lang::SYSTEM;
 use crate::settings::settings;

@@ -1,13 +1,12 @@
 //! `Method.invoke` and `Constructor.newInstance`, after the library has checked access.
 
-use jvm_runtime::exceptions::ILLEGAL_ARGUMENT;
+use jvm_runtime::exceptions::{ILLEGAL_ARGUMENT, INSTANTIATION_EXCEPTION};
 use jvm_runtime::{KnownClass, Local, Result, Thread, Thrown, Value};
 
 use super::boxing::{box_value, throw_mismatch, unbox};
 use super::members::{method_of, parameter_types};
 
 static INVOCATION_TARGET: KnownClass = KnownClass::new("java/lang/reflect/InvocationTargetException");
-static INSTANTIATION: KnownClass = KnownClass::new("java/lang/InstantiationException");
 
 /// The receiver, if there is one, and then the elements of `arguments` as the parameters' types.
 fn unpack(
@@ -66,7 +65,7 @@ pub fn construct(thread: &mut Thread, executable: Local, arguments: Option<Local
     let class = constructor.class();
     thread.initialize(class)?;
     if !class.is_instantiable() {
-        return Err(thread.throw(&INSTANTIATION, class));
+        return Err(thread.throw(&INSTANTIATION_EXCEPTION, class));
     }
     let object = thread.new_instance(class)?;
     let values = unpack(thread, executable, Some(object), arguments)?;

@@ -1,11 +1,10 @@
 //! Who is calling: for caller-sensitive methods, serialization and the security manager.
 
-use jvm_runtime::known::THREAD;
+use jvm_runtime::known::{METHOD_ACCESSOR, THREAD};
 use jvm_runtime::{Body, Class, KnownClass, KnownField, KnownMethod, Local, Method, Obj, Result, Thread};
 
 use crate::reflect::class_array;
 
-static METHOD_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/MethodAccessorImpl");
 static CONSTRUCTOR_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/ConstructorAccessorImpl");
 static CONTROLLER: KnownClass = KnownClass::new("java/security/AccessController");
 static DOMAIN: KnownClass = KnownClass::new("java/security/ProtectionDomain");

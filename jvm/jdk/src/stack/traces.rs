@@ -1,22 +1,21 @@
 //! Stack traces, and the messages of `NullPointerException`s.
 
 use jvm_classfile::{attribute, null_pointer_message};
-use jvm_runtime::known::{CLASS_LOADER, MODULE, THROWABLE_BACKTRACE};
+use jvm_runtime::known::{CLASS_LOADER, MODULE, THROWABLE_BACKTRACE, TRACE_ELEMENT};
 use jvm_runtime::{Backtrace, KnownClass, KnownField, Local, Method, Module, Obj, Result, Thread};
 
 use crate::reflect::class_name;
 use crate::settings::settings;
 
-static ELEMENT: KnownClass = KnownClass::new("java/lang/StackTraceElement");
-static LINE: KnownField = KnownField::new(&ELEMENT, "lineNumber");
+static LINE: KnownField = KnownField::new(&TRACE_ELEMENT, "lineNumber");
 static REFERENCES: [KnownField; 7] = [
-    KnownField::new(&ELEMENT, "declaringClassObject"),
-    KnownField::new(&ELEMENT, "declaringClass"),
-    KnownField::new(&ELEMENT, "methodName"),
-    KnownField::new(&ELEMENT, "fileName"),
-    KnownField::new(&ELEMENT, "moduleName"),
-    KnownField::new(&ELEMENT, "moduleVersion"),
-    KnownField::new(&ELEMENT, "classLoaderName"),
+    KnownField::new(&TRACE_ELEMENT, "declaringClassObject"),
+    KnownField::new(&TRACE_ELEMENT, "declaringClass"),
+    KnownField::new(&TRACE_ELEMENT, "methodName"),
+    KnownField::new(&TRACE_ELEMENT, "fileName"),
+    KnownField::new(&TRACE_ELEMENT, "moduleName"),
+    KnownField::new(&TRACE_ELEMENT, "moduleVersion"),
+    KnownField::new(&TRACE_ELEMENT, "classLoaderName"),
 ];
 static LOADER_NAME: KnownField = KnownField::new(&CLASS_LOADER, "name");
 static DESCRIPTOR: KnownClass = KnownClass::new("java/lang/module/ModuleDescriptor");
@@ -63,7 +62,7 @@ pub fn stack_trace_of(thread: &mut Thread, frames: &[(&'static Method, usize)]) 
     for (method, _) in frames.iter().filter(|(method, _)| !method.class().owner.is_permanent()) {
         thread.root(method.class().mirror().obj(thread));
     }
-    let class = ELEMENT.initialized(thread)?;
+    let class = TRACE_ELEMENT.initialized(thread)?;
     thread.new_object_array(class, frames, |thread, &(method, bci)| {
         let element = thread.new_instance(class)?;
         describe(thread, element, method, bci).map(|()| Some(element))

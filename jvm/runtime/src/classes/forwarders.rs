@@ -1,10 +1,7 @@
 //! The library's methods that only pass a call on, and so do not count as its caller.
 
-use super::known::KnownClass;
+use super::known::{KnownClass, METHOD, METHOD_ACCESSOR};
 use crate::meta::Method;
-
-static METHOD: KnownClass = KnownClass::new("java/lang/reflect/Method");
-static METHOD_ACCESSOR: KnownClass = KnownClass::new("jdk/internal/reflect/MethodAccessorImpl");
 
 impl Method {
     /// Whether it only passes on a call by reflection or through a method handle.

@@ -161,6 +161,14 @@ known! {
     METHOD_HANDLE "java/lang/invoke/MethodHandle" { HANDLE_FORM "form" }
     LAMBDA_FORM "java/lang/invoke/LambdaForm" { FORM_ENTRY "vmentry" }
     MEMBER_NAME "java/lang/invoke/MemberName" { MEMBER_TARGET "vmTarget" }
+    HANDLE_NATIVES "java/lang/invoke/MethodHandleNatives" {}
+    METHOD "java/lang/reflect/Method" {}
+    METHOD_ACCESSOR "jdk/internal/reflect/MethodAccessorImpl" {}
+    FINALIZER "java/lang/ref/Finalizer" {}
+    TRACE_ELEMENT "java/lang/StackTraceElement" {}
+    VERSION_PROPERTIES "java/lang/VersionProps" {}
+    BUILTIN_LOADER "jdk/internal/loader/BuiltinClassLoader" {}
+    URL_CLASS_PATH "jdk/internal/loader/URLClassPath" {}
 }
 
 /// The fields that the VM adds to classes of the boot loader: class, name and descriptor.

@@ -2,10 +2,10 @@
 
 use jvm_classfile::BasicType;
 use jvm_jdk::wrapper_of;
-use jvm_runtime::known::{THROWABLE, THROWABLE_BACKTRACE, THROWABLE_DEPTH};
+use jvm_runtime::known::{THROWABLE, THROWABLE_BACKTRACE, THROWABLE_DEPTH, TRACE_ELEMENT};
 use jvm_runtime::{Class, Field, KnownClass, Local, Result, Thread, Value};
 
-use crate::java::{BY_VALUE, GET_SUPPRESSED, SETTLE, SUPPRESSED, TRACE_ELEMENT, refuse};
+use crate::java::{BY_VALUE, GET_SUPPRESSED, SETTLE, SUPPRESSED, refuse};
 use crate::requests::Link;
 
 /// Whether instances of `class` are copied field by field.

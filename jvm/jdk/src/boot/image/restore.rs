@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 
+use jvm_runtime::known::{BUILTIN_LOADER, URL_CLASS_PATH};
 use jvm_runtime::{KnownClass, KnownField, KnownMethod, Local, Result, Thread, Value};
 
 use super::Saved;
@@ -34,10 +35,8 @@ static ASK_APPENDS: KnownMethod = KnownMethod::new(&DESCRIPTOR, "getAppend", "(I
 
 static LOADERS: KnownClass = KnownClass::new("jdk/internal/loader/ClassLoaders");
 static APPLICATION_LOADER: KnownField = KnownField::new(&LOADERS, "APP_LOADER");
-static BUILT_IN_LOADER: KnownClass = KnownClass::new("jdk/internal/loader/BuiltinClassLoader");
 static SET_CLASS_PATH: KnownMethod =
-    KnownMethod::new(&BUILT_IN_LOADER, "setClassPath", "(Ljdk/internal/loader/URLClassPath;)V");
-static CLASS_PATH: KnownClass = KnownClass::new("jdk/internal/loader/URLClassPath");
+    KnownMethod::new(&BUILTIN_LOADER, "setClassPath", "(Ljdk/internal/loader/URLClassPath;)V");
 
 /// Makes the current thread the saved main thread, in a VM as `initPhase3` would have left it here.
 pub fn resume(thread: &mut Thread) -> Result<()> {
@@ -98,6 +97,7 @@ fn restore_class_path(thread: &mut Thread) -> Result<()> {
     let path = settings().property("java.class.path").filter(|path| !path.is_empty());
     let path = path.or(settings().property("jdk.module.main").is_none().then_some("".as_ref()));
     let path = path.map(|path| platform_string(thread, path)).transpose()?;
-    let class_path = thread.construct(CLASS_PATH.loaded(), "(Ljava/lang/String;Z)V", &[path.into(), false.into()])?;
+    let class_path =
+        thread.construct(URL_CLASS_PATH.loaded(), "(Ljava/lang/String;Z)V", &[path.into(), false.into()])?;
     SET_CLASS_PATH.call(thread, &[object_in(thread, &APPLICATION_LOADER).into(), class_path.into()]).map(drop)
 }

@@ -1,10 +1,10 @@
 //! JDK 25's `ThreadSnapshot`, from which the library writes its own dumps of platform and virtual threads.
 
-use jvm_runtime::known::THREAD_NAME;
+use jvm_runtime::known::{THREAD_NAME, TRACE_ELEMENT};
 use jvm_runtime::{Global, KnownClass, KnownField, KnownMethod, Local, Method, Obj, Result, Thread, ThreadStatus};
 
 use super::scene::{PARK_BLOCKER, entered_monitors};
-use super::traces::{STACK_TRACE_ELEMENT, mirrors_of, shown_frames};
+use super::traces::{mirrors_of, shown_frames};
 use crate::lang::thread_natives::with_stopped;
 use crate::lang::virtual_thread::VirtualThread;
 use crate::stack::stack_trace_of;
@@ -21,7 +21,7 @@ static LOCK: KnownClass = KnownClass::new("jdk/internal/vm/ThreadSnapshot$Thread
 static LOCK_DEPTH: KnownField = KnownField::new(&LOCK, "depth");
 static LOCK_OBJECT: KnownField = KnownField::new(&LOCK, "obj");
 static FINISH_TRACE: KnownMethod =
-    KnownMethod::new(&STACK_TRACE_ELEMENT, "of", "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;");
+    KnownMethod::new(&TRACE_ELEMENT, "of", "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;");
 
 // The ordinals of `BlockerLockType`.
 const PARKED_FOR: i32 = 0;

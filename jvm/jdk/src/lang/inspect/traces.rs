@@ -1,12 +1,11 @@
 //! `Thread.getStackTrace` of other threads.
 
-use jvm_runtime::{Activation, Global, KnownClass, Local, Method, Result, Thread, vm};
+use jvm_runtime::known::TRACE_ELEMENT;
+use jvm_runtime::{Activation, Global, Local, Method, Result, Thread, vm};
 
 use crate::bridge::JObject;
 use crate::lang::thread_natives::with_stopped;
 use crate::reflect;
-
-pub static STACK_TRACE_ELEMENT: KnownClass = KnownClass::new("java/lang/StackTraceElement");
 
 pub fn shown_frames(stopped: &Thread) -> impl Iterator<Item = Activation> {
     stopped.activations().filter(|at| !at.method.is_hidden).take(vm().config.trace_limit())
@@ -33,7 +32,7 @@ exports! {
     }
 
     fn JVM_DumpThreads(thread, _class: JObject, threads: Local) -> Local {
-        let element = STACK_TRACE_ELEMENT.get(thread)?;
+        let element = TRACE_ELEMENT.get(thread)?;
         let (trace, count) = (thread.array_class(element)?, thread.array_length(threads)? as i32);
         thread.new_object_array(trace, 0..count, |thread, index| {
             let java_thread = thread.get_element(threads, index)?.reference();
