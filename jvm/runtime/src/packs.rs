@@ -1,20 +1,16 @@
 //! The [`Pack`]s that classes are defined from: making them, storing them, and mapping them into the metadata.
-//!
-//! A stored pack is its length, its checksum, and from the next page on its bytes.
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
+use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
 
-use jvm_abi::memory_map::PAGE;
+use jvm_cache::{Section, damaged};
 use jvm_classfile::{ClassFile, ClassKey, Notes, Pack, PackedClass, write_pack};
 use rustc_hash::FxHashSet;
 
 use crate::meta::{Class, Method, PACK_ROOMS, globals};
-use crate::snapshot::damaged;
 use crate::threads::Thread;
 
 /// The most bytes of class files that go in a pack. However they are made, the pack then fits its room.
@@ -25,8 +21,6 @@ const MOST_IDLE_PACKS: u8 = 3;
 const TOLERATED_SHARE: usize = 32;
 /// Opening a pack costs as much as loading this many classes.
 const TOLERATED_COUNT: usize = 8;
-/// The kernel caches a file in pieces as large as its writes, and a fault makes a whole piece resident.
-const PIECE_BYTES: usize = 64 << 10;
 
 /// Which of the two packs.
 #[derive(Clone, Copy)]
@@ -55,7 +49,8 @@ impl Shelf {
     /// The VM exists and this shelf is empty. If the pack is undamaged, this very build stored it, and nobody writes
     /// to the file any more.
     pub unsafe fn map(self, file: &mut File) -> io::Result<()> {
-        let (stored, room) = (check(file)?, &PACK_ROOMS[self as usize]);
+        // It is checked by reading rather than through the map, so that it does not become resident.
+        let (stored, room) = (Section::<1>::open(file)?.check(file)?, &PACK_ROOMS[self as usize]);
         let length = (stored.end - stored.start) as usize;
         if length == 0 || length > room.len() {
             return Err(damaged());
@@ -72,26 +67,6 @@ impl Shelf {
         PACKS[self as usize].get_or_init(|| Pack::new(bytes));
         Ok(())
     }
-}
-
-/// Moves to the start of a page.
-fn align(file: &mut File) -> io::Result<u64> {
-    let position = file.stream_position()?;
-    file.seek(SeekFrom::Start(position.next_multiple_of(PAGE as u64)))
-}
-
-/// Where the bytes of a stored pack are. They are read rather than mapped here, so that they do not become resident.
-fn check(file: &mut File) -> io::Result<Range<u64>> {
-    let mut head = [[0; 4]; 2];
-    file.read_exact(head.as_flattened_mut())?;
-    let [length, expected] = head.map(u32::from_ne_bytes);
-    let (start, mut checksum, mut buffer) = (align(file)?, crc32fast::Hasher::new(), vec![0; PIECE_BYTES]);
-    for done in (0..length as usize).step_by(PIECE_BYTES) {
-        let piece = &mut buffer[..PIECE_BYTES.min(length as usize - done)];
-        file.read_exact(piece)?;
-        checksum.update(piece);
-    }
-    if checksum.finalize() == expected { Ok(start..start + u64::from(length)) } else { Err(damaged()) }
 }
 
 /// The loaded classes that belong in a new pack.
@@ -148,8 +123,6 @@ impl Selection {
         }
         let parse = |bytes| ClassFile::parse(bytes).expect("the class was parsed before");
         let pack = write_pack(&classes.iter().map(|(bytes, notes)| (parse(bytes), *notes)).collect::<Vec<_>>());
-        file.write_all([pack.len() as u32, crc32fast::hash(&pack)].map(u32::to_ne_bytes).as_flattened())?;
-        align(file)?;
-        pack.chunks(PIECE_BYTES).try_for_each(|piece| file.write_all(piece))
+        Section::write(file, [&pack])
     }
 }

@@ -5,6 +5,7 @@ mod restore;
 mod warm_up;
 
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -18,6 +19,9 @@ pub use self::record::{defer_start, is_recording, note_library_call};
 pub use self::restore::resume;
 use super::key::Key;
 use crate::settings::Settings;
+
+/// What follows the key if such a boot cannot be saved, so that no run tries again.
+const UNSAVABLE: [u8; 8] = *b"no image";
 
 /// The image that this run has found missing.
 static ORDERED: OnceLock<(Cache, Key)> = OnceLock::new();
@@ -95,8 +99,9 @@ impl Image {
 
     fn try_load(&mut self) -> io::Result<()> {
         self.key.skip(&mut self.file)?;
-        // A key with nothing after it says that such a boot cannot be saved.
-        if self.file.metadata()?.len() == self.key.bytes().len() as u64 {
+        let mut next = [0; UNSAVABLE.len()];
+        self.file.read_exact_at(&mut next, self.key.bytes().len() as u64)?;
+        if next == UNSAVABLE {
             return Ok(());
         }
         // SAFETY: the VM is new, the key names this build, only this user can write the file, and no VM does.

@@ -6,6 +6,7 @@
 use std::convert::Infallible;
 use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
@@ -15,8 +16,8 @@ use jvm_runtime::meta::{address_of, globals};
 use jvm_runtime::packs::{Selection, Shelf};
 use jvm_runtime::{Config, Method, Obj, Thread, Vm, spawn};
 
-use super::Saved;
 use super::warm_up::warm_up;
+use super::{Saved, UNSAVABLE};
 use crate::boot::key::{Key, shapes_boot};
 use crate::boot::{background, load_native_side, phases};
 use crate::library::Jdk;
@@ -173,7 +174,7 @@ fn boot_and_save(thread: &mut Thread) {
     });
 }
 
-/// Publishes the image that `write` makes. If it makes none, the key alone stays, so that no run tries again.
+/// Publishes the image that `write` makes. If it makes none, the file says so.
 fn finish(write: impl FnOnce(&mut Recording) -> io::Result<()>) -> ! {
     let mut recording = RECORDING.get().expect("this is the recorder").lock().unwrap();
     let written = write(&mut recording);
@@ -183,7 +184,9 @@ fn finish(write: impl FnOnce(&mut Recording) -> io::Result<()>) -> ! {
         Ok(()) => recording.cache.publish(draft),
         // A full disk may have room next time.
         Err(error) if error.raw_os_error().is_some() => draft.abandon(),
-        Err(_) => draft.file.set_len(recording.key_length).and_then(|()| recording.cache.publish(draft)),
+        Err(_) => (draft.file.set_len(recording.key_length))
+            .and_then(|()| draft.file.write_all_at(&UNSAVABLE, recording.key_length))
+            .and_then(|()| recording.cache.publish(draft)),
     };
     background::exit(0)
 }
