@@ -144,7 +144,7 @@ known! {
     OBJECT "java/lang/Object" {}
     CLONEABLE "java/lang/Cloneable" {}
     SERIALIZABLE "java/io/Serializable" {}
-    CLASS "java/lang/Class" { CLASS_ADDRESS "vmClass", CLASS_OWNER "vmOwner" }
+    CLASS "java/lang/Class" { CLASS_ADDRESS "vmClass", CLASS_OWNER "vmOwner", CLASS_MODIFIERS "modifiers" }
     STRING "java/lang/String" { STRING_VALUE "value", STRING_CODER "coder" }
     CLASS_LOADER "java/lang/ClassLoader" { LOADER_ADDRESS "vmLoader", LOADER_OWNER "vmOwner", LOADER_NAME "nameAndId" }
     MODULE "java/lang/Module" { MODULE_ADDRESS "vmModule" }

@@ -226,6 +226,12 @@ impl Class {
         self.package.module.get().unwrap_or(self.loader.unnamed_module)
     }
 
+    /// The superclass that reflection and JNI show, which is none for an interface.
+    #[inline]
+    pub fn visible_superclass(&self) -> Option<&'static Class> {
+        self.superclass.filter(|_| !self.is_interface())
+    }
+
     /// Itself, then its superclasses.
     #[inline]
     pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {

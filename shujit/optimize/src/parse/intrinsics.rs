@@ -2,8 +2,10 @@
 //!
 //! A rare case goes to the interpreter, which runs the method itself; after that the site makes a plain call.
 
-use jvm_classfile::{BasicType, BinaryOp, Kind};
-use jvm_heap::layout::{HASH_SHIFT, MARK_OFFSET};
+use std::mem::offset_of;
+
+use jvm_classfile::{BasicType, BinaryOp, Kind, access};
+use jvm_heap::layout::{HASH_SHIFT, LENGTH_OFFSET, MARK_OFFSET, array_base};
 use jvm_runtime::meta::Addr;
 use jvm_runtime::{Class, LoaderRole, Method, known};
 use shujit_x64::{DECLINED, pure_function_of};
@@ -17,6 +19,8 @@ use crate::ir::{Access, BoxCache, Cond, Function, Op, Place, Reason, Target, Typ
 
 /// How often an object whose hash is asked for has none yet, and how often a copy needs the native method.
 pub const SLOW_SHARE: f32 = 0.02;
+/// How often compared strings are taken to have the same length, and then to be short.
+const EVEN_SHARE: f32 = 0.5;
 
 impl Parser<'_, '_> {
     /// Does the work of `method`, if it is an intrinsic that suits these arguments.
@@ -76,6 +80,7 @@ impl Parser<'_, '_> {
                 self.guard(Test::new(Cond::Below, index, length), Reason::Intrinsic);
                 if method.result == BasicType::Void { Value::NONE } else { index }
             }
+            (b"java/lang/StringLatin1", b"equals", &[left, right]) => return self.equal_texts(method, [left, right]),
             (b"java/lang/StringUTF16", b"getChar" | b"putChar", &[bytes, index, ..]) => {
                 self.utf16(bytes, index, arguments.get(2))
             }
@@ -83,6 +88,10 @@ impl Parser<'_, '_> {
                 self.build.int(self.build.graph[object].op.is_constant().into())
             }
             (b"java/lang/invoke/MethodHandleImpl", b"profileBoolean", &[result, _]) => result,
+            (b"jdk/internal/reflect/Reflection", b"getClassAccessFlags", &[mirror]) => {
+                self.require(Cond::Ne, mirror, 0);
+                self.access_flags(mirror)
+            }
             (b"jdk/internal/reflect/Reflection", b"getCallerClass", []) => {
                 let caller = self.callers.iter().rev().find(|frame| !frame.method.is_forwarder())?;
                 let id = self.build.class(caller.method.class());
@@ -208,11 +217,67 @@ impl Parser<'_, '_> {
                 let component = self.build.class(class?.component()?);
                 self.build.pure(Op::Mirror, Kind::Ref, &[component])
             }
-            (b"isInterface", _) => self.build.int(class?.is_interface().into()),
+            (b"getSuperclass", _) => {
+                let superclass = self.build.class(class?.visible_superclass()?);
+                self.build.pure(Op::Mirror, Kind::Ref, &[superclass])
+            }
+            (b"getModifiers", _) => {
+                let field = Access { is_final: true, ..Access::field(known::CLASS_MODIFIERS.field()) };
+                self.build.load(field, mirror, Value::NONE)
+            }
+            (b"isInterface", _) => {
+                let flags = self.access_flags(mirror);
+                let flag = self.build.binary_with(BinaryOp::And, flags, access::INTERFACE.into());
+                let test = self.build.test_with(Cond::Ne, flag, 0);
+                self.truth(test)
+            }
             (b"isPrimitive", _) => self.build.int(class?.is_primitive().into()),
             _ => return None,
         };
         Some(self.arm(result).into_iter().collect())
+    }
+
+    /// The flags in the file of the class that a non-null `Class` object stands for.
+    fn access_flags(&mut self, mirror: Value) -> Value {
+        if let Some(class) = self.mirrored(mirror) {
+            return self.build.int(class.access.into());
+        }
+        let id = self.build.pure(Op::Mirrored, Kind::Int, &[mirror]);
+        self.build.load(Access::metadata(BasicType::Char, offset_of!(Class, access) as i32), id, Value::NONE)
+    }
+
+    /// Whether the arrays of two strings are equal. Most differ in length, or are as short as a name.
+    ///
+    /// Those are compared as three words that may overlap: the first starts at the length, the last ends with the text.
+    fn equal_texts(&mut self, method: &Method, texts: [Value; 2]) -> Option<Vec<Arm>> {
+        const WORD: usize = size_of::<u64>();
+        const BYTES_IN_FIRST_WORD: usize = LENGTH_OFFSET + WORD - array_base(1);
+        pure_function_of(method)?;
+        let [left, right] = texts.map(|text| self.build.length(text));
+        let length = if self.build.graph.integer(right).is_some() { right } else { left };
+        let [unlike, alike] = self.build.branch(Test::new(Cond::Ne, left, right), EVEN_SHARE);
+        let unequal = unlike.map(|path| (path, self.build.int(0)));
+
+        self.build.resume(alike);
+        let last = self.build.binary_with(BinaryOp::Sub, length, BYTES_IN_FIRST_WORD as i64);
+        let test = self.build.test_with(Cond::BelowEq, last, 2 * WORD as i64);
+        let [short, other] = self.build.branch(test, EVEN_SHARE);
+
+        self.build.resume(short);
+        let word = Access::new(Place::ANY, BasicType::Long, LENGTH_OFFSET as i32);
+        let mut differing = self.build.integer(Kind::Long, 0);
+        for at in [self.build.int(0), self.build.binary_with(BinaryOp::Ushr, last, 1), last] {
+            let [left, right] = texts.map(|text| self.build.load(word, text, at));
+            let bits = self.build.binary(BinaryOp::Xor, left, right);
+            differing = self.build.binary(BinaryOp::Or, differing, bits);
+        }
+        let test = self.build.test_with(Cond::Eq, differing, 0);
+        let answer = self.truth(test);
+        let compared = self.arm(answer);
+
+        self.build.resume(other);
+        let called = self.call_pure(method, &texts).and_then(|answer| self.arm(answer));
+        Some([unequal, compared, called].into_iter().flatten().collect())
     }
 
     /// Reads or writes a char in a byte array.
