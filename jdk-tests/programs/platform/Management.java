@@ -1,5 +1,5 @@
 // The management beans that frameworks and test runners read: memory, collectors, threads, deadlocks.
-// test: flags -Xmx64m -Dmarker=1
+// test: flags -Xmx64m -Dmarker=1 -XX:MaxDirectMemorySize=3m -XX:MaxMetaspaceSize=128m
 import java.lang.management.*;
 import java.util.*;
 import java.util.concurrent.Phaser;
@@ -19,6 +19,10 @@ public class Management {
         System.out.println("runtime: pid " + (runtime.getPid() == ProcessHandle.current().pid()) + ", arguments " + runtime.getInputArguments().containsAll(List.of("-Xmx64m", "-Dmarker=1"))
             + ", started " + (Math.abs(System.currentTimeMillis() - runtime.getStartTime() - runtime.getUptime()) < 5000) + ", specification " + runtime.getSpecVersion());
         System.out.println("processors agree: " + (ManagementFactory.getOperatingSystemMXBean().getAvailableProcessors() == Runtime.getRuntime().availableProcessors()));
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        System.out.println("compilation is timed: " + (compiler == null || compiler.getTotalCompilationTime() >= 0));
+        var diagnostics = ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class);
+        for (String flag : List.of("MaxDirectMemorySize", "MaxMetaspaceSize", "DisableExplicitGC")) System.out.println(flag + " " + diagnostics.getVMOption(flag).getValue());
 
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         long count = collections();

@@ -67,6 +67,19 @@ public class ReflectionCorners {
         show("caller through reflection", () -> java.lang.invoke.MethodHandles.class.getMethod("lookup").invoke(null));
     }
 
+    protected static class Template {}
+
+    static void hiddenMember() throws Exception {
+        byte[] file = Template.class.getResourceAsStream("ReflectionCorners$Template.class").readAllBytes();
+        Class<?> hidden = java.lang.invoke.MethodHandles.lookup().defineHiddenClass(file, true).lookupClass();
+        System.out.println("hidden member: " + hidden.getModifiers());
+        try {
+            System.out.println(hidden.getDeclaringClass());
+        } catch (IncompatibleClassChangeError unlisted) {
+            System.out.println("its outer class does not list it");
+        }
+    }
+
     static void arrays() {
         Object[] arrays = {null, "text", new String[1], new boolean[1], new byte[] {-1}, new char[] {'\uffff'}, new short[1], new long[1], new float[1]};
         for (Object array : arrays) {
@@ -82,6 +95,7 @@ public class ReflectionCorners {
         }
         show("negative", () -> Array.newInstance(int.class, -1));
         show("negative inside", () -> Array.newInstance(int.class, 0, -2));
+        show("negative of void", () -> Array.newInstance(void.class, -1, 1));
         show("no dimensions", () -> Array.newInstance(int.class, new int[0]));
         show("most dimensions", () -> Array.newInstance(int.class, new int[255]).getClass().getName().length());
         show("too many dimensions", () -> Array.newInstance(int[].class, new int[255]));
@@ -90,6 +104,7 @@ public class ReflectionCorners {
     public static void main(String[] args) throws Exception {
         classes();
         members();
+        hiddenMember();
         arrays();
     }
 }

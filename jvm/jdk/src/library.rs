@@ -1,13 +1,14 @@
 //! The JDK as the runtime's [`Library`].
 
 use std::cell::Cell;
+use std::ffi::c_void;
 
 use jvm_runtime::{
     CallLink, Class, Library, Loader, LoaderRole, Local, Method, MonitorScheduler, Obj, Result, Thread, ThreadStatus,
 };
 
 use crate::release::Release;
-use crate::{invoke, lang, loading, math, natives, reflect};
+use crate::{invoke, jni, lang, loading, math, natives, reflect};
 
 /// The installed JDK's class library.
 pub struct Jdk;
@@ -27,6 +28,10 @@ impl Library for Jdk {
 
     fn replaced_methods(&self, class: &[u8]) -> &'static [&'static [u8]] {
         math::replaced_methods(class)
+    }
+
+    fn jni_functions(&self) -> *const c_void {
+        jni::functions()
     }
 
     unsafe fn invoke_native(
@@ -70,6 +75,6 @@ impl Library for Jdk {
     }
 
     fn unload(&self, is_dead: &dyn Fn(&Class) -> bool) {
-        natives::unload(is_dead);
+        jni::bindings::forget(is_dead);
     }
 }

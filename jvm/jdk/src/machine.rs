@@ -43,7 +43,8 @@ pub fn is_confined() -> bool {
     memory_limit().is_some() || processor_count() < unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } as usize
 }
 
-fn physical_memory() -> usize {
+/// The bytes of memory that the machine has.
+pub fn physical_memory() -> usize {
     // SAFETY: only reads a number.
     PAGE * unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize
 }

@@ -8,12 +8,12 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::{Exit, NativeArguments, Stub, ThreadContext};
-use jvm_runtime::{Class, Loader, Method, Result, Thread};
+use jvm_runtime::{Loader, Method, Result, Thread};
 
 use crate::boot::image;
 use crate::bridge::Builtins;
-use crate::jni;
 use crate::jni::bindings::{self, Function};
+use crate::jni::{self, Passing};
 use crate::settings::settings;
 
 type Runner = unsafe fn(&mut Thread, &[Cell<u64>]) -> Result<u64>;
@@ -109,8 +109,11 @@ pub unsafe extern "C" fn enter(thread: *mut ThreadContext, method: usize, exit: 
                 return run(thread, arguments);
             }
             match bindings::function(attachment.wrapping_sub(FIRST_BINDING), method) {
-                Some(Function { address, handles: Some(handles) }) => {
-                    jni::call_in_registers(thread, method, address, handles, words)
+                Some(Function { address, passing }) if passing.has_only_integers() => {
+                    jni::call_in_registers(thread, method, address, passing, words)
+                }
+                Some(Function { address, passing: Passing::AS_NUMBERS }) => {
+                    jni::call_with_numbers(thread, method, address, words)
                 }
                 _ => invoke(thread, method, arguments),
             }
@@ -172,9 +175,4 @@ pub fn register(thread: &mut Thread, method: &'static Method, function: usize) -
         attach(method, FIRST_BINDING + bindings::bind(thread, method, function)?);
     }
     Ok(())
-}
-
-/// Forgets the native methods of classes that are being unloaded.
-pub fn unload(is_dead: &dyn Fn(&Class) -> bool) {
-    bindings::forget(is_dead);
 }

@@ -126,15 +126,3 @@ pub fn holds(condition: Condition, left: u64, right: u64) -> bool {
         Comparison::Le => left <= right,
     }
 }
-
-/// `Math.pow`.
-pub fn power(base: f64, exponent: f64) -> f64 {
-    if exponent == 2.0 {
-        base * base
-    } else if base.abs() == 1.0 && !exponent.is_finite() {
-        // C gives 1 here.
-        f64::NAN
-    } else {
-        base.powf(exponent)
-    }
-}

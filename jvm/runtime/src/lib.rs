@@ -8,6 +8,7 @@ mod macros;
 
 pub mod arithmetic;
 mod classes;
+pub mod clock;
 mod collect;
 pub mod console;
 mod crash;
@@ -17,6 +18,7 @@ mod frames;
 pub mod hooks;
 pub mod host;
 mod invoke;
+pub mod math;
 pub mod meta;
 mod object;
 pub mod packs;

@@ -1,6 +1,7 @@
 //! What the runtime asks of the engines and of the class library.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::time::Duration;
 
 use jvm_abi::CompiledFrame;
@@ -32,6 +33,9 @@ pub trait Interpreter: Sync {
 pub trait Compiler: Sync {
     /// How warm a method gets in the interpreter before it is handed over; see [`Thread::warm_up`].
     fn threshold(&self) -> u32;
+
+    /// How long it has spent compiling.
+    fn time_spent(&self) -> Duration;
 
     /// Compiles a method that has bytecode, and sets its entry. If it cannot, the method stays interpreted.
     fn compile(&self, thread: &Thread, method: &'static Method);
@@ -112,6 +116,11 @@ pub trait Library: Sync {
     /// The names of a boot class's methods that it runs as if they were native, whatever code they have.
     fn replaced_methods(&self, _class: &[u8]) -> &'static [&'static [u8]] {
         &[]
+    }
+
+    /// The table of functions that each thread's `JNIEnv` points to.
+    fn jni_functions(&self) -> *const c_void {
+        std::ptr::null()
     }
 
     /// Runs a native method and returns its result's bits. The collector updates the references in `arguments`.

@@ -219,6 +219,10 @@ impl Compiler for Stitcher {
         self.threshold
     }
 
+    fn time_spent(&self) -> Duration {
+        self.statistics().time
+    }
+
     fn compile(&self, _: &Thread, method: &'static Method) {
         if let Some(stitched) = self.stitch(method).filter(|_| method.runs_in_rust()) {
             // SAFETY: the code is the method's, and published.

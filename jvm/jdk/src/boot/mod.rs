@@ -2,6 +2,7 @@
 
 mod background;
 pub mod embedded;
+pub mod ending;
 pub mod image;
 mod key;
 pub mod life;
@@ -13,16 +14,13 @@ mod signals;
 use std::convert::Infallible;
 use std::io;
 
-use jvm_runtime::{Compiler, Config, Interpreter, KnownClass, KnownMethod, Result, Thread, Vm, spawn};
+use jvm_runtime::{Compiler, Config, Interpreter, Result, Thread, Vm, spawn};
 
 use self::life::Life;
 use crate::bridge::enter_vm_here;
 use crate::library::Jdk;
 use crate::settings::{Settings, settings};
-use crate::{jni, lang, loading};
-
-static SHUTDOWN: KnownClass = KnownClass::new("java/lang/Shutdown");
-static RUN_HOOKS: KnownMethod = KnownMethod::new(&SHUTDOWN, "shutdown", "()V");
+use crate::{jni, loading};
 
 /// The process's status if the VM does not boot, or the program ends in an exception.
 const FAILURE: i32 = 1;
@@ -75,7 +73,6 @@ fn load_native_side() -> io::Result<()> {
 }
 
 fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Result<i32>) -> i32 {
-    jni::prepare_thread(thread);
     // What a boot image is going to hold does not belong in the program's pack.
     if !image::is_ordered() {
         program_pack::open();
@@ -87,24 +84,8 @@ fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Res
         program_pack::open();
     }
     let status = thread.scope(program).unwrap_or(FAILURE);
-    shut_down(thread);
+    ending::shut_down(thread);
     status
-}
-
-/// Ends the current `Thread`, waits for the others that are no daemons, and runs the shutdown hooks.
-fn shut_down(thread: &mut Thread) {
-    lang::detach_java_thread(thread);
-    lang::await_other_threads(thread);
-    let _with_no_room_for_a_thread_no_hook_can_run = thread.scope(run_hooks);
-}
-
-fn run_hooks(thread: &mut Thread) -> Result<()> {
-    // A program that has never loaded the class has no hooks.
-    if SHUTDOWN.if_loaded().is_some() {
-        lang::attach_java_thread(thread, Some(b"DestroyJavaVM"), None, false)?;
-        RUN_HOOKS.call(thread, &[])?;
-    }
-    Ok(())
 }
 
 /// Ends the process.

@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use jvm_runtime::{KnownClass, KnownMethod, Result, Thread, console, spawn, unblock_signals};
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
 
+use crate::lang;
 use crate::settings::settings;
-use crate::{jni, lang};
 
 static SIGNAL: KnownClass = KnownClass::new("jdk/internal/misc/Signal");
 static DISPATCH: KnownMethod = KnownMethod::new(&SIGNAL, "dispatch", "(I)V");
@@ -96,7 +96,6 @@ pub fn handle_shutdown_signals() {
 }
 
 fn listen(thread: &mut Thread, mut pipe: PipeReader) {
-    jni::prepare_thread(thread);
     let mut signal = [0];
     while thread.blocking(|| pipe.read_exact(&mut signal)).is_ok() {
         let signal = c_int::from(signal[0]);

@@ -32,6 +32,11 @@ macro_rules! builtins {
     };
 }
 
+/// A `registerNatives` with nothing to do: builtins are found by name.
+pub fn register_natives(_: &mut Thread) -> Result<()> {
+    Ok(())
+}
+
 /// A builtin's parameter.
 pub trait FromArgument: Sized {
     /// `None` for a null that the type does not allow.
@@ -135,7 +140,8 @@ pub trait BuiltinFunction<Parameters> {
 
 macro_rules! builtin_functions {
     ($(($($name:ident: $parameter:ident),*))*) => {$(
-        impl<Function, Output: IntoResult, $($parameter: FromArgument),*> BuiltinFunction<($($parameter,)*)> for Function
+        impl<Function, Output: IntoResult, $($parameter: FromArgument),*> BuiltinFunction<($($parameter,)*)>
+            for Function
         where
             Function: FnOnce(&mut Thread, $($parameter),*) -> Result<Output>,
         {

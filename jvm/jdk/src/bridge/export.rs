@@ -40,7 +40,10 @@ impl JObject {
 ///
 /// `c_functions! { fn GetObjectClass(thread, object: Local) -> &'static Class { Ok(object.obj(thread).class()) } }`
 macro_rules! c_functions {
-    ($($(#[$attribute:meta])* fn $name:ident($thread:ident $(, $parameter:ident: $type:ty)* $(,)?) $(-> $output:ty)? $body:block)*) => {$(
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($thread:ident $(, $parameter:ident: $type:ty)* $(,)?) $(-> $output:ty)? $body:block
+    )*) => {$(
         $(#[$attribute])*
         #[allow(non_snake_case, unused_parens, clippy::too_many_arguments)]
         pub(crate) unsafe extern "C" fn $name(
@@ -50,7 +53,8 @@ macro_rules! c_functions {
             let body = |$thread: &mut jvm_runtime::Thread| -> jvm_runtime::Result<($($output)?)> {
                 $(
                     // SAFETY: native code passes valid handles and strings.
-                    let $parameter = $thread.non_null(unsafe { <$type as $crate::bridge::FromC>::from_c($thread, $parameter) })?;
+                    let $parameter = unsafe { <$type as $crate::bridge::FromC>::from_c($thread, $parameter) };
+                    let $parameter = $thread.non_null($parameter)?;
                 )*
                 $body
             };
@@ -77,6 +81,15 @@ macro_rules! superseded {
             panic!(concat!(stringify!($name), " is not supported: a builtin does its work"))
         }
     )*};
+}
+
+/// The items of a C array. With none, `start` may be null.
+///
+/// # Safety
+/// `start` points to `count` items that last for `'a`.
+pub unsafe fn slice_from_c<'a, T>(start: *const T, count: i32) -> &'a [T] {
+    // SAFETY: the caller's promise.
+    if count > 0 { unsafe { std::slice::from_raw_parts(start, count as usize) } } else { &[] }
 }
 
 /// Takes the pending exception, if there is one.

@@ -8,8 +8,7 @@ mod storage;
 mod trampolines;
 mod upcall;
 
-use crate::bridge::{Builtin, Builtins};
-use crate::memory::register_natives;
+use crate::bridge::{Builtin, Builtins, register_natives};
 
 /// The native methods that make and free stubs.
 pub const BUILTINS: Builtins = builtins! {

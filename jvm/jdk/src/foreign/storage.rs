@@ -66,7 +66,7 @@ impl Returned {
     }
 }
 
-/// For each parameter of a `MethodType`, and for its result, the bits of a word that count. C leaves the rest undefined.
+/// For each parameter of a `MethodType`, and its result, the bits of a word that count. C leaves the rest undefined.
 pub fn masks_of(method_type: Obj<'_>) -> (Vec<u64>, u64) {
     let signature = descriptor_of(method_type).expect("a method type has a descriptor");
     let mask = |field: &[u8]| if BasicType::of(field).is_wide() { u64::MAX } else { u32::MAX.into() };

@@ -206,7 +206,10 @@ pub fn exchange(
     if spanned.len() != 1 || spanned[0].bytes.len() != size {
         read(thread, object, offset, &mut found[..size])?;
     }
-    let is_changed = |variable: &&Variable| matches!(values(thread, variable).map(|value| value.bits(thread)), [old, new] if old != new);
+    let is_changed = |variable: &&Variable| {
+        let [old, new] = values(thread, variable);
+        old.bits(thread) != new.bits(thread)
+    };
     let changed: Vec<&Variable> =
         spanned.iter().filter(|variable| spanned.len() == 1 || is_changed(variable)).collect();
     match changed[..] {

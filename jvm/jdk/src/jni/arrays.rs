@@ -99,9 +99,11 @@ c_functions! {
     fn SetObjectArrayElement(thread, array: Local, index: i32, element: Option<Local>) {
         let (array_class, length) = (array.obj(thread).class(), array.obj(thread).declared_length());
         let stored = element.map(|element| element.obj(thread).class()).filter(|_| (index as usize) < length);
-        if let Some(stored) = stored.filter(|stored| array_class.component().is_some_and(|wanted| !stored.is_subtype_of(wanted))) {
-            let inner = "[]".repeat(descriptor::dimensions(array_class.name) - 1);
-            let message = format_args!("type mismatch: can not store {stored} to {}[{index}]{inner}", array_class.element());
+        if let Some((stored, wanted)) = stored.zip(array_class.component())
+            && !stored.is_subtype_of(wanted)
+        {
+            let (base, inner) = (wanted.element(), "[]".repeat(descriptor::dimensions(wanted.name)));
+            let message = format_args!("type mismatch: can not store {stored} to {base}[{index}]{inner}");
             return Err(thread.throw(&ARRAY_STORE, message));
         }
         thread.put_element(array, index, element.into())
@@ -171,7 +173,9 @@ c_functions! {
         // Libraries may pass any pointer for an array that was not copied.
         if must_lend(thread, array) && (array.obj(thread).is_hooked() || elements != whole(thread, array).cast()) {
             // SAFETY: what is not the array itself came from `lend`.
-            return unsafe { release(elements, mode, || outside_critical(thread, |thread| write_back(thread, array, elements))) };
+            return unsafe {
+                release(elements, mode, || outside_critical(thread, |thread| write_back(thread, array, elements)))
+            };
         }
         thread.jni.critical_depth.update(|depth| depth.saturating_sub(1));
         Ok(())

@@ -9,26 +9,22 @@ use std::sync::{LazyLock, Mutex};
 use jvm_runtime::{Class, Method, Result, Thread};
 use rustc_hash::FxHashMap;
 
-use super::downcall::handles_in_registers;
+use super::downcall::Passing;
 
 /// Bindings that are never used cost address space only.
 const CAPACITY: usize = 1 << 20;
 
 struct Binding {
     method: AtomicU32,
-    /// [`Function::handles`], or [`NEEDS_FRAME`].
-    handles: AtomicU8,
+    passing: AtomicU8,
     function: AtomicUsize,
 }
 
 /// A method's C function.
 pub struct Function {
     pub address: usize,
-    /// If all arguments travel in general registers, a bit for each of the method's that is a reference.
-    pub handles: Option<u8>,
+    pub passing: Passing,
 }
-
-const NEEDS_FRAME: u8 = u8::MAX;
 
 #[derive(Default)]
 struct Numbers {
@@ -37,7 +33,7 @@ struct Numbers {
 }
 
 static BINDINGS: [Binding; CAPACITY] =
-    [const { Binding { method: AtomicU32::new(0), handles: AtomicU8::new(0), function: AtomicUsize::new(0) } };
+    [const { Binding { method: AtomicU32::new(0), passing: AtomicU8::new(0), function: AtomicUsize::new(0) } };
         CAPACITY];
 static NUMBERS: LazyLock<Mutex<Numbers>> = LazyLock::new(Mutex::default);
 
@@ -46,7 +42,7 @@ static NUMBERS: LazyLock<Mutex<Numbers>> = LazyLock::new(Mutex::default);
 pub fn function(number: u32, method: &Method) -> Option<Function> {
     let binding = BINDINGS.get(number as usize).filter(|binding| binding.method.load(Acquire) == method.address())?;
     let address = Some(binding.function.load(Relaxed)).filter(|&address| address != 0)?;
-    Some(Function { address, handles: Some(binding.handles.load(Relaxed)).filter(|&handles| handles != NEEDS_FRAME) })
+    Some(Function { address, passing: Passing(binding.passing.load(Relaxed)) })
 }
 
 /// Sets the function of `method`, or none for 0, and returns the binding's number.
@@ -59,7 +55,7 @@ pub fn bind(thread: &mut Thread, method: &Method, function: usize) -> Result<u32
         return Err(thread.throw_out_of_memory(Some("too many native methods")));
     };
     by_method.insert(method.address(), number);
-    binding.handles.store(handles_in_registers(method).unwrap_or(NEEDS_FRAME), Relaxed);
+    binding.passing.store(Passing::of(method).0, Relaxed);
     binding.function.store(function, Relaxed);
     binding.method.store(method.address(), Release);
     Ok(number)

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use jvm_classfile::{descriptor, mutf8};
+use jvm_classfile::mutf8;
 use jvm_runtime::exceptions::{ILLEGAL_ARGUMENT, NO_CLASS_DEFINITION, NO_SUCH_FIELD, NO_SUCH_METHOD};
 use jvm_runtime::known::{CLASS, CLASS_LOADER};
 use jvm_runtime::{Class, Field, KnownClass, KnownMethod, Loader, Local, Method, Result, Thread};
@@ -77,14 +77,14 @@ c_functions! {
     fn FindClass(thread, name: Option<&[u8]>) -> &'static Class {
         let name = name.ok_or_else(|| thread.throw(&NO_CLASS_DEFINITION, "No class name given"))?;
         // HotSpot takes a descriptor too, and libraries rely on it.
-        let name = if name.starts_with(b"L") && name.ends_with(b";") { descriptor::class_name(name).unwrap_or(name) } else { name };
+        let name = name.strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";")).unwrap_or(name);
         let loader = context_loader(thread)?;
         let class = thread.require_class(loader, name)?;
         thread.initialize(class).map(|()| class)
     }
 
     fn GetSuperclass(_thread, class: &'static Class) -> Option<&'static Class> {
-        Ok(class.superclass.filter(|_| !class.is_interface()))
+        Ok(class.visible_superclass())
     }
 
     fn IsAssignableFrom(_thread, class: &'static Class, supertype: &'static Class) -> bool {
@@ -109,7 +109,8 @@ c_functions! {
     fn GetFieldID(thread, class: &'static Class, name: &[u8], signature: &[u8]) -> *const Field {
         thread.initialize(class)?;
         // A static field does not hide an inherited instance field here.
-        let found = class.ancestry().find_map(|class| class.find_field(name, signature).filter(|field| !field.is_static()));
+        let mut fields = class.ancestry().filter_map(|class| class.find_field(name, signature));
+        let found = fields.find(|field| !field.is_static());
         found.map(std::ptr::from_ref).ok_or_else(|| {
             let (name, signature) = (mutf8::to_string(name), mutf8::to_string(signature));
             thread.throw(&NO_SUCH_FIELD, format_args!("{class}.{name} {signature}"))

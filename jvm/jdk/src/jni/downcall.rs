@@ -1,6 +1,7 @@
 //! Calls a C function with a native method's signature.
 
 use std::cell::Cell;
+use std::mem::transmute;
 use std::ptr;
 
 use jvm_abi::NativeArguments;
@@ -9,7 +10,7 @@ use jvm_runtime::{Method, Result, Thread, Thrown};
 
 use super::references::pop_local_frames;
 use super::values::{bits_from_c, is_floating};
-use crate::bridge::{CFrame, INTEGER_REGISTERS, call_with_integers};
+use crate::bridge::{AnyValue, CFrame, INTEGER_REGISTERS, JniEnv, call_with_integers};
 
 /// An argument as C takes it. The frame's own slot serves as a handle.
 #[inline(always)]
@@ -23,17 +24,58 @@ fn class_handle(method: &Method) -> u64 {
     ptr::from_ref(method.class().mirror_slot()) as u64
 }
 
-/// If all of a method's arguments travel in general registers, as those of most do, a bit for each reference.
-pub fn handles_in_registers(method: &Method) -> Option<u8> {
-    let types = method.argument_types();
-    let fits = types.len() + usize::from(method.is_static()) < INTEGER_REGISTERS;
-    let add = |handles: u8, &basic_type| {
-        (!is_floating(basic_type)).then_some(handles << 1 | u8::from(basic_type == BasicType::Object))
-    };
-    fits.then(|| types.iter().rev().try_fold(0, add))?
+/// How a method's arguments travel to C. The usual ways need no [`CFrame`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Passing(pub u8);
+
+impl Passing {
+    /// Any mixture, perhaps on the stack.
+    pub const IN_FRAME: Self = Self(u8::MAX);
+    /// A static method's one or two floating-point numbers, as in mathematics.
+    pub const AS_NUMBERS: Self = Self(u8::MAX - 1);
+
+    /// Most methods have all their arguments in general registers. Then it has a bit for each reference.
+    pub fn of(method: &Method) -> Self {
+        let types = method.argument_types();
+        let floats = types.iter().filter(|&&basic_type| is_floating(basic_type)).count();
+        if floats == 0 && types.len() + usize::from(method.is_static()) < INTEGER_REGISTERS {
+            Self(types.iter().rfold(0, |bits, &basic_type| bits << 1 | u8::from(basic_type == BasicType::Object)))
+        } else if floats == types.len() && floats <= 2 {
+            Self::AS_NUMBERS
+        } else {
+            Self::IN_FRAME
+        }
+    }
+
+    /// Whether all arguments are in general registers.
+    #[inline(always)]
+    pub fn has_only_integers(self) -> bool {
+        self.0 < Self::AS_NUMBERS.0
+    }
 }
 
-/// [`call_native`] for a method with these [`handles_in_registers`].
+/// [`call_native`] for a method that is passed [`Passing::AS_NUMBERS`].
+///
+/// # Safety
+/// As for that.
+#[inline(never)]
+pub unsafe fn call_with_numbers(
+    thread: &mut Thread,
+    method: &Method,
+    function: usize,
+    arguments: &NativeArguments,
+) -> Result<u64> {
+    type Function = unsafe extern "C" fn(JniEnv, u64, f64, f64) -> AnyValue;
+    let (env, class) = (thread.jni_env(), class_handle(method));
+    let [first, second] = [0, 1].map(|index| f64::from_bits(arguments[index].get()));
+    // SAFETY: the caller's promise. A function ignores the registers that it has no use for.
+    unsafe {
+        let function = transmute::<usize, Function>(function);
+        run_outside(thread, method, || function(env, class, first, second).bits(method.result))
+    }
+}
+
+/// [`call_native`] for a method whose `Passing` has only integers.
 ///
 /// # Safety
 /// As for that.
@@ -42,7 +84,7 @@ pub unsafe fn call_in_registers(
     thread: &mut Thread,
     method: &Method,
     function: usize,
-    handles: u8,
+    Passing(handles): Passing,
     arguments: &NativeArguments,
 ) -> Result<u64> {
     let (env, word) = (thread.jni_env() as u64, |index: usize| passed(handles >> index & 1 != 0, &arguments[index]));

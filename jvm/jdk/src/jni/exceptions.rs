@@ -61,7 +61,8 @@ c_functions! {
     }
 
     fn FatalError(thread, message: Option<&[u8]>) {
-        console::say(format_args!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.unwrap_or_default())));
+        let message = String::from_utf8_lossy(message.unwrap_or_default());
+        console::say(format_args!("FATAL ERROR in native method: {message}"));
         let shown = thread.activations().filter(|at| !at.method.is_hidden);
         shown.for_each(|at| console::say(format_args!("\tat {}", at.method.describe_frame(at.bci))));
         jvm_runtime::host::abort()

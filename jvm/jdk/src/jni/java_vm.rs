@@ -6,7 +6,7 @@ use std::ptr;
 use jvm_runtime::{Local, Thread, current_thread};
 
 pub use super::values::{ERROR, OK};
-use crate::boot::embedded;
+use crate::boot::ending;
 pub use crate::boot::life::Life;
 use crate::bridge::{FromC, JObject, JniEnv};
 use crate::lang;
@@ -115,7 +115,7 @@ extern "C" fn destroy(vm: JavaVm) -> i32 {
     if Life::current() != Life::Embedded || unsafe { attach::<false>(vm, &mut env, None) } != OK {
         return ERROR;
     }
-    if outermost(env).is_some_and(|thread| embedded::destroy(thread).is_ok()) { OK } else { ERROR }
+    if outermost(env).is_some_and(|thread| ending::destroy(thread).is_ok()) { OK } else { ERROR }
 }
 
 unsafe extern "C" fn attach<const IS_DAEMON: bool>(
@@ -131,7 +131,6 @@ unsafe extern "C" fn attach<const IS_DAEMON: bool>(
         return ERROR;
     }
     let thread = Thread::attach();
-    super::prepare_thread(thread);
     let attached = thread.scope(|thread| {
         let arguments = arguments.filter(|arguments| JVM_IsSupportedJNIVersion(arguments.version));
         // SAFETY: native code passes a C string and a global handle, or nulls.

@@ -23,10 +23,10 @@ mod strings;
 mod table;
 mod values;
 
-pub use downcall::{call_in_registers, call_native};
+pub use downcall::{Passing, call_in_registers, call_native, call_with_numbers};
 pub use exceptions::describe_exception;
 pub use java_vm::{attach_current_thread_as_daemon, detach_current_thread};
 pub use libraries::{find_in_boot_libraries, load_boot_library};
 pub use lookup::find_function;
 pub use objects::{allocate, new_direct_buffer};
-pub use table::prepare_thread;
+pub use table::functions;

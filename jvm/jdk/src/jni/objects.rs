@@ -72,7 +72,8 @@ c_functions! {
     }
 
     fn GetDirectBufferAddress(thread, buffer: Option<Local>) -> i64 {
-        direct_buffer(thread, buffer).map_or(Ok(0), |buffer| thread.get_field(buffer, BUFFER_ADDRESS.field()).map(Value::long))
+        let Some(buffer) = direct_buffer(thread, buffer) else { return Ok(0) };
+        Ok(thread.get_field(buffer, BUFFER_ADDRESS.field())?.long())
     }
 
     fn GetDirectBufferCapacity(thread, buffer: Option<Local>) -> i64 {

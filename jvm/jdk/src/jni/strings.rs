@@ -6,7 +6,7 @@ use jvm_classfile::mutf8;
 use jvm_runtime::{KnownClass, Local, Result, Thread};
 
 use super::values::copy_for_c;
-use crate::bridge::{JObject, JniEnv};
+use crate::bridge::{JObject, JniEnv, slice_from_c};
 
 static STRING_INDEX: KnownClass = KnownClass::new("java/lang/StringIndexOutOfBoundsException");
 
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn release(_: JniEnv, _string: JObject, copy: *mut c_void)
 c_functions! {
     fn NewString(thread, units: *const u16, count: i32) -> Local {
         // SAFETY: native code passes this many.
-        thread.new_string_of_units(if count > 0 { unsafe { std::slice::from_raw_parts(units, count as usize) } } else { &[] })
+        thread.new_string_of_units(unsafe { slice_from_c(units, count) })
     }
 
     fn NewStringUTF(thread, text: Option<&[u8]>) -> Option<Local> {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use jvm_runtime::{Thread, Value};
+use jvm_runtime::Value;
 
 use super::variadic::VaList;
 use super::{arrays, calls, classes, exceptions, fields, java_vm, objects, references, strings};
@@ -55,7 +55,11 @@ static TABLE: Table = table! {
         calls::call_virtual::<Value, *mut VaList>,
         calls::call_virtual::<Value, JValues>,
     ],
-    1 => [calls::call_virtual_variadic::<()>, calls::call_virtual::<(), *mut VaList>, calls::call_virtual::<(), JValues>],
+    1 => [
+        calls::call_virtual_variadic::<()>,
+        calls::call_virtual::<(), *mut VaList>,
+        calls::call_virtual::<(), JValues>,
+    ],
     TYPES => [
         calls::call_nonvirtual_variadic::<Value>,
         calls::call_nonvirtual::<Value, *mut VaList>,
@@ -98,9 +102,7 @@ static TABLE: Table = table! {
     1 => [references::reference_type, classes::GetModule, objects::IsVirtualThread, strings::GetStringUTFLengthAsLong],
 };
 
-/// Readies a thread that has just attached for running native code.
-pub fn prepare_thread(thread: &Thread) {
-    thread.jni.functions.set(TABLE.0.as_ptr().cast());
-    thread.jni.critical_depth.set(0);
-    thread.jni.local_frames.borrow_mut().clear();
+/// What a `JNIEnv` points to.
+pub fn functions() -> *const c_void {
+    TABLE.0.as_ptr().cast()
 }

@@ -23,24 +23,8 @@ unsafe fn refuse(name: &str) -> usize {
     }
 }
 
-// The natives that would call these are builtins.
-absent! {
-    JVM_ArrayCopy JVM_CurrentCarrierThread JVM_CurrentThread JVM_CurrentTimeMillis
-    JVM_EnsureMaterializedForStackWalk_func JVM_HoldsLock JVM_IHashCode JVM_InternString JVM_NanoTime
-    JVM_ScopedValueCache JVM_SetScopedValueCache
-}
-
 // HotSpot's archive of classes, which the library is told is off.
 absent! {
     JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
     JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
 }
-
-// The natives of virtual threads are builtins too.
-absent! {
-    JVM_RegisterContinuationMethods JVM_SetCurrentThread JVM_TakeVirtualThreadListToUnblock
-    JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames JVM_VirtualThreadMount
-    JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart JVM_VirtualThreadUnmount
-}
-
-absent! { JVM_MaxObjectInspectionAge }

@@ -11,9 +11,9 @@ mod thread_natives;
 mod virtual_machine;
 mod virtual_thread;
 
-use jvm_runtime::{Local, Result, Thread};
+use jvm_runtime::{Local, Result, Thread, clock};
 
-use crate::bridge::Builtins;
+use crate::bridge::{Builtins, register_natives};
 pub use java_thread::JavaThread;
 pub use platform_string::platform_string;
 pub use system::SYSTEM;
@@ -51,8 +51,8 @@ pub const BUILTINS: Builtins = builtins! {
     "java/lang/System" {
         "arraycopy" => Thread::copy_array,
         "identityHashCode" => system::identity_hash_code,
-        "currentTimeMillis" => system::current_time_millis,
-        "nanoTime" => system::nano_time,
+        "currentTimeMillis" => |_: &mut Thread| Ok(clock::current_time_millis()),
+        "nanoTime" => |_: &mut Thread| Ok(clock::nano_time()),
     }
     "java/lang/Thread" {
         "currentThread" => thread_natives::current,
@@ -67,7 +67,7 @@ pub const BUILTINS: Builtins = builtins! {
         "clearInterruptEvent" => |_: &mut Thread| Ok(()),
     }
     "java/lang/VirtualThread" {
-        "registerNatives" => |_: &mut Thread| Ok(()),
+        "registerNatives" => register_natives,
         "takeVirtualThreadListToUnblock" => virtual_thread::take_unblocked,
         // These tell agents and the flight recorder, and there are none.
         "notifyJvmtiStart" => |_: &mut Thread, _: Local| Ok(()),
@@ -86,18 +86,31 @@ pub const BUILTINS: Builtins = builtins! {
         "pin" => |thread: &mut Thread| thread.count_critical_section(1),
         "unpin" => |thread: &mut Thread| thread.count_critical_section(-1),
     }
+    "jdk/internal/misc/VM" {
+        "getNanoTimeAdjustment" => system::nanos_since,
+    }
     "jdk/internal/perf/Perf" {
-        "registerNatives" => |_: &mut Thread| Ok(()),
+        "registerNatives" => register_natives,
         "createLong" => virtual_machine::create_counter,
         "highResCounter" => virtual_machine::ticks,
         "highResFrequency" => virtual_machine::ticks_per_second,
     }
     "jdk/internal/vm/vector/VectorSupport" {
         "registerNatives" => |_: &mut Thread| Ok(0),
-        // No lane count is compiled to vector instructions, so the library picks its smallest shape.
+        // No operation is compiled to vector instructions, so the library picks its smallest shape and its own loops.
         "getMaxLaneCount" => |_: &mut Thread, _: Local| Ok(-1),
+        "getCPUFeatures" => |thread: &mut Thread| thread.new_string(""),
     }
 };
+
+superseded! {
+    JVM_ArrayCopy JVM_CurrentCarrierThread JVM_CurrentThread JVM_CurrentTimeMillis
+    JVM_EnsureMaterializedForStackWalk_func JVM_GetNanoTimeAdjustment JVM_HoldsLock JVM_IHashCode JVM_InternString
+    JVM_NanoTime JVM_RegisterContinuationMethods JVM_ScopedValueCache JVM_SetCurrentThread JVM_SetScopedValueCache
+    JVM_TakeVirtualThreadListToUnblock JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd
+    JVM_VirtualThreadHideFrames JVM_VirtualThreadMount JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart
+    JVM_VirtualThreadUnmount
+}
 
 fn intern(thread: &mut Thread, string: Local) -> Result<Local> {
     Ok(thread.root(thread.intern(string.obj(thread))))

@@ -11,7 +11,6 @@ use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thr
 use super::java_thread::JavaThread;
 use super::thread_natives::set_native_name;
 use crate::boot::image;
-use crate::jni;
 use crate::release::Release;
 
 const IN_GROUP_WITH_NAME: &str = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
@@ -149,7 +148,6 @@ pub fn detach_java_thread(thread: &mut Thread) {
 }
 
 fn run_started(thread: &mut Thread, root: Global) {
-    jni::prepare_thread(thread);
     thread.context.java_thread.store(root.slot().load(Relaxed), Relaxed);
     let object = Local::in_root(root.slot()).expect("the root holds the thread");
     object.obj(thread).get_ref(&THREAD_NAME).into_iter().for_each(set_native_name);

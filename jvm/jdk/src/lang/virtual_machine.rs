@@ -1,8 +1,8 @@
 //! What the library asks about the VM that it runs on.
 
+use jvm_runtime::clock::NANOS_PER_SECOND;
 use jvm_runtime::{KnownClass, KnownMethod, Local, Result, Thread, Value, vm};
 
-use super::system::NANOS_PER_SECOND;
 use crate::bridge::JObject;
 use crate::machine;
 
@@ -22,12 +22,14 @@ macro_rules! answers {
 answers! {
     JVM_IsPreviewEnabled -> bool = vm().config.allows_preview;
     JVM_IsContainerized -> bool = machine::is_confined();
-    JVM_IsContinuationsSupported, JVM_IsForeignLinkerSupported, JVM_IsUseContainerSupport, JVM_SupportsCX8 -> bool = true;
+    JVM_IsContinuationsSupported, JVM_IsForeignLinkerSupported -> bool = true;
+    JVM_IsUseContainerSupport, JVM_SupportsCX8 -> bool = true;
     JVM_IsStaticallyLinked -> bool = false;
     // No agent can be loaded, and no tool listens.
     JVM_PrintWarningAtDynamicAgentLoad -> bool = false;
     // HotSpot's archive of classes is neither read nor written.
-    JVM_IsCDSDumpingEnabled, JVM_IsDumpingClassList, JVM_IsSharingEnabled, JVM_NeedsClassInitBarrierForCDS -> bool = false;
+    JVM_IsCDSDumpingEnabled, JVM_IsDumpingClassList -> bool = false;
+    JVM_IsSharingEnabled, JVM_NeedsClassInitBarrierForCDS -> bool = false;
     JVM_GetCDSConfigStatus, JVM_GetRandomSeedForDumping -> i64 = 0;
     JVM_InitializeFromArchive -> () = ();
 }

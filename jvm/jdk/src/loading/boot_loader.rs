@@ -14,13 +14,11 @@ use jvm_runtime::{Class, ClassSource, Definition, Loader, Local, Module, Package
 
 use super::define::define;
 use super::modules::java_base;
+use super::names::{IMAGE_SCHEME, resource_of};
 use super::packed;
 use super::search_path::SearchPath;
 use crate::lang::platform_string;
 use crate::settings::settings;
-
-/// How the location of a module in the run-time image starts.
-pub const IMAGE_SCHEME: &str = "jrt:/";
 
 struct Sources {
     image: JImage,
@@ -52,11 +50,6 @@ pub fn open_image() -> io::Result<()> {
     let appended = SearchPath::new(&settings().boot_class_path);
     SOURCES.get_or_init(|| Sources { image, patches: patches.collect(), appended });
     Ok(())
-}
-
-/// The path of a class's file in a jar, folder or module.
-pub fn resource_of(class_name: &[u8]) -> String {
-    [&mutf8::to_string(class_name), ".class"].concat()
 }
 
 /// Where a class file was found.
@@ -127,7 +120,7 @@ pub fn load(thread: &mut Thread, name: &[u8]) -> Result<Option<&'static Class>> 
     }
 }
 
-/// Where the boot loader found a class of `package`. Classes that were defined from bytes, as proxies are, have no place.
+/// Where the boot loader found a class of `package`. One that was defined from bytes, as a proxy is, has no place.
 fn origin_of(package: &Package) -> Option<Origin> {
     if !package.has_classes.load(Relaxed) {
         return None;
@@ -140,7 +133,8 @@ fn origin_of(package: &Package) -> Option<Origin> {
 
 exports! {
     fn JVM_GetSystemPackages(thread) -> Local {
-        let packages: Vec<_> = Loader::boot().packages().into_iter().filter(|package| origin_of(package).is_some()).collect();
+        let mut packages = Loader::boot().packages();
+        packages.retain(|package| origin_of(package).is_some());
         thread.new_object_array(STRING.loaded(), packages, |thread, package| {
             thread.new_string_of_mutf8(package.name).map(Some)
         })

@@ -11,7 +11,7 @@ use jvm_runtime::{Class, ClassSource, Global, KnownClass, KnownMethod, Loader, L
 use rustc_hash::FxHashMap;
 
 use super::define::define_from;
-use super::with_dots;
+use super::names::with_dots;
 
 /// `java.net.URL`.
 pub static URL: KnownClass = KnownClass::new("java/net/URL");

@@ -12,8 +12,9 @@ use jvm_runtime::{
     console, vm,
 };
 
-use super::boot_loader::IMAGE_SCHEME;
+use super::names::IMAGE_SCHEME;
 use super::packed;
+use crate::bridge::slice_from_c;
 use crate::settings::settings;
 
 static ADD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "addClass", "(Ljava/lang/Class;)V");
@@ -29,6 +30,9 @@ const FILE_READERS: [(&[u8], &[u8]); 4] = [
 /// How far up the stack such a reader is, at most.
 const DEFINING_FRAMES: usize = 5;
 const FILE_SCHEMES: [&str; 3] = ["file:", "jar:", IMAGE_SCHEME];
+
+/// Where `-verbose:class` says that a class is from, if its loader does not.
+pub const UNKNOWN_SOURCE: &str = "__JVM_DefineClass__";
 
 // The flags of `MethodHandleNatives.Constants`.
 const NESTMATE: i32 = 1;
@@ -79,13 +83,6 @@ fn is_from_file(thread: &Thread, source: &str) -> bool {
         && callers.any(|method| FILE_READERS.contains(&(method.class().name, method.name())))
 }
 
-/// # Safety
-/// `start` points to `length` bytes that last for `'a`.
-unsafe fn class_file<'a>(start: *const u8, length: i32) -> &'a [u8] {
-    // SAFETY: the caller's promise.
-    if length > 0 { unsafe { std::slice::from_raw_parts(start, length as usize) } } else { &[] }
-}
-
 exports! {
     fn JVM_DefineClassWithSource(
         thread,
@@ -97,9 +94,9 @@ exports! {
         source: Option<&[u8]>,
     ) -> &'static Class {
         // SAFETY: the library passes a buffer of its own.
-        let bytes = unsafe { class_file(start, length) };
+        let bytes = unsafe { slice_from_c(start, length) };
         let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
-        let source = source.map_or("__JVM_DefineClass__".into(), mutf8::to_string);
+        let source = source.map_or(UNKNOWN_SOURCE.into(), mutf8::to_string);
         let is_file = is_from_file(thread, &source);
         let file = if is_file { packed::from_file(bytes.into(), is_trusted(loader, &source)) } else { bytes.into() };
         define_from(thread, loader, name, &file, protection_domain, &source)
@@ -117,7 +114,7 @@ exports! {
         class_data: Option<Local>,
     ) -> &'static Class {
         // SAFETY: the library passes a buffer of its own.
-        let (bytes, loader) = (unsafe { class_file(start, length) }, lookup.loader);
+        let (bytes, loader) = (unsafe { slice_from_c(start, length) }, lookup.loader);
         let nest_host = (flags & NESTMATE != 0).then(|| thread.nest_host(lookup)).transpose()?;
         let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, is_strong: flags & STRONG != 0 });
         // Only the library has a lookup in its own classes, and what it spins there need not pass the verifier.

@@ -5,7 +5,8 @@ use jvm_runtime::exceptions::CLASS_NOT_FOUND;
 use jvm_runtime::known::CLASS_LOADER;
 use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Loader, LoaderRole, Local, Obj, Result, Thread};
 
-use super::{boot_loader, shortcut, with_dots, with_slashes};
+use super::names::{with_dots, with_slashes};
+use super::{boot_loader, shortcut};
 
 static LOAD_CLASS: KnownMethod = KnownMethod::new(&CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
 /// Null unless the loader is parallel-capable.

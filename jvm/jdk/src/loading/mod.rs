@@ -8,24 +8,15 @@ mod define;
 mod find;
 mod image_map;
 mod modules;
+mod names;
 mod packed;
 mod search_path;
 mod shortcut;
 
 pub use boot_loader::open_image;
 pub(crate) use define::JVM_DefineClassWithSource;
-pub use define::{define, logs_classes};
+pub use define::{UNKNOWN_SOURCE, define, define_from, logs_classes};
 pub use find::{find_class, role_of};
 pub use image_map::BUILTINS;
+pub use names::{with_dots, with_slashes};
 pub use packed::collect_for_pack;
-
-/// A name as class files spell it.
-pub fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
-    name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
-    name
-}
-
-/// A name as Java spells it.
-pub fn with_dots(name: &[u8]) -> Vec<u8> {
-    name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect()
-}

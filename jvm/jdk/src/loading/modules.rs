@@ -8,7 +8,7 @@ use jvm_runtime::known::{CLASS, MODULE, MODULE_ADDRESS};
 use jvm_runtime::meta::{Addr, address_of, globals};
 use jvm_runtime::{KnownField, Loader, Local, Module, Obj, Package, Result, Thread};
 
-use super::with_slashes;
+use super::names::with_slashes;
 
 static MODULE_NAME: KnownField = KnownField::new(&MODULE, "name");
 static MODULE_LOADER: KnownField = KnownField::new(&MODULE, "loader");
@@ -75,7 +75,14 @@ fn with_package(thread: &mut Thread, module: Local, name: Local, export: impl Fn
 }
 
 exports! {
-    fn JVM_DefineModule(thread, object: Local, is_open: bool, _version: Option<Local>, _location: Option<Local>, packages: Local) {
+    fn JVM_DefineModule(
+        thread,
+        object: Local,
+        is_open: bool,
+        _version: Option<Local>,
+        _location: Option<Local>,
+        packages: Local,
+    ) {
         let loader = loader_of(object.obj(thread));
         let name = object.obj(thread).get_ref(&MODULE_NAME).map(Obj::to_mutf8);
         let name = thread.non_null(name)?;

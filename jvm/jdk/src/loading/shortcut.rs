@@ -10,10 +10,9 @@ use jvm_classfile::legal;
 use jvm_runtime::known::{BUILTIN_LOADER, CLASS_LOADER};
 use jvm_runtime::{Class, KnownClass, KnownField, KnownMethod, Loader, LoaderRole, Local, Module, Result, Thread};
 
-use super::boot_loader::{self, IMAGE_SCHEME, resource_of};
-use super::class_path;
 use super::code_source::CodeSource;
-use super::with_dots;
+use super::names::{IMAGE_SCHEME, resource_of, with_dots};
+use super::{boot_loader, class_path};
 use crate::lang::SYSTEM;
 use crate::settings::settings;
 

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{SystemTime, UNIX_EPOCH};
 
+use jvm_runtime::clock::since_epoch;
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
 use jvm_runtime::meta::globals;
 use jvm_runtime::statistics::THREAD_COUNTS;
@@ -12,6 +12,7 @@ use jvm_runtime::{Local, Result, Thread, Thrown, vm};
 use super::memory::{self, Manager};
 use super::threads;
 use crate::bridge::{FromC, JObject};
+use crate::machine;
 
 const CLASSES_LOADED: i32 = 1;
 const CLASSES_UNLOADED: i32 = 2;
@@ -20,6 +21,7 @@ const THREADS_LIVE: i32 = 4;
 const THREADS_PEAK: i32 = 5;
 const THREADS_DAEMON: i32 = 6;
 const START_TIME: i32 = 7;
+const COMPILATION_TIME: i32 = 8;
 const COLLECTION_TIME: i32 = 9;
 const COLLECTION_COUNT: i32 = 10;
 const UPTIME: i32 = 11;
@@ -57,11 +59,6 @@ fn switch(thread: &mut Thread, number: i32) -> Result<&'static AtomicBool> {
     }
 }
 
-fn physical_memory() -> i64 {
-    // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) }
-}
-
 c_functions! {
     fn GetLongAttribute(thread, manager: Option<Local>, number: i32) -> i64 {
         let uptime = vm().started.elapsed();
@@ -72,11 +69,12 @@ c_functions! {
             (THREADS_LIVE, _) => threads::live(thread).len() as i64,
             (THREADS_PEAK, _) => THREAD_COUNTS.peak.load(Relaxed) as i64,
             (THREADS_DAEMON, _) => threads::daemon_count(thread),
-            (START_TIME, _) => (SystemTime::now() - uptime).duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64,
+            (START_TIME, _) => since_epoch().saturating_sub(uptime).as_millis() as i64,
+            (COMPILATION_TIME, _) => vm().compiler.map_or(0, |compiler| compiler.time_spent().as_millis() as i64),
             (UPTIME, _) => uptime.as_millis() as i64,
             (FLAG_COUNT, _) => super::flags::flags().len() as i64,
             (PROCESS_ID, _) => std::process::id().into(),
-            (PHYSICAL_MEMORY, _) => physical_memory(),
+            (PHYSICAL_MEMORY, _) => machine::physical_memory() as i64,
             (COLLECTION_COUNT, Some(bean)) => Manager::of(thread, bean).totals().0 as i64,
             (COLLECTION_TIME, Some(bean)) => Manager::of(thread, bean).totals().1.as_millis() as i64,
             (COLLECTOR_ATTRIBUTE_COUNT, _) => 1,

@@ -6,6 +6,7 @@ use jvm_runtime::known::STRING;
 use jvm_runtime::{Local, Thread, vm};
 
 use crate::bridge::{FromC, JObject, JniEnv, enter_vm};
+use crate::settings::settings;
 
 /// `JMM_VMGLOBAL_TYPE_*`.
 const BOOLEAN: i32 = 1;
@@ -13,6 +14,16 @@ const LONG: i32 = 3;
 /// `JMM_VMGLOBAL_ORIGIN_*`.
 const DEFAULT: i32 = 1;
 const OTHER: i32 = 99;
+
+const ON: [&str; 6] = [
+    "CompactStrings",
+    "UseCompactObjectHeaders",
+    "UseCompressedClassPointers",
+    "UseCompressedOops",
+    "UseContainerSupport",
+    "UseSerialGC",
+];
+const OFF: [&str; 5] = ["HeapDumpOnOutOfMemoryError", "UseG1GC", "UseParallelGC", "UseShenandoahGC", "UseZGC"];
 
 /// A flag and its value.
 pub struct Flag {
@@ -39,19 +50,20 @@ pub fn flags() -> Vec<Flag> {
     let config = &vm().config;
     let fixed = |name, is_on: bool| Flag { name, value: is_on.into(), sort: BOOLEAN, origin: DEFAULT };
     let setting = |name, value| Flag { name, value, sort: LONG, origin: OTHER };
-    let absent = ["UseG1GC", "UseParallelGC", "UseZGC", "UseShenandoahGC", "HeapDumpOnOutOfMemoryError"];
-    let present =
-        ["UseSerialGC", "UseCompressedOops", "UseCompressedClassPointers", "UseCompactObjectHeaders", "CompactStrings"];
+    let direct_memory = settings().property("sun.nio.MaxDirectMemorySize").and_then(|size| size.to_str()?.parse().ok());
     let others = [
         Flag { origin: DEFAULT, ..setting("ObjectAlignmentInBytes", OBJECT_ALIGNMENT) },
         Flag { origin: OTHER, ..fixed("UseCompiler", vm().compiler.is_some()) },
         Flag { origin: OTHER, ..fixed("ExitOnOutOfMemoryError", config.exits_on_out_of_memory) },
+        Flag { origin: OTHER, ..fixed("DisableExplicitGC", settings().ignores_explicit_gc) },
+        setting("MaxDirectMemorySize", direct_memory.unwrap_or(0)),
+        setting("MaxMetaspaceSize", config.max_metadata),
         setting("MaxHeapSize", vm().heap.usage().max),
         setting("InitialHeapSize", config.initial_heap),
         setting("ThreadStackSize", config.stack_size >> 10),
         setting("MaxJavaStackTraceDepth", config.max_trace_depth),
     ];
-    let switches = absent.map(|name| fixed(name, false)).into_iter().chain(present.map(|name| fixed(name, true)));
+    let switches = OFF.map(|name| fixed(name, false)).into_iter().chain(ON.map(|name| fixed(name, true)));
     switches.chain(others).collect()
 }
 

@@ -12,8 +12,9 @@ use crate::release::Release;
 const VERSION_OF_17: i32 = 0x2003_0000;
 const VERSION_SINCE_21: i32 = 0x2004_0000;
 
-/// Bits of `jmmOptionalSupport`. We lack compilation times and diagnostic commands.
+/// Bits of `jmmOptionalSupport`. We lack diagnostic commands.
 const LOW_MEMORY_DETECTION: u32 = 1;
+const COMPILATION_TIME: u32 = 1 << 1;
 const CONTENTION_MONITORING: u32 = 1 << 2;
 const CPU_TIMES: u32 = 0b11 << 3;
 const LOCK_USAGE: u32 = 0b11 << 5;
@@ -47,8 +48,9 @@ c_functions! {
     }
 
     fn GetOptionalSupport(_thread, support: *mut u32) -> i32 {
+        let of_threads = CONTENTION_MONITORING | CPU_TIMES | LOCK_USAGE | ALLOCATED_MEMORY;
         // SAFETY: the library passes a `jmmOptionalSupport`.
-        unsafe { *support = LOW_MEMORY_DETECTION | CONTENTION_MONITORING | CPU_TIMES | LOCK_USAGE | ALLOCATED_MEMORY };
+        unsafe { *support = LOW_MEMORY_DETECTION | COMPILATION_TIME | of_threads };
         Ok(0)
     }
 }

@@ -65,7 +65,7 @@ pub struct AttributeInfo {
 }
 
 /// The one attribute of a collection. The library insists on having some.
-const THREAD_COUNT: (&CStr, &CStr) = (c"GcThreadCount", c"Number of GC threads");
+const THREAD_COUNT: [&CStr; 2] = [c"GcThreadCount", c"Number of GC threads"];
 
 fn bean(
     thread: &mut Thread,
@@ -189,8 +189,9 @@ c_functions! {
     }
 
     fn GetGCExtAttributeInfo(_thread, _collector: JObject, info: *mut AttributeInfo, _room: i32) -> i32 {
+        let [name, description] = THREAD_COUNT.map(CStr::as_ptr);
         // SAFETY: the library has room for as many attributes as it was told of.
-        unsafe { *info = AttributeInfo { name: THREAD_COUNT.0.as_ptr(), letter: b'I', description: THREAD_COUNT.1.as_ptr() } };
+        unsafe { *info = AttributeInfo { name, letter: b'I', description } };
         Ok(1)
     }
 

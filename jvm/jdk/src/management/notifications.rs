@@ -42,7 +42,6 @@ fn notify(thread: &mut Thread, position: usize, collection: &Collection) -> Resu
 }
 
 fn serve(thread: &mut Thread, mut seen: [u64; 2]) {
-    crate::jni::prepare_thread(thread);
     if thread.scope(|thread| attach_java_thread(thread, Some(b"Notification Thread"), None, true)).is_err() {
         return;
     }

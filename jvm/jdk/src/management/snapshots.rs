@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::threads::id_of;
 use crate::lang::inspect::{Scene, Subject, entered_monitors, synchronizer_owner};
-use crate::reflect::stack_trace_of;
+use crate::stack::stack_trace_of;
 
 static THREAD_INFO: KnownClass = KnownClass::new("java/lang/management/ThreadInfo");
 

@@ -52,7 +52,7 @@ pub fn copy(
 #[expect(clippy::too_many_arguments, reason = "the native method has them")]
 pub fn copy_swapped(
     thread: &mut Thread,
-    _this: Local,
+    this: Local,
     source: Option<Local>,
     from: i64,
     target: Option<Local>,
@@ -64,10 +64,10 @@ pub fn copy_swapped(
     if let Some(object) = raw::hooked(thread, source) {
         let mut buffer = vec![0; bytes as usize];
         raw::read(thread, object, from as usize, &mut buffer)?;
-        return copy_swapped(thread, _this, None, buffer.as_ptr() as i64, target, to, bytes, element_size);
+        return copy_swapped(thread, this, None, buffer.as_ptr() as i64, target, to, bytes, element_size);
     } else if let Some(object) = raw::hooked(thread, target) {
         let mut buffer = vec![0; bytes as usize];
-        copy_swapped(thread, _this, source, from, None, buffer.as_mut_ptr() as i64, bytes, element_size)?;
+        copy_swapped(thread, this, source, from, None, buffer.as_mut_ptr() as i64, bytes, element_size)?;
         return raw::write(thread, object, to as usize, &buffer);
     }
     with_addresses(thread, [(source, from), (target, to)], move |[from, to]| {

@@ -10,11 +10,10 @@ mod system;
 
 pub use layout::set_unsafe_constants;
 pub use place::static_offset;
-pub use system::register_natives;
 
 use jvm_runtime::Local;
 
-use crate::bridge::Builtins;
+use crate::bridge::{Builtins, register_natives};
 
 /// Lists the four accessors of each type, and then the other builtins of `Unsafe`.
 macro_rules! unsafe_builtins {
@@ -31,7 +30,7 @@ macro_rules! unsafe_builtins {
                 $($others)*
             }
             "jdk/internal/misc/ScopedMemoryAccess" {
-                "registerNatives" => system::register_natives,
+                "registerNatives" => register_natives,
                 "closeScope0(Ljdk/internal/foreign/MemorySessionImpl;)" => system::close_scope,
                 "closeScope0" => |thread: &mut _, this, scope, _error: Local| system::close_scope(thread, this, scope),
             }
@@ -64,7 +63,7 @@ pub const BUILTINS: Builtins = unsafe_builtins! {
     "objectFieldOffset1" => layout::named_field_offset,
     "arrayBaseOffset0" => layout::array_base_offset,
     "arrayIndexScale0" => layout::array_index_scale,
-    "registerNatives" => system::register_natives,
+    "registerNatives" => register_natives,
     "allocateInstance" => system::allocate_instance,
     "defineClass0" => system::define_class,
     "shouldBeInitialized0" => system::should_be_initialized,

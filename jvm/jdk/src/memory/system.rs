@@ -1,21 +1,17 @@
 //! What `Unsafe` offers besides memory: classes, parking, and closing shared memory safely.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
+use jvm_runtime::clock::since_epoch;
 use jvm_runtime::exceptions::ARRAY_INDEX;
-use jvm_runtime::{Class, Definition, Loader, Local, Method, Result, Thread, vm};
+use jvm_runtime::{Class, Loader, Local, Method, Result, Thread, vm};
 
 use crate::lang::JavaThread;
-use crate::loading::{define, with_slashes};
+use crate::loading::{UNKNOWN_SOURCE, define_from, with_slashes};
 
 const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
 /// The library keeps the calls under a `@Scoped` method no deeper than this.
 const SCOPED_DEPTH: usize = 10;
-
-/// Builtins need no registering.
-pub fn register_natives(_: &mut Thread) -> Result<()> {
-    Ok(())
-}
 
 /// `allocateInstance`.
 pub fn allocate_instance(thread: &mut Thread, _: Local, class: &'static Class) -> Result<Local> {
@@ -39,15 +35,7 @@ pub fn define_class(
     let bytes = &part.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_bare(&ARRAY_INDEX))?;
     let name = name.map(|name| with_slashes(name.obj(thread).to_mutf8()));
     let loader = Loader::of(loader.map(|loader| loader.obj(thread)));
-    let definition = Definition {
-        source: &bytes[..].into(),
-        loader,
-        name: name.as_deref(),
-        is_trusted: false,
-        hidden: None,
-        protection_domain,
-    };
-    define(thread, &definition, &"__JVM_DefineClass__")
+    define_from(thread, loader, name.as_deref(), &bytes[..].into(), protection_domain, UNKNOWN_SOURCE)
 }
 
 /// `shouldBeInitialized0`.
@@ -69,8 +57,7 @@ pub fn throw_exception(thread: &mut Thread, _: Local, exception: Local) -> Resul
 pub fn park(thread: &mut Thread, _: Local, is_absolute: bool, time: i64) -> Result<()> {
     let amount = time.max(0) as u64;
     thread.park(if is_absolute {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Some(Duration::from_millis(amount).saturating_sub(now))
+        Some(Duration::from_millis(amount).saturating_sub(since_epoch()))
     } else {
         (time != 0).then(|| Duration::from_nanos(amount))
     });

@@ -81,6 +81,9 @@ pub fn new_multi_array(thread: &mut Thread, element: &'static Class, dimensions:
     }
     let lengths: Vec<i32> =
         (0..count).map(|index| thread.get_element(dimensions, index).map(Value::int)).collect::<Result<_>>()?;
+    if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
+        return Err(thread.throw(&NEGATIVE_ARRAY_SIZE, negative));
+    }
     let class = lengths.iter().try_fold(element, |component, _| thread.array_class(component))?;
     thread.new_multi_array(class, &lengths)
 }

@@ -35,7 +35,7 @@ pub fn is_assignable_from(_: &mut Thread, class: &'static Class, other: &'static
 }
 
 pub fn superclass(_: &mut Thread, class: &'static Class) -> Result<Option<&'static Class>> {
-    Ok(class.superclass.filter(|_| !class.is_interface()))
+    Ok(class.visible_superclass())
 }
 
 pub fn interfaces(thread: &mut Thread, class: &'static Class) -> Result<Local> {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_classfile::attribute::{self, InnerClass};
 use jvm_classfile::{access, mutf8};
-use jvm_runtime::known::{CLASS, CLASS_LOADER};
+use jvm_runtime::known::{CLASS, CLASS_LOADER, CLASS_MODIFIERS};
 use jvm_runtime::{Class, KnownField, Local, Obj, Result, Thread};
 
 use crate::release::Release;
@@ -13,12 +13,11 @@ static NAME: KnownField = KnownField::new(&CLASS, "name");
 static LOADER: KnownField = KnownField::new(&CLASS, "classLoader");
 static MODULE: KnownField = KnownField::new(&CLASS, "module");
 static COMPONENT: KnownField = KnownField::new(&CLASS, "componentType");
-static MODIFIERS: KnownField = KnownField::new(&CLASS, "modifiers");
 static IS_PRIMITIVE: KnownField = KnownField::new(&CLASS, "primitive");
 static UNNAMED_MODULE: KnownField = KnownField::new(&CLASS_LOADER, "unnamedModule");
 
 /// The flags that mean something in a class or in a row of `InnerClasses`.
-const CLASS_MODIFIERS: u16 = VISIBILITY
+const MEANINGFUL_FLAGS: u16 = VISIBILITY
     | access::STATIC
     | access::FINAL
     | access::INTERFACE
@@ -39,7 +38,7 @@ pub fn describe_mirror(thread: &Thread, class: &'static Class, mirror: Obj<'_>) 
     }
     mirror.set_ref(&MODULE, thread.load(module.object));
     mirror.set_ref(&COMPONENT, class.component().map(|component| component.mirror().obj(thread)));
-    mirror.set(&MODIFIERS, declared_modifiers(class));
+    mirror.set(&CLASS_MODIFIERS, declared_modifiers(class));
     if Release::current() >= Release::Jdk25 {
         mirror.set(&IS_PRIMITIVE, class.is_primitive());
     }
@@ -52,12 +51,12 @@ pub fn inner_classes(class: &Class) -> impl Iterator<Item = InnerClass> + use<> 
 
 /// The row of `InnerClasses` in which a class describes itself.
 pub fn own_row(class: &Class) -> Option<InnerClass> {
-    inner_classes(class).find(|row| class.pool().class_name(row.inner) == class.name)
+    inner_classes(class).find(|row| class.pool().class_name(row.inner) == class.declared_name())
 }
 
 /// `Class.getModifiers`.
 pub fn modifiers(thread: &mut Thread, mirror: Local) -> Result<i32> {
-    Ok(mirror.obj(thread).get::<u16>(&MODIFIERS).into())
+    Ok(mirror.obj(thread).get::<u16>(&CLASS_MODIFIERS).into())
 }
 
 /// A nested class's modifiers are those of its source.
@@ -65,7 +64,7 @@ fn declared_modifiers(class: &'static Class) -> u16 {
     if class.is_array() {
         return declared_modifiers(class.element()) & VISIBILITY | access::ABSTRACT | access::FINAL;
     }
-    let flags = own_row(class).map_or(class.access, |row| row.access) & CLASS_MODIFIERS;
+    let flags = own_row(class).map_or(class.access, |row| row.access) & MEANINGFUL_FLAGS;
     // Old compilers left this flag off interfaces.
     if flags & access::INTERFACE != 0 { flags | access::ABSTRACT } else { flags }
 }

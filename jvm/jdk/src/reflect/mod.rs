@@ -16,8 +16,6 @@ pub use members::{
 };
 pub use mirror::{class_array, class_name, describe_mirror};
 
-pub use crate::stack::stack_trace_of;
-
 use crate::bridge::Builtins;
 
 /// The native methods of reflection.
@@ -127,7 +125,6 @@ pub const BUILTINS: Builtins = builtins! {
     "jdk/internal/reflect/NativeMethodAccessorImpl" { "invoke0" => calls::invoke }
     "jdk/internal/reflect/Reflection" {
         "areNestMates" => nesting::are_nestmates,
-        "getCallerClass" => crate::stack::caller_class,
         "getClassAccessFlags" => classes::access_flags,
     }
 };
@@ -139,7 +136,7 @@ superseded! {
     JVM_ConstantPoolGetMethodAt JVM_ConstantPoolGetMethodAtIfLoaded JVM_ConstantPoolGetNameAndTypeRefIndexAt
     JVM_ConstantPoolGetNameAndTypeRefInfoAt JVM_ConstantPoolGetSize JVM_ConstantPoolGetStringAt
     JVM_ConstantPoolGetTagAt JVM_ConstantPoolGetUTF8At JVM_FindPrimitiveClass JVM_GetAndClearReferencePendingList
-    JVM_GetArrayElement JVM_GetArrayLength JVM_GetCallerClass JVM_GetClassAccessFlags JVM_GetClassAnnotations
+    JVM_GetArrayElement JVM_GetArrayLength JVM_GetClassAccessFlags JVM_GetClassAnnotations
     JVM_GetClassConstantPool JVM_GetClassDeclaredConstructors JVM_GetClassDeclaredFields JVM_GetClassDeclaredMethods
     JVM_GetClassFileVersion JVM_GetClassInterfaces JVM_GetClassModifiers JVM_GetClassSignature JVM_GetClassSigners
     JVM_GetClassTypeAnnotations JVM_GetDeclaredClasses JVM_GetDeclaringClass JVM_GetEnclosingMethodInfo

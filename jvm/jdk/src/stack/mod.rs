@@ -4,7 +4,6 @@ mod callers;
 mod traces;
 mod walker;
 
-pub use callers::caller_class;
 pub use traces::{module_version, stack_trace_of};
 
 use crate::bridge::Builtins;
@@ -36,10 +35,12 @@ pub const BUILTINS: Builtins = builtins! {
         "getStackAccessControlContext" => callers::stack_context,
     }
     "jdk/internal/misc/VM" { "latestUserDefinedLoader0" => callers::latest_user_loader }
+    "jdk/internal/reflect/Reflection" { "getCallerClass" => callers::caller_class }
 };
 
 superseded! {
-    JVM_CallStackWalk JVM_ExpandStackFrameInfo JVM_FillInStackTrace JVM_GetClassContext JVM_GetExtendedNPEMessage
-    JVM_GetInheritedAccessControlContext JVM_GetStackAccessControlContext JVM_InitStackTraceElement
-    JVM_InitStackTraceElementArray JVM_LatestUserDefinedLoader JVM_MoreStackWalk JVM_SetStackWalkContinuation
+    JVM_CallStackWalk JVM_ExpandStackFrameInfo JVM_FillInStackTrace JVM_GetCallerClass JVM_GetClassContext
+    JVM_GetExtendedNPEMessage JVM_GetInheritedAccessControlContext JVM_GetStackAccessControlContext
+    JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_LatestUserDefinedLoader JVM_MoreStackWalk
+    JVM_SetStackWalkContinuation
 }

@@ -174,7 +174,7 @@ pub fn walk_17(
     walk(thread, walker, mode, skipped, None, None, size, start, buffer)
 }
 
-#[allow(clippy::too_many_arguments)]
+#[expect(clippy::too_many_arguments, reason = "the native method has them")]
 pub fn walk<Mode: Into<i64>>(
     thread: &mut Thread,
     walker: Local,
@@ -238,7 +238,7 @@ pub fn fetch_17(
     fetch(thread, anchor, size, start, buffer).map(|count| start + count)
 }
 
-#[allow(clippy::too_many_arguments)]
+#[expect(clippy::too_many_arguments, reason = "the native method has them")]
 pub fn fetch_25(
     thread: &mut Thread,
     _walker: Local,

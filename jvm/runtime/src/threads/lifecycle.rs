@@ -67,6 +67,7 @@ impl Thread {
         thread.system_thread.store(unsafe { libc::pthread_self() }, Relaxed);
         // SAFETY: always succeeds.
         thread.origin.set(Some((unsafe { libc::gettid() }, Instant::now())));
+        thread.jni.reset(vm().library.jni_functions());
         thread.register();
         thread
     }

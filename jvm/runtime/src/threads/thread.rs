@@ -45,7 +45,7 @@ pub enum ThreadStatus {
     Terminated = 0x002,
 }
 
-/// What a `JNIEnv*` points to. The library fills it in.
+/// What a `JNIEnv*` points to.
 #[repr(C)]
 pub struct JniState {
     /// The function table.
@@ -54,6 +54,15 @@ pub struct JniState {
     pub critical_depth: Cell<u32>,
     /// What closes each scope that `PushLocalFrame` has opened.
     pub local_frames: RefCell<Vec<HandleMark>>,
+}
+
+impl JniState {
+    /// Forgets what native code did on the system thread that had it before.
+    pub(super) fn reset(&self, functions: *const c_void) {
+        self.functions.set(functions);
+        self.critical_depth.set(0);
+        self.local_frames.borrow_mut().clear();
+    }
 }
 
 /// A thread of the VM.

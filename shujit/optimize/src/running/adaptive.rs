@@ -127,6 +127,10 @@ impl Compiler for Adaptive {
         self.stitcher().threshold()
     }
 
+    fn time_spent(&self) -> Duration {
+        self.stitcher().time_spent() + self.statistics().time
+    }
+
     fn compile(&self, thread: &Thread, method: &'static Method) {
         self.stitcher().compile(thread, method);
     }

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use jvm_runtime::Obj;
 
-use super::Intrinsic;
+use super::leaf::Intrinsic;
 
 /// The library multiplies longer numbers in other ways, or with its own code.
 const MAX_LIMBS: usize = 256;

@@ -9,7 +9,7 @@ use ghash::GHash;
 use ghash::universal_hash::UniversalHash;
 use jvm_runtime::{KnownClass, KnownField, Obj};
 
-use super::Intrinsic;
+use super::leaf::Intrinsic;
 
 type Block = [u8; 16];
 /// A round's key, as the library has it: four big-endian words.
@@ -18,30 +18,19 @@ type RoundKey = [u32; 4];
 static CIPHER: KnownClass = KnownClass::new("com/sun/crypto/provider/AESCrypt");
 static ROUND_KEYS: KnownField = KnownField::new(&CIPHER, "K");
 
+/// The entry that encrypts one block, or that decrypts it.
+macro_rules! block {
+    (encrypts: $encrypts:literal) => {
+        leaf!(|cipher: Obj, input: &[u8], from: usize, output: Obj, to: usize| {
+            crypt(cipher, input.get(from..)?, output, to, $encrypts)
+        })
+    };
+}
+
 /// The library has expanded the key already, which no crate's interface takes. So these use the instructions.
 pub const AES: &[Intrinsic] = &[
-    (
-        "implEncryptBlock",
-        "([BI[BI)",
-        leaf!(|cipher: Obj, input: &[u8], from: usize, output: Obj, to: usize| crypt(
-            cipher,
-            input.get(from..)?,
-            output,
-            to,
-            true
-        )),
-    ),
-    (
-        "implDecryptBlock",
-        "([BI[BI)",
-        leaf!(|cipher: Obj, input: &[u8], from: usize, output: Obj, to: usize| crypt(
-            cipher,
-            input.get(from..)?,
-            output,
-            to,
-            false
-        )),
-    ),
+    ("implEncryptBlock", "([BI[BI)", block!(encrypts: true)),
+    ("implDecryptBlock", "([BI[BI)", block!(encrypts: false)),
 ];
 
 pub const GHASH: &[Intrinsic] = &[(

@@ -7,7 +7,7 @@ use base64::engine::Simd;
 use base64::engine::general_purpose::NO_PAD;
 use jvm_runtime::{Element, KnownClass, KnownField, Obj};
 
-use super::Intrinsic;
+use super::leaf::Intrinsic;
 
 pub const CRC32: &[Intrinsic] = &[(
     "updateBytes0",
@@ -23,10 +23,9 @@ pub const CRC32: &[Intrinsic] = &[(
 pub const CRC32C: &[Intrinsic] = &[(
     "updateBytes",
     "(I[BII)",
-    leaf!(|crc: i32, bytes: &[u8], from: usize, end: usize| Some(!crc32c::crc32c_append(
-        !crc as u32,
-        bytes.get(from..end)?
-    ))),
+    leaf!(|crc: i32, bytes: &[u8], from: usize, end: usize| {
+        bytes.get(from..end).map(|bytes| !crc32c::crc32c_append(!crc as u32, bytes))
+    }),
 )];
 
 /// The entry that compresses one block into the `state` of the provider's class `$name`.
@@ -66,8 +65,10 @@ pub const BASE64_DECODER: &[Intrinsic] = &[(
     "decodeBlock",
     "([BII[BIZZ)",
     leaf!(|_decoder: Obj, source: Obj, from: usize, end: usize, target: Obj, to: usize, is_url: i32| {
-        let groups = end.checked_sub(from + 1)? / 4;
-        let text = source.elements::<u8>().get(from..from + 4 * groups)?;
+        let text = source.elements::<u8>().get(from..end.checked_sub(1)?)?;
+        // MIME has lines, and the library steps over their ends.
+        let groups = memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len()) / 4;
+        let text = &text[..4 * groups];
         with_output(source, target, |bytes| {
             alphabet(is_url).decode_slice(text, bytes.get_mut(to..to + 3 * groups)?).ok()
         })

@@ -54,11 +54,15 @@ macro_rules! primitive_arguments {
 
 primitive_arguments!(i32, i64, f64);
 
-/// What a leaf returns for a case that it leaves to the method. As a result it could only be a NaN, which that gives too.
+/// What a leaf returns for a case that it leaves to the method.
+/// No `int` has these bits, and as a `double` they are a NaN, which the method gives too.
 pub const DECLINED: i32 = -1;
 
 /// Code in the calling convention.
 pub type Code = unsafe extern "C" fn();
+
+/// A method's name, the start of its descriptor, and its entry.
+pub type Intrinsic = (&'static str, &'static str, Entry);
 
 /// A method's quicker entry.
 #[derive(Clone, Copy)]
@@ -66,6 +70,8 @@ pub struct Entry {
     pub code: Code,
     /// If it writes nothing: a C function of the same arguments, which gives the result or [`DECLINED`].
     pub pure: Option<*const ()>,
+    /// Whether it suits the method only while that is native.
+    pub is_for_native: bool,
 }
 
 // SAFETY: it points only to functions.
@@ -74,24 +80,27 @@ unsafe impl Sync for Entry {}
 impl Entry {
     /// One that can only be called as its method is.
     pub const fn of(code: Code) -> Self {
-        Self { code, pure: None }
+        Self { code, pure: None, is_for_native: false }
     }
 }
 
 /// Makes an entry of a closure, which gives `Some` primitive, or `None` having changed nothing that matters.
 /// `pure` comes first if it writes nothing, and then `native` if the method is that.
 macro_rules! leaf {
-    (pure native $($closure:tt)*) => { leaf!(true, enter_rust, $($closure)*) };
-    (pure $($closure:tt)*) => { leaf!(true, enter_bytecode, $($closure)*) };
-    (native $($closure:tt)*) => { leaf!(false, enter_rust, $($closure)*) };
-    (|$($closure:tt)*) => { leaf!(false, enter_bytecode, |$($closure)*) };
-    ($is_pure:literal, $fall_back:ident, |$($argument:ident: $type:ty),*| $body:expr) => {{
-        use $crate::intrinsics::leaf::{Argument, DECLINED, Entry, $fall_back};
+    (pure native $($closure:tt)*) => { leaf!(true, true, enter_rust, $($closure)*) };
+    (pure $($closure:tt)*) => { leaf!(true, false, enter_bytecode, $($closure)*) };
+    (native || $body:expr) => { leaf!(false, true, enter_rust, | | $body) };
+    (native $($closure:tt)*) => { leaf!(false, true, enter_rust, $($closure)*) };
+    (|$($closure:tt)*) => { leaf!(false, false, enter_bytecode, |$($closure)*) };
+    ($is_pure:literal, $is_for_native:literal, $fall_back:ident, |$($argument:ident: $type:ty),*| $body:expr) => {{
+        use $crate::intrinsics::leaf::{DECLINED, Entry, $fall_back};
 
         unsafe extern "C" fn run($($argument: u64),*) -> u64 {
             let attempt = || {
-                // SAFETY: the closure's types are those of the method, and it cannot collect.
-                let ($($argument,)*) = unsafe { ($(<$type as Argument>::from_bits($argument)?,)*) };
+                $(
+                    // SAFETY: the closure's types are those of the method, and it cannot collect.
+                    let $argument = unsafe { <$type as $crate::intrinsics::leaf::Argument>::from_bits($argument) }?;
+                )*
                 $body
             };
             attempt().map_or(DECLINED as u64, jvm_runtime::Primitive::to_slot)
@@ -124,7 +133,7 @@ macro_rules! leaf {
                 fall_back = sym $fall_back,
             )
         }
-        Entry { code, pure: if $is_pure { Some(run as *const ()) } else { None } }
+        Entry { code, pure: if $is_pure { Some(run as *const ()) } else { None }, is_for_native: $is_for_native }
     }};
 }
 

@@ -14,13 +14,10 @@ mod raw_memory;
 mod text;
 mod threads;
 
-use jvm_runtime::{Class, LoaderRole, Method};
+use jvm_runtime::{Body, Class, LoaderRole, Method};
 
 pub use leaf::DECLINED;
-use leaf::Entry;
-
-/// A method's name, the start of its descriptor, and its entry.
-type Intrinsic = (&'static str, &'static str, Entry);
+use leaf::Intrinsic;
 
 fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
     match class.name {
@@ -28,6 +25,8 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"java/lang/Object" => objects::OBJECT,
         b"java/lang/System" => objects::SYSTEM,
         b"java/lang/Class" => objects::CLASS,
+        b"java/lang/reflect/Array" => objects::ARRAY,
+        b"jdk/internal/reflect/Reflection" => objects::REFLECTION,
         b"java/lang/Thread" => threads::THREAD,
         b"java/lang/VirtualThread" => threads::VIRTUAL_THREAD,
         b"java/lang/StrictMath" => math::STRICT_MATH,
@@ -63,8 +62,11 @@ pub fn pure_function_of(method: &Method) -> Option<usize> {
 }
 
 fn entry_among(intrinsics: &[Intrinsic], method: &Method) -> Option<usize> {
-    let suits = |(name, descriptor, _): &&Intrinsic| {
-        method.name() == name.as_bytes() && method.descriptor().starts_with(descriptor.as_bytes())
+    let suits = |(name, descriptor, entry): &&Intrinsic| {
+        method.name() == name.as_bytes()
+            && method.descriptor().starts_with(descriptor.as_bytes())
+            // Later releases have bytecode for some of what was native.
+            && !(entry.is_for_native && method.body == Body::Bytecode)
     };
     intrinsics.iter().find(suits).map(|&(_, _, entry)| entry.code as usize)
 }

@@ -1,13 +1,14 @@
-//! Entries for native methods of `Object`, `System` and `Class`.
+//! Entries for native methods of `Object`, `System`, `Class` and reflection.
 
 use std::arch::naked_asm;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::{ClassHeader, TWIN_BIT};
 use jvm_heap::layout::{HASH_SHIFT, MARK_OFFSET};
-use jvm_runtime::Obj;
+use jvm_runtime::known::CLASS_MODIFIERS;
+use jvm_runtime::{Obj, clock};
 
-use super::Intrinsic;
-use super::leaf::{Entry, enter_rust};
+use super::leaf::{Entry, Intrinsic, enter_rust};
 
 pub const OBJECT: &[Intrinsic] =
     &[("hashCode", "()", Entry::of(identity_hash)), ("<init>", "()", Entry::of(finish_construction))];
@@ -21,6 +22,8 @@ pub const SYSTEM: &[Intrinsic] = &[
             source.try_copy(from, target, to, count).then_some(0)
         }),
     ),
+    ("currentTimeMillis", "(", leaf!(native || Some(clock::current_time_millis()))),
+    ("nanoTime", "(", leaf!(native || Some(clock::nano_time()))),
 ];
 
 pub const CLASS: &[Intrinsic] = &[
@@ -29,7 +32,21 @@ pub const CLASS: &[Intrinsic] = &[
     ("isArray", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_array()))),
     ("isInterface", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_interface()))),
     ("isPrimitive", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_primitive()))),
+    ("isHidden", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().is_hidden))),
+    ("getModifiers", "(", leaf!(pure native |mirror: Obj| Some(mirror.get::<u16>(&CLASS_MODIFIERS)))),
+    ("getSuperclass", "(", leaf!(native |mirror: Obj| Some(superclass_of(mirror)))),
 ];
+
+pub const ARRAY: &[Intrinsic] =
+    &[("getLength", "(", leaf!(pure native |array: Obj| array.class().is_array().then(|| array.length() as i32)))];
+
+pub const REFLECTION: &[Intrinsic] =
+    &[("getClassAccessFlags", "(", leaf!(pure native |mirror: Obj| Some(mirror.as_class().access)))];
+
+/// The bits of the reference that `Class.getSuperclass` gives.
+fn superclass_of(mirror: Obj<'_>) -> u32 {
+    mirror.as_class().visible_superclass().map_or(0, |superclass| superclass.mirror_slot().load(Relaxed))
+}
 
 /// An object that has no hash yet gets it in Rust.
 #[unsafe(naked)]

@@ -8,8 +8,7 @@ use std::arch::naked_asm;
 use jvm_abi::TWIN_BIT;
 use jvm_heap::layout::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 
-use super::Intrinsic;
-use super::leaf::{Entry, enter_rust};
+use super::leaf::{Entry, Intrinsic, enter_rust};
 
 /// An entry that runs these instructions. With a null base it goes to `$if_null`: `2f` to go on, `3f` for Rust.
 macro_rules! access {
@@ -59,7 +58,11 @@ macro_rules! accessors {
         )*
         $(
             (concat!("compareAndExchange", $exchanged), "(", access!("3f"; "mov rax, rcx", $exchange)),
-            (concat!("compareAndSet", $exchanged), "(", access!("3f"; "mov rax, rcx", $exchange, $compare, "sete al", "movzx eax, al")),
+            (
+                concat!("compareAndSet", $exchanged),
+                "(",
+                access!("3f"; "mov rax, rcx", $exchange, $compare, "sete al", "movzx eax, al"),
+            ),
         )*
         ("loadFence", "(", Entry::of(order_accesses)),
         ("storeFence", "(", Entry::of(order_accesses)),

@@ -1,4 +1,4 @@
-//! Entries for the loops under strings and `Arrays.equals`. Whatever is out of bounds is left to the bytecode.
+//! Entries for the loops under strings and `Arrays.equals`. Where a method checks bounds, its bytecode throws.
 
 use std::arch::naked_asm;
 
@@ -7,8 +7,7 @@ use jvm_runtime::{Element, Obj};
 use memchr::arch::all::packedpair::Pair;
 use memchr::arch::x86_64::sse2::packedpair::Finder;
 
-use super::Intrinsic;
-use super::leaf::{Code, Entry};
+use super::leaf::{Code, Entry, Intrinsic};
 
 pub const LATIN1: &[Intrinsic] = &[
     ("equals", "([B[B)", EQUALS),
@@ -61,7 +60,7 @@ fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     }
 }
 
-const EQUALS: Entry = Entry { code: equals, pure: Some(equals as *const ()) };
+const EQUALS: Entry = Entry { pure: Some(equals as *const ()), ..Entry::of(equals) };
 
 /// Most strings differ in length or are short, and then a call to `memcmp` costs more than the comparison.
 ///
@@ -136,9 +135,11 @@ pub const ARRAYS_SUPPORT: &[Intrinsic] = &[(
     "(Ljava/lang/Object;JLjava/lang/Object;JII)",
     // With no mismatch it returns the complement of how many elements are left to check: here, none.
     leaf!(pure |left: Obj, left_offset: i64, right: Obj, right_offset: i64, count: usize, shift: usize| {
-        let [left, right] =
-            [(left, left_offset), (right, right_offset)].map(|(array, at)| bytes_at(array, at, count << shift));
-        Some(mismatch(left?, right?).map_or(!0, |at| (at >> shift) as i32))
+        // SAFETY: the method checks no bounds, since its callers have. The arrays stay where they are.
+        let bytes_at = |array: Obj, offset: i64| unsafe {
+            std::slice::from_raw_parts((array.raw().address() + offset as usize) as *const u8, count << shift)
+        };
+        Some(mismatch(bytes_at(left, left_offset), bytes_at(right, right_offset)).map_or(!0, |at| (at >> shift) as i32))
     }),
 )];
 
@@ -157,15 +158,22 @@ fn hash(text: &[u8]) -> i32 {
 }
 
 /// Where two texts first differ, within the shorter.
+#[inline(always)]
 fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
-    const STEP: usize = 16;
+    const WORD: usize = size_of::<u64>();
+    const STEP: usize = 2 * WORD;
+    let Some(last_word) = left.len().min(right.len()).checked_sub(WORD) else {
+        return left.iter().zip(right).position(|(left, right)| left != right);
+    };
     let groups = left.as_chunks::<STEP>().0.iter().zip(right.as_chunks::<STEP>().0);
     let start = STEP * groups.take_while(|(left, right)| left == right).count();
-    if let (Some(left), Some(right)) = (left[start..].first_chunk::<STEP>(), right[start..].first_chunk()) {
-        let differing = u128::from_le_bytes(*left) ^ u128::from_le_bytes(*right);
-        return Some(start + (differing.trailing_zeros() / u8::BITS) as usize);
-    }
-    left[start..].iter().zip(&right[start..]).position(|(left, right)| left != right).map(|at| start + at)
+    // Two words cover a group that differs, or what is left. They may overlap what is known to be equal.
+    let in_word = |at: usize| {
+        let differing =
+            u64::from_le_bytes(*left[at..].first_chunk()?) ^ u64::from_le_bytes(*right[at..].first_chunk()?);
+        (differing != 0).then(|| at + (differing.trailing_zeros() / u8::BITS) as usize)
+    };
+    in_word(start.min(last_word)).or_else(|| in_word((start + WORD).min(last_word)))
 }
 
 fn compare(left: &[u8], right: &[u8]) -> i32 {
@@ -201,13 +209,6 @@ fn convert<From: Copy, To: Element>(
     let places = unsafe { &mut *elements }.get_mut(to..to + source.len())?;
     places.iter_mut().zip(source).for_each(|(place, &value)| *place = unit(value));
     Some(source.len() as i32)
-}
-
-/// The bytes at an offset from the start of an object, if they are within it.
-fn bytes_at(object: Obj<'_>, offset: i64, length: usize) -> Option<&[u8]> {
-    // SAFETY: the object has this size, and stays where it is.
-    let whole = unsafe { std::slice::from_raw_parts(object.raw().address() as *const u8, object.size()) };
-    whole.get(usize::try_from(offset).ok()?..)?.get(..length)
 }
 
 #[cfg(test)]

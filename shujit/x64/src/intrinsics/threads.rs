@@ -6,8 +6,7 @@ use std::mem::offset_of;
 use jvm_abi::ThreadContext;
 use jvm_runtime::Thread;
 
-use super::Intrinsic;
-use super::leaf::Entry;
+use super::leaf::{Entry, Intrinsic};
 
 pub const THREAD: &[Intrinsic] = &[
     ("currentCarrierThread", "(", Entry::of(current_carrier)),

@@ -22,7 +22,7 @@ use crate::boot::key::{Key, shapes_boot};
 use crate::boot::{background, load_native_side, phases};
 use crate::library::Jdk;
 use crate::settings::Settings;
-use crate::{jni, lang, loading};
+use crate::{lang, loading};
 
 /// Natives that only set up `libjava`. Restoring calls them again.
 const INITIALIZERS: [&[u8]; 3] = [b"initIDs", b"initialize", b"registerNatives"];
@@ -156,7 +156,6 @@ fn fork_rehearsal() -> io::Result<bool> {
 }
 
 fn boot_and_save(thread: &mut Thread) {
-    jni::prepare_thread(thread);
     if thread.scope(phases::run_phases) != Ok(true) || thread.scope(warm_up).is_err() {
         finish(|_| Err(io::ErrorKind::Unsupported.into()));
     }

@@ -5,7 +5,7 @@ use std::slice;
 use jvm_classfile::{Constant, MemberRef};
 use jvm_runtime::{Class, Thread};
 
-use super::{Spun, Unlinked};
+use super::stand_in::{Spun, Unlinked};
 use crate::invoke::site::Site;
 use crate::invoke::types::Signature;
 

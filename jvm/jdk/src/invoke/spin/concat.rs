@@ -11,7 +11,7 @@ use super::arguments::Arguments;
 use super::concat_class::Recipe;
 use super::convert::is_assignable;
 use super::emit::link_to_last_method;
-use super::{Spun, require};
+use super::stand_in::{Spun, StandIn, require};
 use crate::invoke::site::Site;
 use crate::invoke::types::Signature;
 
@@ -22,14 +22,28 @@ pub const CONSTANT_TAG: u8 = 2;
 /// How many locals a site's arguments may fill.
 pub const MAX_SLOTS: usize = 200;
 
-/// Stands in for `makeConcat`.
-pub fn link_plain(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
+/// For a concatenation of its arguments alone.
+pub const MAKE_CONCAT: StandIn = StandIn {
+    class: b"java/lang/invoke/StringConcatFactory",
+    name: b"makeConcat",
+    descriptor: b"Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;",
+    link: link_plain,
+};
+
+/// For one with a recipe.
+pub const MAKE_CONCAT_WITH_CONSTANTS: StandIn = StandIn {
+    class: b"java/lang/invoke/StringConcatFactory",
+    name: b"makeConcatWithConstants",
+    descriptor: b"Ljava/lang/invoke/MethodType;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
+    link: link_recipe,
+};
+
+fn link_plain(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     require(site.bootstrap.arguments.is_empty())?;
     link(thread, site, vec![Vec::new(); descriptor::parameters(site.descriptor).count() + 1])
 }
 
-/// Stands in for `makeConcatWithConstants`.
-pub fn link_recipe(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
+fn link_recipe(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     let mut constants = Arguments::of(site);
     let mut texts = Vec::new();
     for between_arguments in constants.string()?.split(|&byte| byte == ARGUMENT_TAG) {

@@ -8,8 +8,8 @@ use jvm_classfile::builder::Label;
 use jvm_classfile::opcode::*;
 use jvm_classfile::{BasicType, Kind, descriptor, known, mutf8};
 
-use super::Spun;
 use super::emit::{Emitter, OBJECT, STRING, SpunClass, Variable, method_descriptor};
+use super::stand_in::Spun;
 use crate::release::Release;
 
 const CLASS_NAME: &[u8] = b"java/lang/String$$StringConcat";

@@ -4,7 +4,7 @@ use jvm_classfile::builder::{ClassBuilder, CodeBuilder, PoolBuilder};
 use jvm_classfile::{Kind, access, descriptor, known, opcode};
 use jvm_runtime::{CallLink, Class, Definition, Hidden, Thread, Thrown};
 
-use super::{Spun, Unlinked};
+use super::stand_in::{Spun, Unlinked};
 use crate::loading::define;
 
 /// The descriptor of `Object`.

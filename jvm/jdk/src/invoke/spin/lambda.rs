@@ -7,7 +7,7 @@ use jvm_runtime::{CallLink, Thread, known};
 use super::arguments::Arguments;
 use super::convert::{is_adaptable, is_assignable};
 use super::lambda_class::{Implementation, Lambda};
-use super::{Spun, Unlinked, require};
+use super::stand_in::{Spun, StandIn, Unlinked, require};
 use crate::invoke::request::{Request, Target};
 use crate::invoke::site::Site;
 use crate::invoke::types::Signature;
@@ -17,8 +17,24 @@ const SERIALIZABLE: i32 = 1;
 const HAS_MARKERS: i32 = 2;
 const HAS_BRIDGES: i32 = 4;
 
-/// Stands in for `metafactory`.
-pub fn link_plain(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
+/// For most lambdas.
+pub const METAFACTORY: StandIn = StandIn {
+    class: b"java/lang/invoke/LambdaMetafactory",
+    name: b"metafactory",
+    descriptor: b"Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;\
+                  Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;",
+    link: link_plain,
+};
+
+/// For those that are serializable, or have markers or bridges.
+pub const ALT_METAFACTORY: StandIn = StandIn {
+    class: b"java/lang/invoke/LambdaMetafactory",
+    name: b"altMetafactory",
+    descriptor: b"Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
+    link: link_flagged,
+};
+
+fn link_plain(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     let mut arguments = Arguments::of(site);
     let lambda = read_lambda(thread, site, &mut arguments)?;
     require(arguments.is_empty())?;
@@ -26,8 +42,7 @@ pub fn link_plain(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     lambda.link(thread)
 }
 
-/// Stands in for `altMetafactory`.
-pub fn link_flagged(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
+fn link_flagged(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     let mut arguments = Arguments::of(site);
     let mut lambda = read_lambda(thread, site, &mut arguments)?;
     let flags = arguments.integer()?;

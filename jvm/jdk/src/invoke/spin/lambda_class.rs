@@ -7,8 +7,8 @@ use jvm_classfile::reference_kind::{INVOKE_STATIC, NEW_INVOKE_SPECIAL};
 use jvm_classfile::{Kind, descriptor, known, opcode};
 use jvm_runtime::{CallLink, Class, KnownClass, KnownMethod, Method, Thread};
 
-use super::Spun;
 use super::emit::{Emitter, SpunClass, Variable, link_to_last_method, method_descriptor};
+use super::stand_in::Spun;
 use crate::invoke::types::Signature;
 use crate::release::Release;
 

@@ -11,89 +11,26 @@ mod emit;
 mod lambda;
 mod lambda_class;
 mod record;
+mod stand_in;
 mod type_switch;
 
 use jvm_classfile::{Constant, reference_kind};
-use jvm_runtime::{CallLink, Thread, Thrown};
+use jvm_runtime::{CallLink, Thread};
 
+use self::stand_in::{LEADING_PARAMETERS, StandIn, Unlinked};
 use super::bootstrap::wrap_failure;
 use super::site::Site;
 
-/// Why the VM has not linked a site.
-enum Unlinked {
-    /// It is left to the library.
-    Declined,
-    /// It fails as it would in the library.
-    Failed(Thrown),
-}
-
-impl From<Thrown> for Unlinked {
-    fn from(thrown: Thrown) -> Self {
-        Unlinked::Failed(thrown)
-    }
-}
-
-type Spun<T> = Result<T, Unlinked>;
-
-fn require(condition: bool) -> Spun<()> {
-    condition.then_some(()).ok_or(Unlinked::Declined)
-}
-
-/// A bootstrap method that the VM stands in for.
-struct Bootstrap {
-    class: &'static [u8],
-    name: &'static [u8],
-    /// Its descriptor, after [`LEADING_PARAMETERS`].
-    descriptor: &'static [u8],
-    link: fn(&mut Thread, &Site) -> Spun<CallLink>,
-}
-
-const LEADING_PARAMETERS: &[u8] = b"(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
-
-const CONCAT_WITH_CONSTANTS: Bootstrap = Bootstrap {
-    class: b"java/lang/invoke/StringConcatFactory",
-    name: b"makeConcatWithConstants",
-    descriptor: b"Ljava/lang/invoke/MethodType;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
-    link: concat::link_recipe,
-};
-
-const BOOTSTRAPS: [Bootstrap; 6] = [
-    Bootstrap {
-        class: b"java/lang/invoke/LambdaMetafactory",
-        name: b"metafactory",
-        descriptor: b"Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodHandle;\
-                      Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;",
-        link: lambda::link_plain,
-    },
-    Bootstrap {
-        class: b"java/lang/invoke/LambdaMetafactory",
-        name: b"altMetafactory",
-        descriptor: b"Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
-        link: lambda::link_flagged,
-    },
-    Bootstrap {
-        class: b"java/lang/invoke/StringConcatFactory",
-        name: b"makeConcat",
-        descriptor: b"Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;",
-        link: concat::link_plain,
-    },
-    CONCAT_WITH_CONSTANTS,
-    Bootstrap {
-        class: b"java/lang/runtime/ObjectMethods",
-        name: b"bootstrap",
-        descriptor: b"Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;\
-                      [Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;",
-        link: record::link,
-    },
-    Bootstrap {
-        class: b"java/lang/runtime/SwitchBootstraps",
-        name: b"typeSwitch",
-        descriptor: b"Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
-        link: type_switch::link,
-    },
+const STAND_INS: [StandIn; 6] = [
+    lambda::METAFACTORY,
+    lambda::ALT_METAFACTORY,
+    concat::MAKE_CONCAT,
+    concat::MAKE_CONCAT_WITH_CONSTANTS,
+    record::OBJECT_METHODS,
+    type_switch::TYPE_SWITCH,
 ];
 
-fn known_bootstrap(site: &Site) -> Option<&'static Bootstrap> {
+fn stand_in_for(site: &Site) -> Option<&'static StandIn> {
     let pool = site.caller.pool();
     let Constant::MethodHandle { kind: reference_kind::INVOKE_STATIC, reference } = pool.get(site.bootstrap.handle)?
     else {
@@ -101,12 +38,12 @@ fn known_bootstrap(site: &Site) -> Option<&'static Bootstrap> {
     };
     let Constant::Method(method) = pool.get(reference)? else { return None };
     let wanted = (pool.class_name(method.class), method.name, method.descriptor.strip_prefix(LEADING_PARAMETERS)?);
-    BOOTSTRAPS.iter().find(|known| (known.class, known.name, known.descriptor) == wanted)
+    STAND_INS.iter().find(|known| (known.class, known.name, known.descriptor) == wanted)
 }
 
 /// Links `site`, or gives `None` if that is left to the library.
 pub fn link(thread: &mut Thread, site: &Site) -> jvm_runtime::Result<Option<CallLink>> {
-    match known_bootstrap(site).map(|bootstrap| (bootstrap.link)(thread, site)) {
+    match stand_in_for(site).map(|stand_in| (stand_in.link)(thread, site)) {
         Some(Ok(link)) => Ok(Some(link)),
         Some(Err(Unlinked::Failed(thrown))) => Err(wrap_failure(thread, thrown)),
         Some(Err(Unlinked::Declined)) | None => Ok(None),

@@ -9,10 +9,10 @@ use jvm_classfile::{BasicType, Kind};
 use jvm_runtime::{CallLink, Class, Field, KnownMethod, Thread, known};
 
 use super::arguments::Arguments;
-use super::concat::{ARGUMENT_TAG, CONSTANT_TAG, MAX_SLOTS};
+use super::concat::{ARGUMENT_TAG, CONSTANT_TAG, MAKE_CONCAT_WITH_CONSTANTS, MAX_SLOTS};
 use super::convert::wrapper_name;
 use super::emit::{Emitter, OBJECT, STRING, SpunClass, Variable, link_to_last_method, method_descriptor};
-use super::{CONCAT_WITH_CONSTANTS, LEADING_PARAMETERS, Spun, Unlinked, require};
+use super::stand_in::{LEADING_PARAMETERS, Spun, StandIn, Unlinked, require};
 use crate::invoke::site::Site;
 
 static SIMPLE_NAME: KnownMethod = KnownMethod::new(&known::CLASS, "getSimpleName", "()Ljava/lang/String;");
@@ -22,8 +22,16 @@ const HASH_MULTIPLIER: i16 = 31;
 /// Two values that may be wide.
 const MAX_STACK: usize = 4;
 
-/// Stands in for `bootstrap`.
-pub fn link(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
+/// For all three methods, which the site's name tells apart.
+pub const OBJECT_METHODS: StandIn = StandIn {
+    class: b"java/lang/runtime/ObjectMethods",
+    name: b"bootstrap",
+    descriptor: b"Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;\
+                  [Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;",
+    link,
+};
+
+fn link(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     let mut arguments = Arguments::of(site);
     let (record, names) = (arguments.class(thread)?, arguments.string()?);
     require(record == site.caller && !record.is_hidden)?;
@@ -127,7 +135,7 @@ fn add_to_string(class: &mut SpunClass, site: &Site, recipe: &[u8], components: 
     let concatenation = method_descriptor(components.iter().map(|field| helper_for(field).1), STRING);
     let slots = jvm_classfile::descriptor::parameter_slots(&concatenation);
     require(slots <= MAX_SLOTS)?;
-    let (pool, factory) = (&mut class.0.pool, &CONCAT_WITH_CONSTANTS);
+    let (pool, factory) = (&mut class.0.pool, &MAKE_CONCAT_WITH_CONSTANTS);
     let method = pool.method(factory.class, factory.name, &[LEADING_PARAMETERS, factory.descriptor].concat(), false);
     let (handle, recipe) = (pool.method_handle(INVOKE_STATIC, method), pool.string(recipe));
     let bootstrap = class.0.bootstrap_method(handle, &[recipe]);

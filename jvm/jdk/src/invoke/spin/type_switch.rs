@@ -7,7 +7,7 @@ use jvm_runtime::{CallLink, Class, Thread};
 
 use super::arguments::Arguments;
 use super::emit::{Emitter, SpunClass, link_to_last_method};
-use super::{Spun, Unlinked, require};
+use super::stand_in::{Spun, StandIn, Unlinked, require};
 use crate::invoke::site::Site;
 use crate::invoke::types::Signature;
 
@@ -15,8 +15,15 @@ use crate::invoke::types::Signature;
 const NULL_CASE: i16 = -1;
 const MAX_STACK: usize = 2;
 
-/// Links a site that gives the position of the first label that its selector matches, from a given position on.
-pub fn link(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
+/// For a site that gives the position of the first label that its selector matches, from a given position on.
+pub const TYPE_SWITCH: StandIn = StandIn {
+    class: b"java/lang/runtime/SwitchBootstraps",
+    name: b"typeSwitch",
+    descriptor: b"Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;",
+    link,
+};
+
+fn link(thread: &mut Thread, site: &Site) -> Spun<CallLink> {
     let Signature { parameters, result, .. } = Signature::resolve(thread, site.caller, site.descriptor)?;
     let types = parameters.iter().chain([&result]).map(|class| class.basic_type());
     require(types.eq([BasicType::Object, BasicType::Int, BasicType::Int]) && !site.caller.is_hidden)?;

@@ -5,7 +5,7 @@ use jvm_runtime::{Activation, Global, Local, Method, Result, Thread, vm};
 
 use crate::bridge::JObject;
 use crate::lang::thread_natives::with_stopped;
-use crate::reflect;
+use crate::stack::stack_trace_of;
 
 pub fn shown_frames(stopped: &Thread) -> impl Iterator<Item = Activation> {
     stopped.activations().filter(|at| !at.method.is_hidden).take(vm().config.trace_limit())
@@ -23,7 +23,7 @@ fn stack_trace(thread: &mut Thread, java_thread: Local) -> Result<Option<Local>>
         let frames: Vec<_> = shown_frames(stopped).map(|at| (at.method, at.bci)).collect();
         (mirrors_of(stopped, &frames), frames)
     });
-    snapshot.as_ref().map(|(_, frames)| reflect::stack_trace_of(thread, frames)).transpose()
+    snapshot.as_ref().map(|(_, frames)| stack_trace_of(thread, frames)).transpose()
 }
 
 exports! {
