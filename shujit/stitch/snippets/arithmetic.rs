@@ -38,17 +38,13 @@ fn multiply(snippet: &mut Snippet, kind: Kind, left: Gpr, right: Operand) {
     }
 }
 
-fn is_constant(source: Source) -> bool {
-    matches!(source, Source::Small | Source::Constant | Source::Wide)
-}
-
 /// The processor masks the count as Java does.
 fn shift(snippet: &mut Snippet, kind: Kind, operator: BinaryOp, source: Source) {
-    if !is_constant(source) {
+    if !source.is_constant() {
         snippet.take_into(RCX, Kind::Int, source);
     }
     let (value, count) = (snippet.pop(), snippet.byte(0));
-    match (operator, is_constant(source)) {
+    match (operator, source.is_constant()) {
         (BinaryOp::Shl, true) => asm!(snippet, kind => shl Rq(value), count),
         (BinaryOp::Shr, true) => asm!(snippet, kind => sar Rq(value), count),
         (_, true) => asm!(snippet, kind => shr Rq(value), count),
@@ -77,7 +73,7 @@ fn divide(snippet: &mut Snippet, kind: Kind, is_remainder: bool, source: Source)
         snippet.unless(Flags::Below, |snippet| call!(snippet, Service::DivisionByZero));
         if is_remainder { asm!(snippet; xor Rd(value), Rd(value)) } else { asm!(snippet, kind => neg Rq(value)) }
     };
-    if is_constant(source) {
+    if source.is_constant() {
         usual(snippet);
     } else {
         asm!(snippet, kind => lea rdx, [rcx + 1]);

@@ -6,12 +6,11 @@ use jvm_classfile::{BasicType, Kind};
 use crate::op::{Flags, Passing, Source, Width};
 use crate::operands::Operand;
 use crate::row::Filling;
-use crate::snippet::{Gpr, RAX, RCX, RDI, RDX, RSI, Reference, Snippet};
+use crate::snippet::{Gpr, R8, R9, R10, RAX, RCX, RDI, RDX, RSI, Reference, Snippet};
 use crate::state::State;
 
 const STACK_LIMIT: i8 = ThreadContext::STACK_LIMIT as i8;
-const ARGUMENT_REGISTERS: [Gpr; 6] = [RDI, RSI, RDX, RCX, 8, 9];
-const R10: Gpr = 10;
+const ARGUMENT_REGISTERS: [Gpr; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 
 pub fn enter(snippet: &mut Snippet) {
     asm!(snippet; push rbp);

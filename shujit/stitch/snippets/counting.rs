@@ -2,9 +2,7 @@
 
 use crate::op::Flags;
 use crate::row::Filling;
-use crate::snippet::{Gpr, Reference, Snippet};
-
-const R10: Gpr = 10;
+use crate::snippet::{R10, Reference, Snippet};
 
 pub fn count(snippet: &mut Snippet) {
     asm!(snippet; inc DWORD [snippet.word(0)]);

@@ -22,6 +22,9 @@ pub const RDX: Gpr = 2;
 pub const RBX: Gpr = 3;
 pub const RSI: Gpr = 6;
 pub const RDI: Gpr = 7;
+pub const R8: Gpr = 8;
+pub const R9: Gpr = 9;
+pub const R10: Gpr = 10;
 
 /// Assembles one instruction. After `kind =>` it is written for longs or doubles, and narrowed to suit `kind`.
 macro_rules! asm {

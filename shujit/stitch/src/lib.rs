@@ -7,15 +7,18 @@
 //! | `assembly` | copies snippets and fills their holes |
 //! | `journal` | tells a tool which snippet went where |
 //! | `translate` | chooses the snippets for each bytecode |
-//! | `stitched` | describes finished code to the runtime |
+//! | `link`, `guards` | find what a constant stands for, now or on its first run |
+//! | `frame`, `stitched` | describe finished code to the runtime |
 //! | `detours` | sends the instructions that can meet a hooked object round by a test |
 //! | `stitcher` | plugs in, installs code, and patches sites on their first run |
+//! | `eviction` | makes room in a full code cache |
 //! | `profile`, `watch` | count what runs, and tell an optimiser |
 
 mod assembly;
 mod detours;
 mod eviction;
 mod frame;
+mod guards;
 pub mod journal;
 mod link;
 mod profile;
@@ -30,6 +33,6 @@ mod watch;
 pub use eviction::evict_if_full;
 pub use link::Link;
 pub use profile::{CALLS_PER_TICK, Profile, Seen, TURNS_PER_TICK};
-pub use stitched::Stitched;
+pub use stitched::{Stitched, TIER};
 pub use stitcher::{Settings, Statistics, Stitcher};
 pub use watch::Watcher;

@@ -14,6 +14,9 @@ use crate::frame::Frame;
 use crate::profile::{Profile, Seen};
 use crate::table::State;
 
+/// What logs and profiles call this compiler.
+pub const TIER: &str = "stitch";
+
 /// Stands for the code before bci 0, which no handler covers and which holds no lock. No instruction has it.
 pub const PROLOGUE: u16 = u16::MAX;
 
@@ -177,7 +180,7 @@ impl Code for Stitched {
     }
 
     fn tier(&self) -> &'static str {
-        "stitch"
+        TIER
     }
 
     fn null_trap(&self, _: usize) -> Option<CallOutFunction> {

@@ -14,10 +14,11 @@ use crate::assembly::{Label, Part};
 use crate::detours::divert;
 use crate::eviction::evict_if_full;
 use crate::frame::Frame;
+use crate::guards::Guards;
 use crate::journal::LISTENER;
 use crate::link::Link;
 use crate::stitched::{Additions, PlainAccess, Position, Site, Stitched};
-use crate::translate::{Draft, Guards, Tools, Translator, loop_entry};
+use crate::translate::{Draft, Tools, Translator, loop_entry};
 use crate::watch::{Watch, Watcher};
 
 /// What the command line can change.

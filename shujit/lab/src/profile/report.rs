@@ -24,7 +24,7 @@ struct Tier {
 
 const TIERS: [Tier; 6] = [
     Tier { name: INTERPRETER, tag: 'i', colour_name: "orange", colour: Color::new(245, 176, 90) },
-    Tier { name: "stitch", tag: 'j', colour_name: "green", colour: Color::new(130, 205, 140) },
+    Tier { name: shujit_stitch::TIER, tag: 'j', colour_name: "green", colour: Color::new(130, 205, 140) },
     Tier { name: shujit_optimize::TIER, tag: 'w', colour_name: "blue", colour: Color::new(125, 180, 240) },
     Tier { name: INLINED, tag: 'i', colour_name: "pale blue", colour: Color::new(185, 225, 245) },
     Tier { name: NATIVE, tag: 'k', colour_name: "purple", colour: Color::new(205, 160, 225) },

@@ -47,6 +47,13 @@ finite_enums! {
     Shortcut { StringLength, Coder, IsLatin1, CharAt, GetWideChar, PutWideChar, CheckIndex, RequireNonNull }
 }
 
+impl Source {
+    /// Whether the operand is in the code itself.
+    pub fn is_constant(self) -> bool {
+        matches!(self, Source::Small | Source::Constant | Source::Wide)
+    }
+}
+
 numbered_enum! {
     /// A snippet. Its arguments, which fill its holes, are listed in brackets; a [`Source`]'s comes before them.
     Op {

@@ -6,7 +6,7 @@ use jvm_runtime::resolve::Callee;
 use jvm_runtime::{Class, Method};
 use shujit_x64::InlineCache;
 
-use super::operands::Operand;
+use super::operand::Operand;
 use super::{CacheFull, Translator};
 use crate::table::{Op, Passing};
 

@@ -1,13 +1,12 @@
 //! The code that fills a method's profile. Without a watcher there is none.
 
-use jvm_classfile::Instruction;
-
 use super::Translator;
 use crate::profile::{CALLS, CALLS_PER_TICK, Record, TURNS, TURNS_PER_TICK};
 use crate::table::Op;
 
 impl Translator<'_> {
-    fn cell(&self, bci: usize, record: Record, position: usize) -> Option<i64> {
+    /// The address of one of the cells of the instruction at `bci`.
+    pub(super) fn cell(&self, bci: usize, record: Record, position: usize) -> Option<i64> {
         let profile = self.profile.as_ref()?;
         Some(profile.address(profile.cell_of(bci, record)? + position))
     }
@@ -17,35 +16,6 @@ impl Translator<'_> {
         if let Some(cell) = self.cell(bci, record, position) {
             self.draft.code.add_with(Op::Count, [cell, 0, 0]);
         }
-    }
-
-    /// Translates an instruction, and what records it.
-    pub(super) fn translate_counting(&mut self, instruction: Instruction<'static>) -> Result<(), super::CacheFull> {
-        let (bci, record) = (self.bci, Record::of(instruction));
-        match record {
-            Some(Record::Branch) if self.counted_ahead == Some(bci) => {}
-            Some(record @ (Record::Branch | Record::Call)) => self.count(bci, record, 0),
-            Some(Record::Classes) => {
-                let cell = self.cell(bci, Record::Classes, 0).expect("the profile has its cells");
-                self.settle();
-                self.draft
-                    .code
-                    .add_with(Op::NoteClass(matches!(instruction, Instruction::ArrayStore(_))), [cell, 0, 0]);
-            }
-            _ => {}
-        }
-        // A branch may be fused with this, and then needs the flags.
-        if matches!(instruction, Instruction::Compare(..) | Instruction::InstanceOf(_))
-            && !self.draft.targets[self.next].is_entered()
-        {
-            self.count(self.next, Record::Branch, 0);
-            self.counted_ahead = Some(self.next);
-        }
-        self.translate(instruction)?;
-        if self.is_reachable && (record == Some(Record::Branch) || self.bci != bci) {
-            self.count(self.bci, Record::Branch, 1);
-        }
-        Ok(())
     }
 
     fn tick(&mut self, cell: usize, period: u32) {

@@ -5,7 +5,7 @@ use jvm_classfile::{BasicType, Kind};
 use jvm_runtime::{Method, arithmetic};
 
 use super::Translator;
-use super::operands::Operand;
+use super::operand::Operand;
 use crate::assembly::Assembly;
 use crate::frame::Frame;
 use crate::stitched::PROLOGUE;

@@ -1,35 +1,43 @@
 //! From bytecodes to snippets, in one pass over the method.
+//!
+//! This file has the [`Translator`]'s state, and the others add to what it can do. `whole` and `patches` start a
+//! translation; `instructions` hands each bytecode to the file of its subject; those build on `fusing`.
 
 mod calls;
+mod categories;
 mod counting;
 mod entries;
 mod flow;
+mod fusing;
 mod hooked;
+mod instructions;
 mod intrinsics;
-mod operands;
+mod operand;
+mod patches;
 mod scan;
 mod shuffles;
 mod sites;
 mod switches;
+mod whole;
 
 use std::sync::atomic::AtomicU32;
 
-use jvm_classfile::{BasicType, BinaryOp, Instruction, Kind};
-use jvm_runtime::{Class, Method, Primitive};
-use shujit_x64::{CodeCache, Data, InlineCache, float_remainder};
+use jvm_classfile::Instruction;
+use jvm_runtime::Method;
+use shujit_x64::{CodeCache, Data, InlineCache};
 
+use categories::Categories;
 pub use entries::loop_entry;
-use operands::Operand;
+use operand::Operand;
 use scan::Target;
-use shuffles::Categories;
-pub use sites::Guards;
 
 use crate::assembly::{Assembly, Label, Part};
 use crate::frame::Frame;
+use crate::guards::Guards;
 use crate::journal::Journal;
 use crate::profile::Profile;
 use crate::stitched::{PlainAccess, Position, Site};
-use crate::table::{Op, State, Width};
+use crate::table::Op;
 use crate::watch::Watch;
 
 /// What stays the same for all methods.
@@ -112,30 +120,6 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Translates the whole method.
-    pub fn translate_method(&mut self) -> Result<(), CacheFull> {
-        let outline = scan::scan(self.method, &mut self.draft.targets);
-        self.keeps_receiver = outline.keeps_receiver;
-        self.draft.code.restart(State::EMPTY, self.bytecode.len());
-        if self.tools.watch.is_some() {
-            self.profile = Some(Profile::new(self.tools.cache, self.method).ok_or(CacheFull)?);
-        }
-        self.prologue(outline.is_leaf);
-        while self.next < self.bytecode.len() {
-            let instruction = self.advance();
-            if self.draft.targets[self.bci].is_entered() {
-                self.enter_block();
-            }
-            self.draft.code.attribute_to(self.bci);
-            if self.is_reachable && self.profile.is_some() {
-                self.translate_counting(instruction)?;
-            } else if self.is_reachable {
-                self.translate(instruction)?;
-            }
-        }
-        Ok(())
-    }
-
     #[inline(always)]
     fn advance(&mut self) -> Instruction<'static> {
         self.bci = self.next;
@@ -165,86 +149,5 @@ impl<'a> Translator<'a> {
 
     fn label(bci: usize) -> Label {
         Label(bci as u32)
-    }
-
-    #[inline(always)]
-    fn translate(&mut self, instruction: Instruction<'static>) -> Result<(), CacheFull> {
-        use Instruction::*;
-        match instruction {
-            Nop => {}
-            PushNull => self.defer(Operand::constant(Kind::Ref, 0)),
-            PushInt(value) => self.defer(Operand::constant(Kind::Int, value.to_slot())),
-            PushLong(value) => self.defer(Operand::constant(Kind::Long, value.to_slot())),
-            PushFloat(value) => self.defer(Operand::constant(Kind::Float, value.to_slot())),
-            PushDouble(value) => self.defer(Operand::constant(Kind::Double, value.to_slot())),
-            Load(kind, slot) => self.defer(Operand::local(kind, slot.into())),
-            Store(kind, slot) => self.store(kind, slot.into()),
-            Increment(slot, amount) => self.increment(slot.into(), amount.into()),
-            Shuffle(shuffle) => self.shuffle(shuffle),
-            Binary(kind, operator) => self.binary(kind, operator),
-            Negate(kind) => self.apply(Op::Negate(kind)),
-            Convert(from, to) => self.apply(Op::Convert(from, to)),
-            Compare(kind, if_nan) => self.compare(kind, if_nan),
-            If(condition, target) => self.branch_if(condition, target),
-            Goto(target) => self.goto(target),
-            Switch(switch) => self.switch(switch)?,
-            Return(kind) => self.leave(kind),
-            Jsr(_) | Ret(_) => unreachable!("linking inlines subroutines"),
-            _ => {
-                self.note_position(self.bci);
-                self.translate_fallible(instruction)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The instructions that can trap or call out.
-    fn translate_fallible(&mut self, instruction: Instruction<'static>) -> Result<(), CacheFull> {
-        use Instruction::*;
-        match instruction {
-            ArrayLoad(element) => self.fuse(|source| Op::ArrayLoad(element, source), 0),
-            ArrayStore(element) => self.array_store(element),
-            ArrayLength => self.assuming_plain(|translator| translator.fuse(Op::ArrayLength, 0)),
-            NewArray(element) => {
-                self.fuse(|source| Op::NewArray(element, source), Class::primitive_array(element).id().into())
-            }
-            MonitorEnter => self.fuse(Op::MonitorEnter, 0),
-            MonitorExit => self.fuse(Op::MonitorExit, 0),
-            Throw => {
-                self.fuse(Op::Throw, 0);
-                self.is_reachable = false;
-            }
-            CheckCast(_) | InstanceOf(_) => self.test_class(instruction)?,
-            _ => self.link(instruction)?,
-        }
-        Ok(())
-    }
-
-    fn store(&mut self, kind: Kind, slot: usize) {
-        let offset = Frame::offset(slot) as i64;
-        self.fuse(|source| Op::Store(kind, source, Width::of(offset)), offset);
-    }
-
-    fn increment(&mut self, slot: usize, amount: i64) {
-        let offset = Frame::offset(slot) as i64;
-        self.settle();
-        self.draft.code.add_with(Op::Increment(Width::of(offset), Width::of(amount)), [offset, amount, 0]);
-    }
-
-    fn binary(&mut self, kind: Kind, operator: BinaryOp) {
-        if matches!((kind, operator), (Kind::Int | Kind::Long, BinaryOp::Div | BinaryOp::Rem)) {
-            self.note_position(self.bci);
-            if matches!(self.waiting_constant(), Some(0 | -1)) {
-                self.settle();
-            }
-        }
-        self.fuse(|source| Op::Binary(kind, operator, source), float_remainder as *const () as i64);
-    }
-
-    /// `bastore` serves boolean arrays too, which keep only the lowest bit (JVMS 6.5).
-    fn array_store(&mut self, element: BasicType) {
-        let may_mask = element == BasicType::Byte && !matches!(self.waiting_constant(), Some(0 | 1));
-        let element = if may_mask { BasicType::Boolean } else { element };
-        self.fuse(|source| Op::ArrayStore(element, source), Class::primitive_array(BasicType::Boolean).id().into());
     }
 }

@@ -11,55 +11,15 @@ use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
 use jvm_classfile::{BasicType, Comparison, Instruction, Kind, version};
 use jvm_runtime::resolve::Loadable;
 use jvm_runtime::{Class, Field, load_bits};
-use shujit_x64::{CallOutFunction, CodeCache, Space};
 
-use super::operands::Operand;
+use super::operand::Operand;
 use super::{CacheFull, Translator};
-use crate::assembly::{Assembly, Part};
+use crate::assembly::Part;
+use crate::guards::Guards;
 use crate::journal::Role;
 use crate::link::Link;
 use crate::stitched::Site;
-use crate::table::{Finite, Flags, Op, State};
-
-/// For each state, the code round a guard's call-out. It has the cache in memory meanwhile, for the collector.
-pub struct Guards {
-    space: Space,
-    _call_out: Space,
-    /// By state, where a guard calls, and where its call-out returns with the site's address in `r10`.
-    offsets: Vec<[usize; 2]>,
-}
-
-impl Guards {
-    /// A guard is a `call` of this many bytes.
-    pub const BYTES: usize = 5;
-    /// Replaces its first byte, and makes it `test eax, imm32`.
-    pub const HARMLESS: u8 = 0xa9;
-
-    pub fn new(cache: &'static CodeCache, function: CallOutFunction) -> Option<Self> {
-        let (call_out, mut code) = (cache.thunk(function)?, Assembly::default());
-        let assemble = |&state: &State| {
-            let entry = code.part(Part::Hot).len();
-            code.state = state;
-            code.add(Op::SpillUnderReturn);
-            code.add_with(Op::JumpAddress, [call_out.range().start as i64, 0, 0]);
-            let exit = code.part(Part::Hot).len();
-            code.change_state(state);
-            code.add(Op::Resume);
-            [entry, exit]
-        };
-        let offsets = State::ALL.iter().map(assemble).collect();
-        Some(Self { space: code.install(cache)?, _call_out: call_out, offsets })
-    }
-
-    fn entry(&self, state: State) -> usize {
-        self.space.range().start + self.offsets[state.position()][0]
-    }
-
-    /// The code that puts the cache back in `state`, and jumps to `r10`.
-    pub fn exit(&self, state: State) -> usize {
-        self.space.range().start + self.offsets[state.position()][1]
-    }
-}
+use crate::table::{Flags, Op};
 
 impl Translator<'_> {
     /// Translates an instruction that names a constant.
@@ -68,8 +28,7 @@ impl Translator<'_> {
         if let Some(link) = Link::known(self.method, self.bci, instruction).filter(is_ready) {
             return self.linked(instruction, Some(link));
         }
-        let first_bci = if self.draft.waiting.is_empty() { self.bci } else { self.waiting_since };
-        let entry = self.draft.code.state;
+        let (first_bci, entry) = (self.first_fused_bci(), self.draft.code.state);
         self.draft.code.add_with(Op::CallAddress, [self.tools.guards.entry(entry) as i64, 0, 0]);
         let starts = self.draft.code.lengths();
         self.draft.code.mark(starts[Part::Hot as usize] - Guards::BYTES, Role::Guard);
@@ -79,7 +38,7 @@ impl Translator<'_> {
         self.draft.sites.push(Site {
             offsets: starts.map(|start| start as u32),
             room: [0, 1].map(|part| (ends[part] - starts[part]) as u16),
-            first_bci: first_bci as u16,
+            first_bci,
             bci: self.bci as u16,
             entry,
             exit: self.draft.code.state,
@@ -88,38 +47,8 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Starts afresh in `entry` with the loads from `first_bci` on, and gives the instruction at `bci` that they wait for.
-    pub(super) fn return_to(
-        &mut self,
-        first_bci: u16,
-        bci: u16,
-        entry: State,
-    ) -> Result<Instruction<'static>, CacheFull> {
-        self.draft.code.restart(entry, 0);
-        self.draft.code.attribute_to(bci.into());
-        self.next = first_bci.into();
-        let mut instruction = self.advance();
-        while self.bci < bci.into() {
-            self.translate(instruction)?;
-            instruction = self.advance();
-        }
-        Ok(instruction)
-    }
-
-    /// Translates the instruction of `site`, to fill its room exactly. Returns whether the code fits.
-    pub fn translate_site(&mut self, site: &Site, link: Link, may_specialize: bool) -> Result<bool, CacheFull> {
-        let instruction = self.return_to(site.first_bci, site.bci, site.entry)?;
-        self.may_specialize = may_specialize;
-        self.linked(instruction, Some(link))?;
-        self.settle();
-        self.draft.code.change_state(site.exit);
-        let fits = self.draft.code.lengths().into_iter().zip(site.room).all(|(length, room)| length <= room.into());
-        self.draft.code.pad(site.room[Part::Hot as usize].into());
-        Ok(fits)
-    }
-
     /// With no link, it gives the largest code that any link can take without specialising.
-    fn linked(&mut self, instruction: Instruction<'static>, link: Option<Link>) -> Result<(), CacheFull> {
+    pub(super) fn linked(&mut self, instruction: Instruction<'static>, link: Option<Link>) -> Result<(), CacheFull> {
         use Instruction::*;
         let (field, class, callee, constant) = match link {
             Some(Link::Field(field)) => (Some(field), None, None, None),

@@ -1,4 +1,4 @@
-//! `tableswitch` and `lookupswitch`. A case whose target needs a transition, a poll or a count has through a trampoline.
+//! `tableswitch` and `lookupswitch`. A case that needs a transition, a poll or a count goes through a trampoline.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,57 +1,14 @@
 //! Fusing: a load of a local or a constant waits, so that the instruction that uses it can take it directly.
 
 use jvm_classfile::Kind;
-use jvm_heap::Slot;
-use jvm_runtime::meta::address_of;
 
 use super::Translator;
+use super::operand::Operand;
 use crate::frame::Frame;
 use crate::table::{Op, Source, Width};
 
 /// About this many loads can wait, which bounds a site's room.
 pub const MAX_WAITING: usize = 8;
-
-/// A value that has not been pushed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Operand {
-    pub kind: Kind,
-    source: Source,
-    /// The offset, the constant or the address.
-    value: i64,
-}
-
-impl Operand {
-    #[inline]
-    pub fn local(kind: Kind, slot: usize) -> Self {
-        let value = Frame::offset(slot) as i64;
-        Self { kind, source: if Width::of(value) == Width::Byte { Source::NearLocal } else { Source::FarLocal }, value }
-    }
-
-    #[inline]
-    pub fn constant(kind: Kind, bits: u64) -> Self {
-        let value = if kind.is_wide() { bits as i64 } else { (bits as i32).into() };
-        let source = match Width::of(value) {
-            Width::Byte => Source::Small,
-            Width::Word if i32::try_from(value).is_ok() => Source::Constant,
-            Width::Word => Source::Wide,
-        };
-        Self { kind, source, value }
-    }
-
-    /// The reference in a root that never changes its object.
-    pub fn root(slot: &Slot) -> Self {
-        Self::root_at(address_of(slot))
-    }
-
-    pub fn root_at(address: u32) -> Self {
-        Self { kind: Kind::Ref, source: Source::Root, value: address.into() }
-    }
-
-    /// The operand of this kind that takes the most code.
-    pub fn largest(kind: Kind) -> Self {
-        if kind == Kind::Ref { Self::root_at(0) } else { Self::constant(kind, i64::MAX as u64) }
-    }
-}
 
 impl Translator<'_> {
     /// Pushes `operand`, as late as possible.
@@ -101,10 +58,20 @@ impl Translator<'_> {
         self.add(op);
     }
 
+    /// Pops the top of the stack into a slot of the frame.
+    pub(super) fn store(&mut self, kind: Kind, slot: usize) {
+        let offset = Frame::offset(slot) as i64;
+        self.fuse(|source| Op::Store(kind, source, Width::of(offset)), offset);
+    }
+
+    /// Where the current instruction starts, with the loads that wait for it.
+    pub(super) fn first_fused_bci(&self) -> u16 {
+        (if self.draft.waiting.is_empty() { self.bci } else { self.waiting_since }) as u16
+    }
+
     /// The top of the stack, if it is a constant that waits.
     pub(super) fn waiting_constant(&self) -> Option<i64> {
-        let is_constant = |top: &&Operand| matches!(top.source, Source::Small | Source::Constant | Source::Wide);
-        self.draft.waiting.last().filter(is_constant).map(|top| top.value)
+        self.draft.waiting.last().filter(|top| top.source.is_constant()).map(|top| top.value)
     }
 
     /// Whether the operand under the top `depth` waits, and is `this`.
