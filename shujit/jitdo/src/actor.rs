@@ -4,10 +4,13 @@ use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 use jvm_runtime::{Companion, Global, Local, Obj, Result, Thread};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::node::node;
 use crate::requests::{Engagement, Link, Strand};
-use crate::wire::{Envelope, SpaceId};
+use crate::wire::{Envelope, SpaceId, StrandId};
+
+static ACTORS: Mutex<FxHashMap<StrandId, Arc<Actor>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// A monitor that is held for a caller.
 struct HeldLock {
@@ -37,8 +40,13 @@ impl Actor {
         let (interrupting, fetching, callees, locks) = Default::default();
         let java_thread = Mutex::new(Some(Global::new(java_thread, false)));
         let actor = Arc::new(Self { strand, is_worker, interrupting, fetching, java_thread, callees, locks });
-        node().actors.lock().unwrap().insert(actor.strand.id, actor.clone());
+        ACTORS.lock().unwrap().insert(actor.strand.id, actor.clone());
         actor
+    }
+
+    /// The actor of a logical thread, if it has one here.
+    pub fn of_strand(id: StrandId) -> Option<Arc<Self>> {
+        ACTORS.lock().unwrap().get(&id).cloned()
     }
 
     /// The current thread's actor. Its first call starts a logical thread.
@@ -123,7 +131,7 @@ impl Actor {
     pub fn dismiss(&self, thread: &mut Thread) {
         self.java_thread.lock().unwrap().take();
         self.locks.lock().unwrap().clear();
-        node().actors.lock().unwrap().remove(&self.strand.id);
+        ACTORS.lock().unwrap().remove(&self.strand.id);
         let callees = std::mem::take(&mut *self.callees.lock().unwrap());
         thread.blocking(|| callees.iter().for_each(|link| link.signal(Envelope::Retire(self.strand.id))));
         node().manager.retire(&self.strand);

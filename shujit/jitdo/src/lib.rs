@@ -8,7 +8,8 @@
 //! | [`net`] | the secret, and authenticated, encrypted connections |
 //! | [`requests`] | the request manager: links, logical threads, heartbeats |
 //! | `tables`, `node`, `actor` | what a node keeps: loans, proxies, class spaces, and each thread's part |
-//! | `calls` | the generic proxy, packing values, and serving |
+//! | `values` | packing and unpacking values, loans and classes |
+//! | `calls` | serving, calling, and the generic proxy |
 //! | `natives` | what the Java package `jitdo` calls |
 //!
 //! The first three know nothing of the VM. Nothing here runs until a program uses that package.
@@ -21,6 +22,7 @@ pub mod net;
 mod node;
 pub mod requests;
 mod tables;
+mod values;
 pub mod wire;
 
 pub use natives::BUILTINS;

@@ -9,13 +9,12 @@ use jvm_jdk::builtins;
 use jvm_runtime::hooks::CreationHook;
 use jvm_runtime::{Class, Global, Loader, Local, Result, Thread, Value};
 
-use crate::calls::{
-    RemoteCreation, ask, connect, dispatch_event, find_remote_class, preload_classes, program_loader, route_of, work,
-};
+use crate::calls::{Caller, RemoteCreation, ask, connect, dispatch_event, work};
 use crate::java::{ADDRESS, REGISTRY, fail, refuse};
 use crate::net::{Credentials, Secret};
 use crate::node::{Node, node};
 use crate::requests::Manager;
+use crate::values::{find_remote_class, preload_classes, program_loader, route_of};
 use crate::wire::{Address, NodeId, Operation, StrandId};
 
 /// What the launcher hands to the class library.
@@ -93,7 +92,7 @@ fn registry_at(thread: &mut Thread, host: Local, port: i32) -> Result<Local> {
 
 fn fetch_class(thread: &mut Thread, mirror: Local, name: Local) -> Result<Option<Local>> {
     let (loader, name) = (Loader::of(Some(mirror.obj(thread))), name.obj(thread).to_mutf8());
-    find_remote_class(thread, loader, &name)
+    find_remote_class(thread, &Caller, loader, &name)
 }
 
 fn preload(thread: &mut Thread, class: &'static Class) -> Result<()> {

@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use jvm_runtime::{Global, Thread};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::actor::Actor;
 use crate::requests::{Event, Link, Manager};
 use crate::tables::{Exports, Imports, Spaces};
-use crate::wire::{Envelope, NodeId, ObjectId, Release, SpaceId, StrandId, encode};
+use crate::wire::{Envelope, NodeId, ObjectId, Release, SpaceId, encode};
 
 /// Keeps a notice well within a frame.
 const RELEASES_PER_NOTICE: usize = 1 << 16;
@@ -30,7 +29,6 @@ pub struct Node {
     pub exports: Mutex<Exports>,
     pub imports: Mutex<Imports>,
     pub spaces: Mutex<Spaces>,
-    pub actors: Mutex<FxHashMap<StrandId, Arc<Actor>>>,
     /// By link.
     pub acquaintances: Mutex<FxHashMap<u64, Acquaintance>>,
     /// The loader of the program that made this VM listen. A plain node has none.
@@ -47,9 +45,9 @@ pub fn node() -> &'static Node {
 impl Node {
     /// Makes the node.
     pub fn start(manager: &'static Manager, events: Receiver<Event>) {
-        let (exports, imports, spaces, actors, acquaintances, host_loader) = Default::default();
+        let (exports, imports, spaces, acquaintances, host_loader) = Default::default();
         let events = Mutex::new(events);
-        NODE.get_or_init(|| Node { manager, events, exports, imports, spaces, actors, acquaintances, host_loader });
+        NODE.get_or_init(|| Node { manager, events, exports, imports, spaces, acquaintances, host_loader });
     }
 
     /// Uses what is known of a link's peer. Nothing is kept for a link that has closed.

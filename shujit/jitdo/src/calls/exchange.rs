@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use jvm_runtime::known::THROWABLE;
+use jvm_runtime::known::{CLASS, THROWABLE};
 use jvm_runtime::{Result, Thread, Thrown, Value};
 
-use super::classes::{Context, program_loader};
-use super::pack::{Cargo, Packer};
 use super::serve::{send_now, serve};
-use super::unpack::unpack;
 use crate::actor::Actor;
-use crate::java::{JOIN_TRACES, break_link, fail, refuse, throw_lost};
+use crate::java::{FAILURE, JOIN_TRACES, break_link, fail, refuse, throw_lost};
 use crate::node::node;
 use crate::requests::{Link, Outgoing};
-use crate::wire::{Address, CallId, Envelope, Frame, Operation, Outcome, Reply, Request, decode, encode};
+use crate::values::{Cargo, Context, Errands, Fetched, Packer, program_loader, unpack};
+use crate::wire::{
+    Action, Address, CallId, Envelope, Frame, ObjectId, Operation, Outcome, Reply, Request, SpaceId, decode, encode,
+};
 
 /// The link to the node at `address`.
 pub fn connect(thread: &mut Thread, address: &Address) -> Result<Arc<Link>> {
@@ -59,7 +59,7 @@ pub fn exchange<R>(
         actor.interrupt(thread)?;
     }
     let Reply { outcome, parcel, .. } = reply?;
-    let values = unpack(thread, link, &parcel, context)?;
+    let values = unpack(thread, &Caller, link, &parcel, context)?;
     match outcome {
         Outcome::Returned => read(thread, &values, parcel.bulk),
         Outcome::Threw => Err(rethrow(thread, link, &values)),
@@ -77,6 +77,46 @@ fn rethrow(thread: &mut Thread, link: &Link, values: &[Value]) -> Thrown {
             })
         }
         _ => refuse(thread, link, "no throwable where one belongs"),
+    }
+}
+
+/// Runs errands as calls.
+pub struct Caller;
+
+impl Errands for Caller {
+    fn borrow(&self, thread: &mut Thread, home: &Arc<Link>, id: ObjectId) -> Result<bool> {
+        let answer = ask(thread, home, Operation::On(id, Action::Borrow), &[]);
+        unless_node_failed(thread, answer).map(|answer| answer.is_some())
+    }
+
+    fn fetch(
+        &self,
+        thread: &mut Thread,
+        source: &Arc<Link>,
+        space: SpaceId,
+        name: &[u8],
+        context: Context,
+    ) -> Result<Option<Fetched>> {
+        let read = |thread: &mut Thread, values: &[Value], bulk: &[u8]| match *values {
+            [] => Ok((!bulk.is_empty()).then(|| Fetched::File(bulk.to_vec()))),
+            [Value::Ref(Some(mirror))] if CLASS.has_instance(mirror.obj(thread)) => {
+                Ok(Some(Fetched::Delegated(mirror.obj(thread).as_class())))
+            }
+            _ => Err(refuse(thread, source, "no class where one belongs")),
+        };
+        let answer = exchange(thread, source, Operation::Fetch(space, name), &Cargo::default(), |_| context, read);
+        unless_node_failed(thread, answer).map(Option::flatten)
+    }
+}
+
+/// `None` in place of a `JitdoException`.
+fn unless_node_failed<T>(thread: &mut Thread, answer: Result<T>) -> Result<Option<T>> {
+    match answer {
+        Err(Thrown) if thread.is_throwing(&FAILURE) => {
+            thread.take_exception();
+            Ok(None)
+        }
+        answer => answer.map(Some),
     }
 }
 
@@ -112,7 +152,7 @@ impl Call<'_> {
             } else if !was_open {
                 return Err(throw_lost(thread, &link));
             } else if let Some(callback) = strand.take_request() {
-                unsent = Some(serve(thread, self.actor, &callback));
+                unsent = Some(serve(thread, &Caller, self.actor, &callback));
             } else if thread.is_interrupted(true) {
                 self.interrupts += 1;
                 thread.blocking(|| link.signal(Envelope::Interrupt(self.id)));

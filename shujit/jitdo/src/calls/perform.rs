@@ -8,21 +8,19 @@ use jvm_runtime::hooks::Place;
 use jvm_runtime::known::CLASS;
 use jvm_runtime::{Class, Loader, Local, Method, Result, Thread, Value};
 
-use super::bulk::is_bulk_method;
-use super::classes::{Context, loader_of, note_source, program_loader, space_of};
-use super::copies::check_type;
-use super::fetch::fetch;
-use super::pack::Cargo;
-use super::proxy::find_lent;
-use super::unpack::{store_elements, unpack};
 use crate::actor::Actor;
 use crate::java::{ARRAYS, CONTEXT_LOADER, LOCAL_REGISTRY, REGISTRY, refuse};
 use crate::node::node;
 use crate::requests::Link;
+use crate::values::{
+    Cargo, Context, Errands, check_type, fetch, find_lent, is_bulk_method, loader_of, note_source, program_loader,
+    space_of, store_elements, unpack,
+};
 use crate::wire::{Action, Member, ObjectId, Operation, Parcel, Variable};
 
 /// A request that is being served.
 pub struct Service<'a> {
+    pub errands: &'a dyn Errands,
     pub actor: &'a Actor,
     pub link: &'a Arc<Link>,
 }
@@ -40,7 +38,8 @@ impl Service<'_> {
             _ => None,
         };
         let own_loader = target.and_then(|target| loader_of(target.obj(thread).class()));
-        let values = unpack(thread, self.link, parcel, |thread| own_loader.or_else(|| self.usual_context(thread)))?;
+        let context = |thread: &Thread| own_loader.or_else(|| self.usual_context(thread));
+        let values = unpack(thread, self.errands, self.link, parcel, context)?;
         match operation {
             Operation::On(id, action) => {
                 let target = target.map_or_else(|| find_lent(thread, id), Ok)?;
@@ -48,7 +47,7 @@ impl Service<'_> {
             }
             Operation::Create => self.create(thread, &values).map(|made| Value::from(made).into()),
             Operation::Registry => LOCAL_REGISTRY.call(thread, &[]).map(Cargo::from),
-            Operation::Fetch(space, name) => fetch(thread, space, name, Some(self.link)).map(Cargo::from),
+            Operation::Fetch(space, name) => fetch(thread, self.errands, space, name, Some(self.link)).map(Cargo::from),
         }
     }
 

@@ -1,95 +1,19 @@
 //! The one generic proxy: hooks that turn each use of an object into a request.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use jvm_classfile::descriptor;
-use jvm_runtime::hooks::{ArrayCopy, Creation, CreationHook, Hooking, Hooks, Place, Plain};
+use jvm_runtime::hooks::{ArrayCopy, Creation, CreationHook, Hooks, Place, Plain};
 use jvm_runtime::{Class, Local, Method, Obj, Result, Thread, Value};
 
-use super::bulk::{is_bulk_method, offer_bulk_methods, read_remotely, write_remotely};
-use super::classes::loader_of;
-use super::copies::{check_type, is_copied};
+use super::bulk::{read_remotely, write_remotely};
 use super::exchange::{ask, connect, exchange};
-use crate::java::{FAILURE, break_link, fail};
-use crate::node::{give_back, node};
-use crate::requests::Link;
+use crate::java::break_link;
+use crate::node::node;
 use crate::tables::Route;
-use crate::wire::{Action, Address, Home, Loan, Member, ObjectId, Operation, Variable};
-
-struct Proxy;
-
-/// How to reach what `object` stands for, if it is a proxy.
-pub fn route_of(object: Obj<'_>) -> Option<Arc<Route>> {
-    let number = object.state_of::<Proxy>()?.number.load(Relaxed);
-    Some(node().imports.lock().unwrap().route(number))
-}
-
-/// An object that this node has lent.
-pub fn find_lent(thread: &mut Thread, id: ObjectId) -> Result<Local> {
-    let found = node().exports.lock().unwrap().find(thread, id);
-    found.ok_or_else(|| fail(thread, "the object is gone: it was held by a connection that has closed"))
-}
-
-/// The object that `lender` has sent, or its proxy; and whether that needs the loan.
-///
-/// A third node's object is borrowed from its home at once, so that the lender may go away. Only if the home
-/// cannot be reached does the lender relay.
-pub fn receive_loan(
-    thread: &mut Thread,
-    lender: &Arc<Link>,
-    loan: &Loan,
-    class: &'static Class,
-    interfaces: &[&'static Class],
-) -> Result<(Local, bool)> {
-    let &Loan { id, hash, length, .. } = loan;
-    if id.home == node().manager.node {
-        return find_lent(thread, id).map(|object| (object, false));
-    }
-    if let Some(known) = node().imports.lock().unwrap().reuse(thread, id, lender) {
-        return Ok(known);
-    }
-    if class.is_array() {
-        offer_bulk_methods(thread)?;
-    }
-    let fresh = thread.new_hooked(Hooking { hooks: &Proxy, class, length, interfaces })?;
-    let direct = loan.home.as_ref().map(|home| borrow(thread, lender, id, home)).transpose()?.flatten();
-    let link = direct.unwrap_or_else(|| lender.clone());
-    let home = loan.home.clone().filter(|_| link.node != id.home);
-    let home = home.unwrap_or_else(|| Home { address: link.address.clone(), is_dialable: link.is_dialable });
-
-    let mut imports = node().imports.lock().unwrap();
-    let (proxy, is_kept) = imports.reuse(thread, id, &link).unwrap_or_else(|| {
-        let (proxy, number) = imports.add(thread, fresh.obj(thread), Route { id, hash, home, link: link.clone() });
-        proxy.state_of::<Proxy>().expect("it is a proxy").number.store(number, Relaxed);
-        (thread.root(proxy), true)
-    });
-    drop(imports);
-    if link.id != lender.id && !is_kept {
-        give_back(thread, &link, &[(id, 1)]);
-    }
-    Ok((proxy, is_kept && link.id == lender.id))
-}
-
-/// Gets a loan from an object's home, and gives the link to that.
-fn borrow(thread: &mut Thread, lender: &Link, id: ObjectId, home: &Home) -> Result<Option<Arc<Link>>> {
-    let manager = node().manager;
-    let mut link = manager.link_to(id.home);
-    if link.is_none() && home.is_dialable && !node().acquaintance(lender, |it| it.unreachable.contains(&id.home)) {
-        // Seen from here, the address may be another node's.
-        link = thread.blocking(|| manager.connect(&home.address)).ok().filter(|link| link.node == id.home);
-        node().acquaintance(lender, |it| link.is_none() && it.unreachable.insert(id.home));
-    }
-    let Some(link) = link else { return Ok(None) };
-    match ask(thread, &link, Operation::On(id, Action::Borrow), &[]) {
-        Err(_) if thread.is_throwing(&FAILURE) => {
-            thread.take_exception();
-            Ok(None)
-        }
-        answer => answer.map(|_| Some(link)),
-    }
-}
+use crate::values::{Proxy, check_type, is_bulk_method, is_copied, loader_of, route_of};
+use crate::wire::{Action, Address, Member, Operation, Variable};
 
 fn route(thread: &Thread, proxy: Local) -> Arc<Route> {
     route_of(proxy.obj(thread)).expect("only proxies have these hooks")
@@ -240,10 +164,10 @@ impl CreationHook for RemoteCreation {
             return Ok(None);
         }
         let values: Vec<Value> =
-            [class.mirror().into()].into_iter().chain(lengths.iter().map(|&it| it.into())).collect();
+            [class.mirror().into()].into_iter().chain(lengths.iter().map(|&length| length.into())).collect();
         let read = |thread: &mut Thread, made: &[Value], _: &[u8]| match *made {
             [Value::Ref(Some(made))] if made.obj(thread).class() == class => Ok(Some(made)),
-            _ => Err(break_link(thread, &link, format_args!("it made something else than a {class}"))),
+            _ => Err(break_link(thread, &link, format_args!("it made something other than a {class}"))),
         };
         exchange(thread, &link, Operation::Create, &values[..].into(), |_| loader_of(class), read)
     }

@@ -20,9 +20,14 @@ pub struct Secret(pub(super) [u8; SECRET_BYTES]);
 impl Secret {
     /// Where the user's secret is kept, by the XDG base directory specification.
     pub fn default_path() -> io::Result<PathBuf> {
-        let configured = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder = configured.or_else(|| Some(std::env::home_dir()?.join(".config")));
-        let folder = folder.ok_or_else(|| io::Error::other("there is no home folder for the secret: set HOME"))?;
+        Self::path_under(std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from), std::env::home_dir())
+    }
+
+    /// A relative folder does not count, or else a secret would be left wherever a program runs.
+    fn path_under(configured: Option<PathBuf>, home: Option<PathBuf>) -> io::Result<PathBuf> {
+        let folder =
+            configured.into_iter().chain(home.map(|home| home.join(".config"))).find(|folder| folder.is_absolute());
+        let folder = folder.ok_or_else(|| io::Error::other("the secret has no place: set HOME to an absolute path"))?;
         Ok(folder.join("shujit/jitdo-secret"))
     }
 
@@ -78,6 +83,14 @@ mod tests {
     use std::os::unix::fs::PermissionsExt;
 
     use super::*;
+
+    #[test]
+    fn it_is_never_kept_under_the_working_folder() {
+        let path = |configured: &str, home: &str| Secret::path_under(Some(configured.into()), Some(home.into())).ok();
+        assert_eq!(path("/settings", "/home"), Some("/settings/shujit/jitdo-secret".into()));
+        assert_eq!(path("settings", "/home"), Some("/home/.config/shujit/jitdo-secret".into()));
+        assert_eq!(path("", "."), None);
+    }
 
     #[test]
     fn racing_first_uses_agree_on_one_private_file() {

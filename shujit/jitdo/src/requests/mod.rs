@@ -8,6 +8,7 @@
 //! While nobody attends, the link's own thread, its keeper, reads. A request is sent once and a link is never
 //! reopened, so a call runs at most once.
 
+mod connecting;
 mod keeper;
 mod link;
 mod manager;

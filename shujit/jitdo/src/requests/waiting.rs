@@ -38,7 +38,7 @@ impl Manager {
         if let Some(Outgoing { link, frame }) = unsent {
             link.send_with(&frame, || attendance = None);
         }
-        let attend = || attendance.or_else(|| link.attend()).is_some_and(|it| self.attend(strand, link, &it));
+        let attend = || attendance.or_else(|| link.attend()).is_some_and(|held| self.attend(strand, link, &held));
         if !strand.take_news() && !attend() {
             strand.sleep();
         }

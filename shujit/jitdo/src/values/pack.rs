@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::classes::name_class;
 use super::copies::{boxed_field, field_values, is_copied};
-use super::proxy::route_of;
+use super::loans::route_of;
 use crate::java::{ENUM, ENUM_NAME, fail};
 use crate::node::node;
 use crate::requests::Link;

@@ -8,7 +8,8 @@ use jvm_runtime::{Class, Local, Result, Thread, Value};
 
 use super::classes::{Context, resolve_class};
 use super::copies::{boxed_field, check_type, copied_fields, is_copied};
-use super::proxy::{find_lent, receive_loan};
+use super::errands::Errands;
+use super::loans::{find_lent, receive_loan};
 use crate::java::{ADD_SUPPRESSED, ENUM_VALUE_OF, NONE_SUPPRESSED, SUPPRESSED, fail, refuse};
 use crate::node::{give_back, node};
 use crate::requests::Link;
@@ -17,13 +18,14 @@ use crate::wire::{Datum, Item, Loan, Parcel, Pressure};
 /// The values of a parcel from `link`, rooted in the open scope.
 pub fn unpack(
     thread: &mut Thread,
+    errands: &dyn Errands,
     link: &Arc<Link>,
     parcel: &Parcel<'_>,
     context: impl FnOnce(&Thread) -> Context,
 ) -> Result<Vec<Value>> {
     let context = if parcel.classes.is_empty() { None } else { context(thread) };
     let mut unpacker =
-        Unpacker { link, classes: Vec::new(), objects: Vec::new(), kept: vec![false; parcel.items.len()] };
+        Unpacker { errands, link, classes: Vec::new(), objects: Vec::new(), kept: vec![false; parcel.items.len()] };
     let values = unpacker.unpack(thread, parcel, context);
     let unneeded = parcel.items.iter().zip(unpacker.kept).filter_map(|(item, is_kept)| match item {
         Item::Lent(loan) if !is_kept => Some((loan.id, 1)),
@@ -59,6 +61,7 @@ pub fn store_elements(
 }
 
 struct Unpacker<'a> {
+    errands: &'a dyn Errands,
     link: &'a Arc<Link>,
     classes: Vec<&'static Class>,
     objects: Vec<Local>,
@@ -143,7 +146,7 @@ impl Unpacker<'_> {
         let class = self.class(thread, loan.class)?;
         let interfaces = loan.interfaces.iter().map(|&position| self.class(thread, position));
         let interfaces = interfaces.collect::<Result<Vec<_>>>()?;
-        let (object, is_kept) = receive_loan(thread, self.link, loan, class, &interfaces)?;
+        let (object, is_kept) = receive_loan(thread, self.errands, self.link, loan, class, &interfaces)?;
         self.kept[self.objects.len()] = is_kept;
         Ok(object)
     }

@@ -1,28 +1,16 @@
 //! Fetching class files from the nodes that have them.
 
-use std::sync::Arc;
-
-use jvm_runtime::known::CLASS;
 use jvm_runtime::{Class, Loader, Local, Result, Thread, Value};
 use rustc_hash::FxHashSet;
 
 use super::classes::{loader_of, same_class, space_of, try_class};
-use super::exchange::exchange;
+use super::errands::{Errands, Fetched};
 use super::pack::{Bulk, Cargo};
 use crate::actor::Actor;
-use crate::java::{FAILURE, refuse};
 use crate::node::node;
 use crate::requests::Link;
 use crate::tables::digest_of;
-use crate::wire::{Operation, SpaceId};
-
-/// What a space has under a name.
-pub enum Fetched {
-    /// The class file of a class that it defines.
-    File(Vec<u8>),
-    /// A class that it has from another loader.
-    Delegated(&'static Class),
-}
+use crate::wire::SpaceId;
 
 impl Fetched {
     fn from(loader: &Loader, class: &'static Class) -> Self {
@@ -42,7 +30,13 @@ impl From<Option<Fetched>> for Cargo<'_> {
 
 /// Looks for a class of a space: here, then on the nodes that know the space, its origin first, then in its
 /// stand-in. It takes no loader's lock but that of a program's own, so two nodes cannot deadlock on a name.
-pub fn fetch(thread: &mut Thread, id: SpaceId, name: &[u8], asker: Option<&Link>) -> Result<Option<Fetched>> {
+pub fn fetch(
+    thread: &mut Thread,
+    errands: &dyn Errands,
+    id: SpaceId,
+    name: &[u8],
+    asker: Option<&Link>,
+) -> Result<Option<Fetched>> {
     let known = node().spaces.lock().unwrap().get(id).and_then(|space| {
         let sources = space.sources.iter().filter(|source| asker.is_none_or(|asker| asker.node != source.node));
         Some((space.loader(thread)?, space.stand_in(thread), sources.cloned().collect::<Vec<_>>()))
@@ -55,40 +49,21 @@ pub fn fetch(thread: &mut Thread, id: SpaceId, name: &[u8], asker: Option<&Link>
         return Ok(here.map(|class| Fetched::from(loader, class)));
     }
     actor.fetching.lock().unwrap().push(wanted);
-    let found = sources.iter().find_map(|source| ask_source(thread, source, id, name, stand_in).transpose());
+    let found = sources.iter().find_map(|source| errands.fetch(thread, source, id, name, stand_in).transpose());
     actor.fetching.lock().unwrap().pop();
     let from_stand_in = |loader| try_class(thread, loader, name).map(|class| Fetched::from(loader, class));
     Ok(found.transpose()?.or_else(|| stand_in.and_then(from_stand_in)))
 }
 
-fn ask_source(
-    thread: &mut Thread,
-    source: &Arc<Link>,
-    id: SpaceId,
-    name: &[u8],
-    stand_in: Option<&'static Loader>,
-) -> Result<Option<Fetched>> {
-    let read = |thread: &mut Thread, values: &[Value], bulk: &[u8]| match *values {
-        [] => Ok((!bulk.is_empty()).then(|| Fetched::File(bulk.to_vec()))),
-        [Value::Ref(Some(mirror))] if CLASS.has_instance(mirror.obj(thread)) => {
-            Ok(Some(Fetched::Delegated(mirror.obj(thread).as_class())))
-        }
-        _ => Err(refuse(thread, source, "no class where one belongs")),
-    };
-    match exchange(thread, source, Operation::Fetch(id, name), &Cargo::default(), |_| stand_in, read) {
-        // Another source may have it.
-        Err(_) if thread.is_throwing(&FAILURE) => {
-            thread.take_exception();
-            Ok(None)
-        }
-        answer => answer,
-    }
-}
-
 /// For a mirror's `findClass`: a `Class`, a class file to define, or null.
-pub fn find_remote_class(thread: &mut Thread, mirror: &'static Loader, name: &[u8]) -> Result<Option<Local>> {
+pub fn find_remote_class(
+    thread: &mut Thread,
+    errands: &dyn Errands,
+    mirror: &'static Loader,
+    name: &[u8],
+) -> Result<Option<Local>> {
     let id = space_of(thread, mirror);
-    let bytes = match fetch(thread, id, name, None)? {
+    let bytes = match fetch(thread, errands, id, name, None)? {
         Some(Fetched::File(bytes)) => bytes,
         Some(Fetched::Delegated(class)) => return Ok(Some(class.mirror())),
         None => return Ok(None),
