@@ -32,6 +32,9 @@ public class DeepAndHuge {
             return depth;
         });
         for (int length : new int[] {Integer.MAX_VALUE, 1 << 29, (1 << 30) + 1, Integer.MIN_VALUE}) show("long[" + length + "]", 0, () -> new long[length].length);
+        for (int length : new int[] {Integer.MAX_VALUE - 2, Integer.MAX_VALUE - 1}) show("byte[" + length + "]", 0, () -> {
+            try { return new byte[length].length; } catch (OutOfMemoryError e) { return e.getMessage(); }
+        });
         show("Object[MAX]", 0, () -> new Object[Integer.MAX_VALUE].length);
         show("255 dimensions", 0, () -> Array.newInstance(int.class, new int[255]).getClass().getName().length());
         show("256 dimensions", 0, () -> Array.newInstance(Array.newInstance(int.class, new int[255]).getClass(), 1));

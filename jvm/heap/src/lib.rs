@@ -20,6 +20,7 @@ mod table;
 mod terms;
 mod tlab;
 
+pub use addresses::MAX_HEAP_BYTES;
 pub use collect::references::ReferenceFields;
 pub use config::Config;
 pub use heap::Heap;

@@ -3,7 +3,9 @@
 use anyhow::{Context, Result};
 use indicatif::{HumanBytes, HumanDuration};
 use jvm_cache::{Cache, MAX_BYTES};
+use shujit::options::Stream;
 
+/// The command line of `cache`.
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Remove everything. It is made again when it is needed
@@ -11,6 +13,7 @@ pub struct Arguments {
     clear: bool,
 }
 
+/// Lists the cache, after clearing it if that is asked for.
 pub fn run(arguments: &Arguments) -> Result<()> {
     let cache = Cache::of_user()?;
     let folder = cache.path().display();
@@ -21,9 +24,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for entry in &entries {
         let (name, age) =
             (entry.path.file_name().unwrap_or_default().display(), entry.used.elapsed().unwrap_or_default());
-        println!("{name:<32}{:>12}   used {} ago", HumanBytes(entry.bytes).to_string(), HumanDuration(age));
+        let size = HumanBytes(entry.bytes).to_string();
+        Stream::Stdout.print(&format!("{name:<32}{size:>12}   used {} ago\n", HumanDuration(age)));
     }
-    let total = entries.iter().map(|entry| entry.bytes).sum();
-    println!("{folder}: {} files, {} of {}", entries.len(), HumanBytes(total), HumanBytes(MAX_BYTES));
+    let total = HumanBytes(entries.iter().map(|entry| entry.bytes).sum());
+    Stream::Stdout.print(&format!("{folder}: {} files, {total} of {}\n", entries.len(), HumanBytes(MAX_BYTES)));
     Ok(())
 }

@@ -16,6 +16,7 @@ pub fn check_folder(file: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Writes a whole file.
 pub fn write(file: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     fs::write(file, content).with_context(|| format!("cannot write {}", file.display()))
 }

@@ -26,7 +26,7 @@ pub struct Runner {
 impl Runner {
     /// `vm` replaces the built-in VM.
     fn ours(name: &str, vm: Option<&Path>, engine: Engine, more_flags: &[&str]) -> Result<Self> {
-        let mut flags = vec![ENGINES[engine as usize].flag()];
+        let mut flags = vec![engine.info().flag()];
         flags.extend(more_flags.iter().map(|&flag| flag.to_owned()));
         let program = vm.map_or_else(env::current_exe, |vm| Ok(vm.to_owned()))?.into();
         Ok(Self { name: name.to_owned(), program, engine: Some(engine), flags })

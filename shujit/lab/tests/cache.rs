@@ -21,3 +21,10 @@ fn it_lists_the_files_and_clears_them() {
     assert!(cache(&["--clear"]).contains(": 0 files"));
     assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
 }
+
+#[test]
+fn a_reader_that_has_gone_is_no_failure() {
+    let (folder, (_, pipe)) = (tempfile::tempdir().unwrap(), std::io::pipe().unwrap());
+    let mut lab = Command::new(env!("CARGO_BIN_EXE_shujit-lab"));
+    assert!(lab.arg("cache").env("XDG_CACHE_HOME", folder.path()).stdout(pipe).status().unwrap().success());
+}

@@ -30,9 +30,8 @@ pub fn path() -> Result<PathBuf> {
 /// Lets a source program name the built-in classes. With no cache to write to, one that does not still runs.
 pub fn offer_to_source_launcher(options: &mut Options) {
     let Ok(jar) = path() else { return };
-    let property = |name: &str| options.properties.iter().rfind(|(key, _)| key == name).map(|(_, value)| value);
     let mut class_path = OsString::from(jar);
     class_path.push(":");
-    class_path.extend(property(JAVAC_CLASS_PATH).or(property("java.class.path")).map(OsString::as_os_str));
+    class_path.extend(options.property(JAVAC_CLASS_PATH).or(options.property("java.class.path")));
     options.set_property(JAVAC_CLASS_PATH, class_path);
 }

@@ -40,9 +40,14 @@ impl Engine {
         ENGINES.iter().find(|info| info.name == name).map(|info| info.engine)
     }
 
+    /// Its row of [`ENGINES`].
+    pub fn info(self) -> &'static EngineInfo {
+        &ENGINES[self as usize]
+    }
+
     /// The name in `-Xengine:NAME`.
     pub fn name(self) -> &'static str {
-        ENGINES[self as usize].name
+        self.info().name
     }
 }
 

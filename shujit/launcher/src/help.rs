@@ -47,7 +47,7 @@ pub fn extra_usage() -> String {
   -Xlog:jit                report code as it is compiled, deoptimised, invalidated and unloaded
   -Xperfmap                write /tmp/perf-PID.map, so that perf names compiled methods
   -Xcount                  have an interpreting engine count its instructions, for -Xstats
-  -Xshare:off              neither use nor make a boot image
+  -Xshare:off              neither use nor fill the cache of boot images and classes
   -Xstress:gc=N            collect and verify the heap every N allocations
   -Xstress:deopt           have optimised code deoptimise at random
   -XmnSIZE                 the size of the young generation, which otherwise adapts
@@ -60,7 +60,7 @@ pub fn extra_usage() -> String {
   --add-reads MODULE=TARGETS, --patch-module MODULE=PATH
   --limit-modules MODULES, --upgrade-module-path PATH, --enable-native-access MODULES
                            change the module graph
-  -XX:...                  HotSpot's tuning flags are accepted and ignored
+  -XX:...                  HotSpot's limits are obeyed, and its tuning flags ignored
 ",
         engines()
     )

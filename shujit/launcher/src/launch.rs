@@ -12,7 +12,7 @@ use jvm_runtime::{Config, Interpreter};
 use shujit_register::Dispatching;
 
 use crate::compilers::Compilers;
-use crate::engine::{ENGINES, Engine};
+use crate::engine::Engine;
 use crate::options::{Action, Options, Program, Verification};
 use crate::{api_jar, launcher_helper, main_jar, stats};
 
@@ -44,7 +44,7 @@ fn prepare(jdk: JdkHome, options: &mut Options) -> Result<(Settings, Config, Com
     }
     let config = runtime_config(&jdk, options);
     let compilers = Compilers::create(options);
-    if compilers.plug_in().is_none() && ENGINES[options.engine as usize].compiles {
+    if compilers.plug_in().is_none() && options.engine.info().compiles {
         options.engine = Engine::Direct;
     }
     Ok((library_settings(jdk, options, compilers), config, compilers))

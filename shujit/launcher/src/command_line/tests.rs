@@ -102,6 +102,21 @@ fn variables_surround_the_command_line() {
 }
 
 #[test]
+fn a_variable_is_split_at_any_white_space() {
+    let options = parse_with(&[("JAVA_TOOL_OPTIONS", "-Da\r\n-Db\x0b-verbosegc\x0c")], "Main").0.unwrap();
+    assert_eq!(options.input_arguments, ["-Da", "-Db", "-verbosegc"]);
+    assert!(options.verbose_gc);
+}
+
+#[test]
+fn a_heap_past_the_limit_earns_a_warning() {
+    assert!(parse_with(&[], "-Xmx29g Main").1.is_empty());
+    for line in ["-Xmx30g Main", "-Xms1t Main"] {
+        assert_eq!(parse_with(&[], line).1, ["shujit warning: the heap is limited to 29 GB"]);
+    }
+}
+
+#[test]
 fn argument_files_quote_escape_and_continue() {
     let contents = "\u{feff}a\\b # note\r\n\"c d\"e 'f\\t\"#' \"g\\\r\n   h\" \"open\r\n'' lost#note\rlast";
     let words = words::split_argument_file(contents.as_bytes()).unwrap();

@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 
 use anyhow::{Context, Result, bail, ensure};
+use jvm_heap::MAX_HEAP_BYTES;
 
 use super::text::{parse_size, split_at, strip_prefix};
 use super::{hotspot_flags, module_flags};
@@ -25,7 +26,7 @@ const REFUSED: &[(&str, &str)] = &[
 ];
 
 /// Flags that only tune HotSpot, or that it ignores too.
-const IGNORED: &[&str] = &["-Xbatch", "-Xnoclassgc", "-Xdebug", "-Xnoagent", "-Xlog:disable", "-Xlog:all=off"];
+const IGNORED: &[&str] = &["-Xnoclassgc", "-Xdebug", "-Xnoagent", "-Xlog:disable", "-Xlog:all=off"];
 
 /// Properties by which the launcher talks to the VM. They are not among the input arguments.
 const LAUNCHER_PROPERTIES: &[&str] = &["-Djava.class.path", "-Dsun.java.command", "-Dsun.java.launcher"];
@@ -35,7 +36,12 @@ const MIN_HEAP: u64 = 2 << 20;
 const MIN_STACK: u64 = 136 << 10;
 const MAX_STACK: u64 = 1 << 30;
 
-/// Applies `flags` in order, and passes over unknown ones if `is_lenient`. `java_compiler` is the variable `JAVA_COMPILER`.
+/// What 32-bit references reach. Start scripts for large machines ask for more, and seldom need it.
+const MOST_HEAP_GIGABYTES: u64 = MAX_HEAP_BYTES.div_ceil(1 << 30) as u64;
+
+/// Applies `flags` in order, and passes over unknown ones if `is_lenient`.
+///
+/// `java_compiler` is the variable `JAVA_COMPILER`.
 pub fn apply(
     flags: Vec<OsString>,
     is_lenient: bool,
@@ -54,6 +60,9 @@ pub fn apply(
         }
     }
     parser.choose_engine(java_compiler);
+    if parser.options.memory.max_heap.max(parser.options.memory.initial_heap) > Some(MOST_HEAP_GIGABYTES << 30) {
+        parser.warn(format!("the heap is limited to {MOST_HEAP_GIGABYTES} GB"));
+    }
     check_sizes(&mut options.memory)
 }
 
@@ -112,7 +121,7 @@ impl Parser<'_> {
             "-Xverify:remote" => options.verification = Verification::Remote,
             "-Xverify:none" => options.verification = Verification::None,
             "-verbose" | "-verbose:class" | "-Xlog:class+load" => options.verbose_class = true,
-            "-verbose:gc" | "-Xlog:gc" => options.verbose_gc = true,
+            "-verbose:gc" | "-verbosegc" | "-Xlog:gc" => options.verbose_gc = true,
             "-Xbatch" => options.compile_in_foreground = true,
             "-Xstress:deopt" => options.stress_deoptimization = true,
             "-esa" | "-enablesystemassertions" => options.assertions.system = true,

@@ -7,16 +7,18 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use anyhow::{Result, bail};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const VERTICAL_TAB: u8 = 0x0b;
 const FORM_FEED: u8 = 0x0c;
 
 /// Splits a variable such as `JAVA_TOOL_OPTIONS`: quotes group, and nothing escapes.
 pub fn split_quoted(text: &OsStr) -> Result<Vec<OsString>> {
     let mut bytes = text.as_bytes().iter().copied().peekable();
     let mut words = Vec::new();
-    while skip_while(&mut bytes, u8::is_ascii_whitespace) {
+    let is_space = |byte: &u8| byte.is_ascii_whitespace() || *byte == VERTICAL_TAB;
+    while skip_while(&mut bytes, is_space) {
         let mut word = Vec::new();
         let mut open_quote = None;
-        while let Some(byte) = bytes.next_if(|byte| open_quote.is_some() || !byte.is_ascii_whitespace()) {
+        while let Some(byte) = bytes.next_if(|byte| open_quote.is_some() || !is_space(byte)) {
             match (open_quote, byte) {
                 (None, b'"' | b'\'') => open_quote = Some(byte),
                 (Some(quote), _) if quote == byte => open_quote = None,
