@@ -14,12 +14,12 @@ fn run(arguments: &[&str]) -> Output {
 
 #[test]
 fn every_benchmark_reports_a_score() {
-    let output = run(&["-jar", "b.jar", "--tsv", "--seconds", "0", "linpack", "caffeine", "runtime"]);
+    let output = run(&["-jar", "b.jar", "--tsv", "--seconds", "0", "linpack", "caffeine", "runtime", "virtual"]);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();
     let scores: Vec<_> = text.lines().map(|line| Score::parse(line).unwrap()).collect();
-    // Two more run from JDK 21 on.
-    assert_eq!(scores.len() - text.matches("Virtual threads").count(), 3 + 7 + 18);
+    let virtual_thread_scores = if JdkHome::find().unwrap().feature() >= 21 { 10 } else { 0 };
+    assert_eq!(scores.len(), 3 + 7 + 18 + virtual_thread_scores);
     assert!(scores.iter().all(|score| score.value > 0.0 && score.value.is_finite()), "{text}");
 }
 

@@ -6,16 +6,18 @@ import benchmarks.harness.Score;
 import benchmarks.harness.Suite;
 import benchmarks.linpack.Linpack;
 import benchmarks.runtime.RuntimeCosts;
+import benchmarks.threads.VirtualThreads;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The jar's command line: runs the named suites or single benchmarks, and prints a line for each. */
 public final class Main {
     private static final String USAGE =
-            "usage: [--seconds S] [--tsv [--batches]] [--list] [linpack | caffeine | runtime | BENCHMARK]...";
+            "usage: [--seconds S] [--tsv [--batches]] [--list] [linpack | caffeine | runtime | virtual | BENCHMARK]...";
     private static final int USAGE_STATUS = 2;
 
-    private final List<Suite> suites = List.of(Linpack.suite(), Caffeine.suite(), RuntimeCosts.suite());
+    private final List<Suite> suites =
+            List.of(Linpack.suite(), Caffeine.suite(), RuntimeCosts.suite(), VirtualThreads.suite());
     private final List<Suite> chosen = new ArrayList<>();
     private double seconds = 1;
     private boolean tabSeparated;

@@ -21,9 +21,6 @@ public abstract class RuntimeCosts extends Benchmark {
                     new ClassLoading(200 * scale), new Verification(300 * scale), new JarReading(300 * scale),
                     new Reflection(20 * scale), new Handles(5 * scale), new Exceptions(10 * scale),
                     new ContendedLocks(4 * scale), new TakingTurns(2 * scale), new NativeCalls(1000 * scale)));
-            if (Runtime.version().feature() >= VirtualThreads.FIRST_RELEASE) {
-                benchmarks.add(new VirtualThreads(100 * scale));
-            }
         }
         benchmarks.sort((left, right) -> left.name.compareTo(right.name));
         return new Suite("runtime", false, benchmarks);

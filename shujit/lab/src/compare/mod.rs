@@ -24,7 +24,7 @@ use report::Report;
 /// The command line of `compare`.
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Which of our benchmarks to run: linpack, caffeine, runtime, or single ones such as Sieve
+    /// Which of our benchmarks to run: linpack, caffeine, runtime, virtual, or single ones such as Sieve
     #[arg(
         long,
         value_name = "NAMES",
