@@ -66,6 +66,11 @@ impl<const PARTS: usize> Section<PARTS> {
         self.confirm(checksum)
     }
 
+    /// Moves past the parts, unchecked.
+    pub fn skip(&self, file: &mut impl Seek) -> io::Result<()> {
+        file.seek(SeekFrom::Start(self.start + self.lengths().iter().sum::<usize>() as u64)).map(drop)
+    }
+
     /// Reads past the parts without keeping them, and gives their place in the file.
     pub fn check(&self, file: &mut impl Read) -> io::Result<Range<u64>> {
         let total: usize = self.lengths().iter().sum();

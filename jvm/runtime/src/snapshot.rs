@@ -38,17 +38,18 @@ impl Thread {
     }
 }
 
-/// Reads a snapshot into a new VM. After an error the VM is as new again.
+/// Reads a snapshot into a new VM, and keeps it if `has_pack` then says that its classes' files are mapped. After an
+/// error the VM is as new again.
 ///
 /// # Safety
-/// The VM has no thread and no class yet. If `file` is undamaged, this very build saved it.
-pub unsafe fn load_snapshot(file: &mut File) -> io::Result<()> {
+/// The VM has no class and no object yet, and nothing else makes any. If `file` is undamaged, this very build saved it.
+pub unsafe fn load_snapshot(file: &mut File, has_pack: impl FnOnce() -> bool) -> io::Result<()> {
     let (section, heap) = (Section::open(file)?, &vm().heap);
     let ([chunks, owners], [_, _, objects]) = (METADATA_PARTS, section.lengths());
     let rooms = [chunks, owners, heap.room_for_objects(objects).ok_or_else(damaged)?];
     // SAFETY: the rooms are mapped, and the caller promises that nothing uses them yet.
     let rooms = rooms.map(|room| unsafe { slice::from_raw_parts_mut(room.start as *mut u8, room.len()) });
-    let checked = section.read_into(file, rooms);
+    let checked = section.read_into(file, rooms).and_then(|()| has_pack().then_some(()).ok_or_else(damaged));
     // SAFETY: the objects and their shapes are as they were saved, or nothing refers to what was read.
     unsafe {
         heap.settle_objects(objects, checked.is_ok());

@@ -5,7 +5,7 @@ use std::io;
 use jvm_runtime::{Compiler, Config, Interpreter, Thread};
 
 use super::life::Life;
-use super::{phases, set_up_process, signals};
+use super::{create_vm, load_native_side, phases, signals};
 use crate::bridge::JniEnv;
 use crate::settings::Settings;
 
@@ -19,12 +19,14 @@ pub fn embed(
     compiler: Option<&'static dyn Compiler>,
 ) -> io::Result<JniEnv> {
     let booted =
-        set_up_process(Settings { cache: None, ..settings }, config, interpreter, compiler).and_then(|()| boot());
+        create_vm(Settings { cache: None, ..settings }, config, interpreter, compiler).and_then(|_no_image| boot());
     if booted.is_ok() { Life::Embedded } else { Life::Ended }.begin();
     booted
 }
 
 fn boot() -> io::Result<JniEnv> {
+    load_native_side()?;
+    signals::install()?;
     let thread = Thread::attach();
     let has_booted = thread.scope(phases::boot_library);
     thread.enter_native();

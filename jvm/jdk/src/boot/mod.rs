@@ -13,9 +13,11 @@ mod signals;
 
 use std::convert::Infallible;
 use std::io;
+use std::sync::OnceLock;
 
 use jvm_runtime::{Compiler, Config, Interpreter, Result, Thread, Vm, spawn};
 
+use self::image::{PackHalf, SnapshotHalf};
 use self::life::Life;
 use crate::bridge::enter_vm_here;
 use crate::library::Jdk;
@@ -36,33 +38,36 @@ pub fn run(
     program: impl FnOnce(&mut Thread) -> Result<i32> + Send + 'static,
 ) -> io::Result<Infallible> {
     Life::Launched.begin();
-    set_up_process(settings, config, interpreter, compiler)?;
-    // The process's first thread has a stack of the system's choosing, so it only waits.
+    static IS_SET_UP: OnceLock<()> = OnceLock::new();
+    let (pack, snapshot) = create_vm(settings, config, interpreter, compiler)?.unzip();
+    // The process's first thread has a stack of the system's choosing, so it only does its share of the set-up.
     let main = spawn(0, |_| {
         |thread: &mut Thread| {
+            snapshot.into_iter().for_each(SnapshotHalf::load);
+            IS_SET_UP.wait();
             let status = run_main_thread(thread, program);
             halt(thread, status)
         }
     })?;
+    pack.into_iter().for_each(PackHalf::map);
+    load_native_side()?;
+    signals::install()?;
+    IS_SET_UP.get_or_init(|| ());
     main.join();
     unreachable!("the main thread ends the process")
 }
 
-fn set_up_process(
+/// Makes an empty VM, and gives the image that is to fill it.
+fn create_vm(
     mut settings: Settings,
     config: Config,
     interpreter: &'static dyn Interpreter,
     compiler: Option<&'static dyn Compiler>,
-) -> io::Result<()> {
-    signals::survive_failed_writes();
+) -> io::Result<Option<(PackHalf, SnapshotHalf)>> {
+    signals::prepare_first_thread(&settings);
     let image = image::find_or_order(&mut settings, &config);
     settings.install();
-    Vm::create(config, &Jdk, interpreter, compiler)?;
-    if let Some(image) = image {
-        image.load();
-    }
-    load_native_side()?;
-    signals::install()
+    Vm::create(config, &Jdk, interpreter, compiler).map(|_| image)
 }
 
 /// Opens the files of the JDK that booting needs, and that no saved VM could bring with it.

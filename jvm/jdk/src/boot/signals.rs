@@ -11,7 +11,7 @@ use jvm_runtime::{KnownClass, KnownMethod, Result, Thread, console, spawn, unblo
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
 
 use crate::lang;
-use crate::settings::settings;
+use crate::settings::{Settings, settings};
 
 static SIGNAL: KnownClass = KnownClass::new("jdk/internal/misc/Signal");
 static DISPATCH: KnownMethod = KnownMethod::new(&SIGNAL, "dispatch", "(I)V");
@@ -62,10 +62,14 @@ fn swap_handler(signal: c_int, handler: Option<sighandler_t>) -> sighandler_t {
     }
 }
 
-/// Has a write to a closed pipe, or past the limit on a file's size, fail with an error instead of ending the process.
-pub fn survive_failed_writes() {
+/// Has a write to a closed pipe, or past the limit on a file's size, fail with an error instead of ending the process,
+/// and lets in the signals that shut the VM down. Later threads inherit that.
+pub fn prepare_first_thread(settings: &Settings) {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         swap_handler(signal, Some(address_of(ignore)));
+    }
+    if !settings.reduces_signals {
+        unblock_signals(&SHUTDOWN_SIGNALS);
     }
 }
 
@@ -75,7 +79,6 @@ pub fn install() -> io::Result<()> {
     PIPE.store(writer.into_raw_fd(), Relaxed);
     if !settings().reduces_signals {
         swap_handler(libc::SIGQUIT, Some(address_of(forward)));
-        unblock_signals(&SHUTDOWN_SIGNALS);
         unblock_signals(&[libc::SIGQUIT]);
     }
     spawn(0, |_| |thread: &mut Thread| listen(thread, reader)).map(drop)

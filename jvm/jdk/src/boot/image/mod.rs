@@ -4,12 +4,13 @@ mod record;
 mod restore;
 mod warm_up;
 
-use std::io;
-use std::os::unix::fs::FileExt;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_cache::Cache;
+use jvm_cache::{Cache, Section};
 use jvm_heap::Slot;
 use jvm_runtime::meta::{Addr, globals};
 use jvm_runtime::packs::Shelf;
@@ -49,11 +50,17 @@ pub fn is_restored() -> bool {
     Saved::get().is_some()
 }
 
-/// The image for this run, opened.
-pub struct Image {
+/// Whether the pack of this run's image is sound and mapped, once that is known.
+static HAS_PACK: OnceLock<bool> = OnceLock::new();
+
+/// The half of this run's image that holds class files. Two threads can read the halves at once.
+pub struct PackHalf(File);
+
+/// The half that holds the metadata and the heap.
+pub struct SnapshotHalf {
     cache: Cache,
     key: Key,
-    file: std::fs::File,
+    file: File,
 }
 
 /// Whether later runs will be spared the boot, although this one is not.
@@ -77,34 +84,45 @@ pub unsafe fn map_ordered_classes() -> io::Result<()> {
 /// Opens the image that suits this run. If there is none, starts a process that makes it for later runs.
 ///
 /// The process must have one thread, and no VM yet.
-pub fn find_or_order(settings: &mut Settings, config: &Config) -> Option<Image> {
+pub fn find_or_order(settings: &mut Settings, config: &Config) -> Option<(PackHalf, SnapshotHalf)> {
     let (cache, key) = (settings.cache.clone()?, Key::of_boot(settings, config)?);
-    match cache.open(key.file_name()) {
-        Ok(file) => Some(Image { cache, key, file }),
-        Err(_) => {
-            let _this_run_needs_no_image = record::in_background(&cache, &key, settings, config);
-            ORDERED.get_or_init(|| (cache, key));
-            None
-        }
+    let Ok(file) = cache.open(key.file_name()) else {
+        let _this_run_needs_no_image = record::in_background(&cache, &key, settings, config);
+        ORDERED.get_or_init(|| (cache, key));
+        return None;
+    };
+    let [pack, file] = find_halves(&cache, &key, file).inspect_err(|_| cache.discard(key.file_name())).ok()??;
+    Some((PackHalf(pack), SnapshotHalf { cache, key, file }))
+}
+
+/// An image's file twice, at the start of each half. `None` if it says that there can be no image, or is being replaced.
+fn find_halves(cache: &Cache, key: &Key, mut first: File) -> io::Result<Option<[File; 2]>> {
+    key.skip(&mut first)?;
+    let (mut next, start) = ([0; UNSAVABLE.len()], key.bytes().len() as u64);
+    first.read_exact_at(&mut next, start)?;
+    let mut second = cache.open(key.file_name())?;
+    if next == UNSAVABLE || first.metadata()?.ino() != second.metadata()?.ino() {
+        return Ok(None);
+    }
+    second.seek(SeekFrom::Start(start))?;
+    Section::<1>::open(&mut second)?.skip(&mut second)?;
+    Ok(Some([first, second]))
+}
+
+impl PackHalf {
+    /// Checks it, and maps it into the new VM.
+    pub fn map(mut self) {
+        // SAFETY: the VM is new, the key names this build, only this user can write the file, and no VM does.
+        HAS_PACK.get_or_init(|| unsafe { Shelf::Boot.map(&mut self.0) }.is_ok());
     }
 }
 
-impl Image {
-    /// Reads it into the new VM, or leaves that as it is.
+impl SnapshotHalf {
+    /// Reads it into the new VM, or leaves that as it is. It waits for [`PackHalf::map`].
     pub fn load(mut self) {
-        if self.try_load().is_err() {
+        // SAFETY: the VM is new, the key names this build, only this user can write the file, and no VM does.
+        if unsafe { load_snapshot(&mut self.file, || *HAS_PACK.wait()) }.is_err() {
             self.cache.discard(self.key.file_name());
         }
-    }
-
-    fn try_load(&mut self) -> io::Result<()> {
-        self.key.skip(&mut self.file)?;
-        let mut next = [0; UNSAVABLE.len()];
-        self.file.read_exact_at(&mut next, self.key.bytes().len() as u64)?;
-        if next == UNSAVABLE {
-            return Ok(());
-        }
-        // SAFETY: the VM is new, the key names this build, only this user can write the file, and no VM does.
-        unsafe { Shelf::Boot.map(&mut self.file).and_then(|()| load_snapshot(&mut self.file)) }
     }
 }
