@@ -1,6 +1,6 @@
 //! The side table of the threads that wait on or for a monitor.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::mem::replace;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -14,7 +14,12 @@ use crate::threads::{Global, Peer, Thread};
 
 const BUCKET_COUNT: usize = 256;
 
-static BUCKETS: [Mutex<Vec<Queues>>; BUCKET_COUNT] = [const { Mutex::new(Vec::new()) }; BUCKET_COUNT];
+/// An object's hash, and the address of the root that tells it from others with that hash.
+type Key = (u32, usize);
+/// Sorted, since there may be as many monitors with waiters as there are virtual threads.
+type Bucket = BTreeMap<Key, Queues>;
+
+static BUCKETS: [Mutex<Bucket>; BUCKET_COUNT] = [const { Mutex::new(Bucket::new()) }; BUCKET_COUNT];
 
 /// Why a thread is in a queue. It changes only under that queue's lock.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +70,6 @@ pub(super) fn virtual_thread<'t>(current: &'t Thread, root: &Global) -> Obj<'t> 
 
 /// The waiters of one monitor.
 struct Queues {
-    hash: u32,
     object: Global,
     is_armed: bool,
     /// Carriers, and virtual threads. A carrier must not wait for a virtual thread's turn: that needs a carrier.
@@ -75,33 +79,34 @@ struct Queues {
 
 /// The locked queues of one monitor. Whoever holds them reaches no safepoint.
 pub(super) struct Monitor<'t> {
-    bucket: MutexGuard<'static, Vec<Queues>>,
+    bucket: MutexGuard<'static, Bucket>,
     object: Obj<'t>,
     hash: u32,
     /// `None` while it has no queues.
-    position: Option<usize>,
+    key: Option<Key>,
 }
 
 impl<'t> Monitor<'t> {
     pub fn of(thread: &'t Thread, object: Obj<'t>) -> Self {
         let hash = thread.header_hash(object);
         let bucket = BUCKETS[hash as usize % BUCKET_COUNT].lock().unwrap();
-        let is_own = |queues: &Queues| queues.hash == hash && thread.load(queues.object.slot()) == Some(object);
-        Self { position: bucket.iter().position(is_own), bucket, object, hash }
+        let mut candidates = bucket.range((hash, 0)..=(hash, usize::MAX));
+        let key = candidates.find(|(_, queues)| thread.load(queues.object.slot()) == Some(object)).map(|(&key, _)| key);
+        Self { bucket, object, hash, key }
     }
 
     fn existing(&mut self) -> Option<&mut Queues> {
-        Some(&mut self.bucket[self.position?])
+        self.bucket.get_mut(&self.key?)
     }
 
     pub fn enqueue(&mut self, waiter: Arc<Waiter>, reason: Queued) {
-        let position = *self.position.get_or_insert_with(|| {
+        if self.key.is_none() {
             let (object, (entering, waiting)) = (Global::new(self.object, false), Default::default());
-            self.bucket.push(Queues { hash: self.hash, object, is_armed: false, entering, waiting });
-            self.bucket.len() - 1
-        });
+            let key = *self.key.insert((self.hash, object.slot().as_ptr().addr()));
+            self.bucket.insert(key, Queues { object, is_armed: false, entering, waiting });
+        }
         waiter.set_queued(reason);
-        let queues = &mut self.bucket[position];
+        let queues = self.existing().expect("it has queues by now");
         match reason {
             Queued::ForNotify => queues.waiting.push_back(waiter),
             _ => queues.entering[usize::from(matches!(waiter.sleeper, Sleeper::Virtual(..)))].push_back(waiter),
@@ -145,8 +150,8 @@ impl<'t> Monitor<'t> {
 impl Drop for Monitor<'_> {
     fn drop(&mut self) {
         let is_empty = |queues: &Queues| queues.entering.iter().chain([&queues.waiting]).all(VecDeque::is_empty);
-        if let Some(position) = self.position.filter(|&position| is_empty(&self.bucket[position])) {
-            self.bucket.swap_remove(position);
+        if let Some(key) = self.key.filter(|key| is_empty(&self.bucket[key])) {
+            self.bucket.remove(&key);
         }
     }
 }
