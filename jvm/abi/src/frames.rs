@@ -37,7 +37,7 @@ pub struct Anchor {
 #[repr(C)]
 pub struct Exit {
     pub(crate) anchor: Anchor,
-    frame_pointer: Cell<usize>,
+    pub(crate) frame_pointer: Cell<usize>,
     return_address: Cell<usize>,
 }
 
@@ -49,6 +49,7 @@ impl Exit {
     }
 
     /// The frame that called out, or `None` if Rust called the stub directly.
+    #[inline]
     pub fn caller(&self) -> Option<CompiledFrame> {
         // SAFETY: the stubs build an exit so that its last two fields are a frame link.
         unsafe { CompiledFrame::above(self.frame_pointer.as_ptr() as usize) }
@@ -108,6 +109,7 @@ pub struct CompiledFrame {
 impl CompiledFrame {
     /// # Safety
     /// `link` points to a saved `rbp` with a return address above it.
+    #[inline]
     unsafe fn above(link: usize) -> Option<Self> {
         // SAFETY: the caller's promise.
         let frame = Self { link, frame_pointer: unsafe { *(link as *const usize) } };
@@ -115,12 +117,14 @@ impl CompiledFrame {
     }
 
     /// The calling frame, or `None` if Rust called this one.
+    #[inline]
     pub fn caller(&self) -> Option<Self> {
         // SAFETY: every compiled frame starts with a link.
         unsafe { Self::above(self.frame_pointer) }
     }
 
     /// The frame's `rbp`.
+    #[inline]
     pub fn frame_pointer(&self) -> usize {
         self.frame_pointer
     }
@@ -131,6 +135,7 @@ impl CompiledFrame {
     }
 
     /// Where the frame's code continues.
+    #[inline]
     pub fn return_address(&self) -> usize {
         // SAFETY: the link is on a live stack.
         unsafe { *((self.link + 8) as *const usize) }

@@ -13,9 +13,11 @@
 //! anything else. No argument is on the stack, so a stub can drop one and jump on.
 //!
 //! Every value is 64 raw bits, floating point too. Values of 32 bits are zero-extended, and a reference is
-//! `address >> 3`. A call preserves only `rbp` and `r15`, and needs `rsp` aligned to 8 only.
+//! `address >> 3`. A call preserves only `rbp` and `r15`, and needs `rsp` aligned to 8 only. Across a call, a
+//! frame keeps no address that it has derived from `rsp`, `rbp` or `r15`; see :movable-frames:.
 
 mod context;
+mod frame_copy;
 mod frames;
 mod headers;
 pub mod memory_map;
@@ -24,6 +26,7 @@ mod stubs;
 mod switch;
 
 pub use context::{LOCKED, LockEntry, MAX_ARGUMENTS, REGISTER_ARGUMENTS, ThreadContext, wake_count};
+pub use frame_copy::FrameCopy;
 pub use frames::{Anchor, AnchorKind, CallOut, CompiledFrame, Exit, Registers};
 pub use headers::{
     CLASS_ALIGNMENT, ClassHeader, DISPLAY_DEPTH, MANY_LOCKERS, MethodHeader, NO_LOCKER_YET, SELECTION_HASH,

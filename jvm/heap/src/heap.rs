@@ -64,6 +64,11 @@ impl Heap {
         (self.state().spaces.large.floor()..YOUNG_START).contains(&object.address())
     }
 
+    /// Every object below this address is old. One above may be young, for a large object does not show its age.
+    pub fn old_limit(&self) -> usize {
+        self.state().spaces.large.floor()
+    }
+
     /// Collects garbage. Retry the failed allocation before other threads run again: they could
     /// otherwise take the room, and make it seem that there is none.
     ///

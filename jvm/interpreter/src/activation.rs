@@ -1,5 +1,6 @@
 //! One run of a method: making its frame, catching its exceptions, and leaving it.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::{stack_pointer, with_stack_slots};
@@ -20,8 +21,9 @@ pub enum Start<'a> {
     Slots(*const u64),
     /// The arguments of the calling convention.
     Arguments,
-    /// The first of these frames. It is in a call to the second, if there is one.
-    Resume(&'a [FrameState]),
+    /// The first of these frames. It is in a call to the second, if there is one. Each is taken and freed before any
+    /// runs, because a parked continuation that is collected drops nothing on its stack.
+    Resume(&'a Cell<Vec<FrameState>>),
 }
 
 /// A way of running the instructions of an [`InterpretedFrame`].
@@ -160,21 +162,26 @@ pub fn unlock(thread: &mut Thread, frame: &InterpretedFrame, left: Leave) -> Lea
 /// # Safety
 /// As for [`activate`].
 #[cold]
-unsafe fn resume<E: Engine>(thread: &mut Thread, frame: &InterpretedFrame, frames: &[FrameState]) -> Result<()> {
-    let (state, callees) = frames.split_first().expect("there is a frame to resume");
+unsafe fn resume<E: Engine>(
+    thread: &mut Thread,
+    frame: &InterpretedFrame,
+    frames: &Cell<Vec<FrameState>>,
+) -> Result<()> {
+    let mut callees = frames.take();
+    let state = callees.remove(0);
+    let callee = callees.first().map(|callee| callee.method);
+    frames.set(if callee.is_some() { callees } else { Vec::new() });
     let code = frame.method.code();
     assert!(state.locals.len() <= code.max_locals.into());
     frame.pc.set(&code.bytecode[state.bci]);
     frame.lock.store(state.lock.0, Relaxed);
     // SAFETY: the caller's promise.
     unsafe {
-        spread(frame.locals, state.locals.iter().map(|&bits| (bits, false)));
-        frame.top.set(spread(frame.top.get(), state.operands.iter().copied()));
+        spread(frame.locals, state.locals.into_iter().map(|bits| (bits, false)));
+        frame.top.set(spread(frame.top.get(), state.operands.into_iter()));
         let mut cursor = Cursor::restore(frame);
-        match (callees.first(), state.resume) {
-            (Some(callee), _) => {
-                cursor.push_result(callee.method, activate::<E>(thread, callee.method, Start::Resume(callees))?)
-            }
+        match (callee, state.resume) {
+            (Some(callee), _) => cursor.push_result(callee, activate::<E>(thread, callee, Start::Resume(frames))?),
             (None, Resume::At) => return Ok(()),
             (None, Resume::Throwing) => return Err(Thrown),
             (None, Resume::After) => {}

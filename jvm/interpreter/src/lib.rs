@@ -28,8 +28,8 @@ impl jvm_runtime::Interpreter for Interpreter {
         unsafe { activate::<Reference>(thread, method, Start::Arguments) }
     }
 
-    unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64> {
+    unsafe fn resume(&self, thread: &mut Thread, frames: Vec<FrameState>) -> Result<u64> {
         // SAFETY: the caller's promise.
-        unsafe { activate::<Reference>(thread, frames[0].method, Start::Resume(frames)) }
+        unsafe { activate::<Reference>(thread, frames[0].method, Start::Resume(&frames.into())) }
     }
 }

@@ -102,9 +102,8 @@ impl Thread {
                     self.count_call(method);
                     vm().interpreter.run(self, method)
                 }
-                Body::Bytecode if self.should_interpret(method) => vm().interpreter.run(self, method),
-                Body::Bytecode => self.run_code(method, method.entry()),
-                Body::Inspected => vm().interpreter.run(self, method),
+                Body::Bytecode | Body::Inspected if self.should_interpret(method) => vm().interpreter.run(self, method),
+                Body::Bytecode | Body::Inspected => self.run_code(method, method.entry()),
                 Body::Checked => self.releasing_leftover_monitors(|thread| vm().interpreter.run(thread, method)),
                 Body::ObjectInit => self.finish_construction(self.reference_argument(0)).map(|()| 0),
                 Body::Abstract => Err(self.throw_abstract(self.assume(self.reference_argument(0)).class(), method)),

@@ -24,7 +24,7 @@ pub trait Interpreter: Sync {
     ///
     /// # Safety
     /// The values have the kinds that the bytecode has at those places, and no collection has passed over them.
-    unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64>;
+    unsafe fn resume(&self, thread: &mut Thread, frames: Vec<FrameState>) -> Result<u64>;
 }
 
 /// Turns methods into machine code that follows [`jvm_abi`]'s calling convention.
@@ -89,6 +89,12 @@ pub trait CompiledCode {
 
     /// Visits the frame's references, each once.
     fn references(&self, frame: CompiledFrame, visit: &mut dyn FnMut(&[Slot]));
+
+    /// If it is the code of a [`Body::Inspected`](crate::Body::Inspected) method, visits the locals that hold
+    /// references, and gives the method.
+    fn inspect(&self, _frame: CompiledFrame, _visit: &mut dyn FnMut(u16, &Slot)) -> Option<&'static Method> {
+        None
+    }
 
     /// Further classes that must stay loaded while it runs.
     fn classes(&self) -> &[&'static Class] {

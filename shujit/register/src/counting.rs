@@ -38,7 +38,7 @@ impl Interpreter for CountedStack {
         unsafe { activate::<Self>(thread, method, Start::Arguments) }
     }
 
-    unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64> {
+    unsafe fn resume(&self, thread: &mut Thread, frames: Vec<FrameState>) -> Result<u64> {
         // SAFETY: the caller's promise.
         unsafe { Reference.resume(thread, frames) }
     }

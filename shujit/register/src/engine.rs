@@ -72,7 +72,7 @@ impl Interpreter for RegisterEngine {
         }
     }
 
-    unsafe fn resume(&self, thread: &mut Thread, frames: &[FrameState]) -> Result<u64> {
+    unsafe fn resume(&self, thread: &mut Thread, frames: Vec<FrameState>) -> Result<u64> {
         // SAFETY: the caller's promise.
         unsafe { Reference.resume(thread, frames) }
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use jvm_abi::CompiledFrame;
 use jvm_classfile::Kind;
 use jvm_heap::{Ref, Slot};
-use jvm_runtime::{CompiledCode, Method, Thread, Thrown, World};
+use jvm_runtime::{Body, CompiledCode, Method, Thread, Thrown, World};
 use shujit_x64::{CallOutFunction, Code, Data, InlineCache, Service, Space};
 
 use crate::frame::Frame;
@@ -157,6 +157,15 @@ impl CompiledCode for Stitched {
             let slots = slots.chain(layout.lock.filter(|_| bci.is_some()));
             slots.filter_map(|slot| slot_in(&frame, slot)).for_each(|slot| visit(slice::from_ref(slot)));
         });
+    }
+
+    fn inspect(&self, frame: CompiledFrame, visit: &mut dyn FnMut(u16, &Slot)) -> Option<&'static Method> {
+        let method = Some(self.method).filter(|method| method.body == Body::Inspected)?;
+        method.with_reference_map(self.bci(frame).unwrap_or(0), |locals, _| {
+            let slots = locals.iter().filter_map(|&local| Some((local, slot_in(&frame, local.into())?)));
+            slots.for_each(|(local, slot)| visit(local, slot));
+        });
+        Some(method)
     }
 
     fn catch(&self, thread: &mut Thread, frame: CompiledFrame) -> Option<usize> {

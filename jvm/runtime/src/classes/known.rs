@@ -157,7 +157,7 @@ known! {
         THROWABLE_DEPTH "depth"
     }
     THREAD "java/lang/Thread" { THREAD_NAME "name" }
-    CONTINUATION "jdk/internal/vm/Continuation" { CONTINUATION_STACK "vmStack", CONTINUATION_OWNER "vmOwner" }
+    CONTINUATION "jdk/internal/vm/Continuation" { CONTINUATION_RECORD "vmRecord", CONTINUATION_OWNER "vmOwner" }
     METHOD_HANDLE "java/lang/invoke/MethodHandle" { HANDLE_FORM "form" }
     LAMBDA_FORM "java/lang/invoke/LambdaForm" { FORM_ENTRY "vmentry" }
     MEMBER_NAME "java/lang/invoke/MemberName" { MEMBER_TARGET "vmTarget" }
@@ -186,6 +186,6 @@ pub(super) const INJECTED: [(&str, &str, &str); 12] = [
     ("java/lang/invoke/MemberName", "vmTarget", "I"),
     // The address of the method of a frame that a `StackWalker` has seen.
     ("java/lang/StackFrameInfo", "vmMethod", "I"),
-    ("jdk/internal/vm/Continuation", "vmStack", "J"),
+    ("jdk/internal/vm/Continuation", "vmRecord", "J"),
     ("jdk/internal/vm/Continuation", "vmOwner", "I"),
 ];

@@ -10,3 +10,4 @@ pub use backtrace::Backtrace;
 pub(crate) use maps::forget_reference_maps;
 pub use rust_frames::{FrameState, InterpretedFrame, Resume};
 pub use walk::{Activation, Crossing};
+pub(crate) use walk::{code_of, visit_classes_of};

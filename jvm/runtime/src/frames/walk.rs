@@ -75,9 +75,22 @@ impl<'t> Iterator for Frames<'t> {
     }
 }
 
-pub(super) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
+pub(crate) fn code_of(frame: CompiledFrame) -> &'static dyn CompiledCode {
     let code = vm().compiler.and_then(|compiler| compiler.code_at(frame.return_address()));
     code.unwrap_or_else(|| panic!("no code returns to {:#x}", frame.return_address()))
+}
+
+/// Visits the unloadable classes that a frame needs.
+pub(crate) fn visit_classes_of(frame: CompiledFrame, visit: &mut dyn FnMut(&'static Class)) {
+    let code = code_of(frame);
+    code.activations(frame, &mut |method, _| visit_if_unloadable(method.class(), visit));
+    code.classes().iter().for_each(|class| visit_if_unloadable(class, visit));
+}
+
+fn visit_if_unloadable(class: &'static Class, visit: &mut dyn FnMut(&'static Class)) {
+    if !class.owner.is_permanent() {
+        visit(class);
+    }
 }
 
 /// Visits the reference in the low half of a frame's slot.
@@ -90,6 +103,13 @@ unsafe fn visit_slot(slot: *const u64, visit: &mut dyn FnMut(&[Slot])) {
 }
 
 impl InterpretedFrame {
+    fn visit_locals(&self, visit: &mut dyn FnMut(u16, &Slot)) {
+        self.method.with_reference_map(self.bci(), |locals, _| {
+            // SAFETY: the map's slots are within the frame.
+            locals.iter().for_each(|&local| visit(local, unsafe { &*self.locals.add(local.into()).cast() }));
+        });
+    }
+
     fn visit_references(&self, visit: &mut dyn FnMut(&[Slot])) {
         visit(slice::from_ref(&self.lock));
         // SAFETY: the map's slots are within the frame.
@@ -140,6 +160,17 @@ impl Thread {
         }
     }
 
+    /// The exit from which compiled code has called the native method that runs, if Rust has no other frame.
+    #[inline]
+    pub(crate) fn sole_exit(&self) -> Option<&Exit> {
+        // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
+        unsafe {
+            let native = self.context.anchor.get().as_ref().filter(|anchor| anchor.kind == AnchorKind::Native)?;
+            native.previous.as_ref().filter(|anchor| anchor.kind == AnchorKind::Exit && anchor.previous.is_null())?;
+            Some(&*native.previous.cast::<Exit>()).filter(|exit| exit.caller().is_some())
+        }
+    }
+
     /// Its frames of compiled code.
     pub fn compiled_frames(&self) -> impl Iterator<Item = CompiledFrame> {
         self.frames().filter_map(|frame| if let Frame::Compiled(frame) = frame { Some(frame) } else { None })
@@ -173,28 +204,33 @@ impl Thread {
         &self,
         locals: [u16; COUNT],
     ) -> impl Iterator<Item = (&'static Method, [Option<Obj<'_>>; COUNT])> {
-        self.calling_frames().filter_map(move |frame| match frame {
-            Frame::Interpreted(frame) if frame.method.body == Body::Inspected => {
-                let mut objects = [None; COUNT];
-                frame.method.with_reference_map(frame.bci(), |references, _| {
-                    for (object, local) in
-                        objects.iter_mut().zip(locals).filter(|(_, local)| references.contains(local))
-                    {
-                        // SAFETY: the map's slots are roots within the frame.
-                        *object = self.load(unsafe { &*frame.locals.add(local.into()).cast() });
-                    }
-                });
-                Some((frame.method, objects))
-            }
-            _ => None,
+        self.calling_frames().filter_map(move |frame| {
+            let mut objects = [None; COUNT];
+            let mut note = |local: u16, slot: &Slot| {
+                locals.iter().position(|&wanted| wanted == local).inspect(|&place| objects[place] = self.load(slot));
+            };
+            let method = match frame {
+                Frame::Interpreted(frame) if frame.method.body == Body::Inspected => {
+                    frame.visit_locals(&mut note);
+                    frame.method
+                }
+                Frame::Compiled(frame) => code_of(frame).inspect(frame, &mut note)?,
+                _ => return None,
+            };
+            Some((method, objects))
         })
     }
 
     /// Visits the unloadable classes that its frames need.
     pub(crate) fn visit_running_classes(&self, visit: &mut dyn FnMut(&'static Class)) {
-        let named = self.compiled_frames().flat_map(|frame| code_of(frame).classes()).copied();
-        let classes = self.activations().map(|activation| activation.method.class()).chain(named);
-        classes.filter(|class| !class.owner.is_permanent()).for_each(visit);
+        for frame in self.frames() {
+            match frame {
+                Frame::Interpreted(InterpretedFrame { method, .. }) | Frame::Native(NativeFrame { method, .. }) => {
+                    visit_if_unloadable(method.class(), visit)
+                }
+                Frame::Compiled(frame) => visit_classes_of(frame, visit),
+            }
+        }
     }
 
     pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&[Slot])) {

@@ -20,7 +20,7 @@ const BYTECODE_OFFSET: usize = 8;
 pub enum Body {
     /// An engine runs its code.
     Bytecode,
-    /// Only the interpreter runs its code, because the library reads its locals as it walks the stack.
+    /// Its code is neither optimised nor inlined, because the library reads its locals as it walks the stack.
     Inspected,
     /// Only an interpreter runs its code, which may break a rule that the other engines take for granted; see
     /// [`jvm_classfile::needs_run_time_checks`].

@@ -83,9 +83,14 @@ impl Handles {
         self.push(object)
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.count.get() == 0
+    }
+
     /// Frees the blocks, unless a handle is in use.
     pub fn release_if_empty(&self) {
-        if self.count.get() == 0 {
+        if self.is_empty() {
             self.holes.take();
             for block in self.blocks.take() {
                 // SAFETY: `new_block` made it, and a handle is not used after its scope.

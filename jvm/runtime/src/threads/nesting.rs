@@ -11,6 +11,17 @@ use super::thread::{Peer, Thread};
 use crate::object::Obj;
 use crate::vm::vm;
 
+/// Why a continuation has switched to its parent.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub(super) enum Departure {
+    /// It is in `doYield`, whose Rust frames own nothing, and so can be abandoned.
+    #[default]
+    Yield,
+    /// It waits on or for a monitor.
+    Monitor,
+    Done,
+}
+
 /// A thread's place among those that share its system thread.
 #[derive(Default)]
 pub(crate) struct Nesting {
@@ -22,10 +33,10 @@ pub(crate) struct Nesting {
     pub(super) platform_thread: Slot,
     /// Where its stack stands while another's runs.
     pub(super) stack_pointer: Cell<usize>,
-    /// In a carrier, the stack of the last continuation to end there, which is still in its processor's caches.
+    /// In a carrier, the last stack to have become idle there, which is still in its processor's caches.
     pub(super) warm_stack: Cell<Option<&'static Stack>>,
     pub(super) is_virtual_thread: Cell<bool>,
-    pub(super) is_done: Cell<bool>,
+    pub(super) departure: Cell<Departure>,
     /// How many native methods, and calls from the VM into Java, are on its stack.
     pub(super) foreign_calls: Cell<u32>,
     /// How often `Continuation.pin` is in force.

@@ -41,6 +41,11 @@ pub(super) fn stop_count() -> u64 {
     STOPS.load(Relaxed)
 }
 
+/// What is asked of a thread outside stops.
+fn standing_requests() -> u32 {
+    if can_fence_all_threads() { 0 } else { FENCE }
+}
+
 impl Thread {
     /// Becomes safe. Until [`Thread::leave_safe`], the caller must touch no object and no handle.
     #[inline]
@@ -143,7 +148,8 @@ impl Thread {
         self.check_stack_at(address)
     }
 
-    fn has_request(&self) -> bool {
+    #[inline]
+    pub(super) fn has_request(&self) -> bool {
         self.sent_exception.load(Relaxed) != 0 || self.is_suspended.load(Relaxed)
     }
 
@@ -248,15 +254,15 @@ impl Thread {
     }
 
     /// Readies a new continuation, which is stopped through its parent.
-    pub(super) fn start_safe_under(&self, parent: &Thread) {
+    pub(super) fn start_safe(&self) {
         self.safe.store(1, Relaxed);
-        self.requests.store(parent.requests.load(Relaxed) & FENCE, Relaxed);
+        self.requests.store(standing_requests(), Relaxed);
     }
 
     /// Joins the threads that a stop waits for.
     pub(super) fn register(&mut self) {
         self.safe.store(0, SeqCst);
-        self.requests.store(if can_fence_all_threads() { 0 } else { FENCE }, SeqCst);
+        self.requests.store(standing_requests(), SeqCst);
         self.is_suspended.store(false, Relaxed);
         self.number_as_locker();
         let mut threads = THREADS.lock().unwrap();

@@ -68,7 +68,7 @@ impl<'a> Departure<'a> {
         // SAFETY: the frames are those of verified code at that point, and nothing has collected since they were made.
         let result = frames
             .inspect_err(|_| self.release_locks(thread))
-            .and_then(|frames| unsafe { vm().interpreter.resume(thread, &frames) });
+            .and_then(|frames| unsafe { vm().interpreter.resume(thread, frames) });
         thread.finish_call_out(self.call, result);
     }
 

@@ -1,6 +1,7 @@
 //! The one pass over a method.
 
 use jvm_classfile::Instruction;
+use jvm_runtime::Body;
 
 use super::scan::scan;
 use super::{CacheFull, Translator};
@@ -13,7 +14,8 @@ impl Translator<'_> {
         let outline = scan(self.method, &mut self.draft.targets);
         self.keeps_receiver = outline.keeps_receiver;
         self.draft.code.restart(State::EMPTY, self.bytecode.len());
-        if self.tools.watch.is_some() {
+        // Code without a profile is never optimised.
+        if self.tools.watch.is_some() && self.method.body != Body::Inspected {
             self.profile = Some(Profile::new(self.tools.cache, self.method).ok_or(CacheFull)?);
         }
         self.prologue(outline.is_leaf);

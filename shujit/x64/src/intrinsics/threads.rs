@@ -13,6 +13,7 @@ pub const THREAD: &[Intrinsic] = &[
     ("setCurrentThread", "(", Entry::of(set_current)),
     ("scopedValueCache", "(", Entry::of(scoped_value_cache)),
     ("setScopedValueCache", "(", Entry::of(set_scoped_value_cache)),
+    ("ensureMaterializedForStackWalk", "(", Entry::of(nothing)),
 ];
 
 pub const VIRTUAL_THREAD: &[Intrinsic] = &[

@@ -1,14 +1,18 @@
 //! Continuations, which virtual threads are made of; see `docs/threads.md`.
 //!
-//! Each has a stack at an address of its own, with its [`Thread`](super::Thread) on top. Neither ever moves, so
-//! frames of any engine, and of Rust, can stay on it. A stack that is parked for long gives up its pages.
+//! A continuation runs on a stack with a [`Thread`](super::Thread) on top. If it yields with only compiled frames,
+//! those are copied out, and both serve the next. Otherwise it keeps them, and as they never move, frames of any
+//! engine, and of Rust, can stay there. A stack that is kept for long gives up its pages.
 
+mod entry;
 mod mount;
 mod packed;
+mod pinning;
 mod pool;
+mod record;
 mod roots;
 mod stack;
 
-pub use mount::Pinned;
+pub use pinning::Pinned;
 pub(crate) use roots::ParkedRoots;
 pub(super) use stack::Stack;

@@ -1,136 +1,136 @@
-//! Running a continuation, and leaving it.
+//! The parent's side of a switch: finding a continuation a stack, running it, and putting away what it leaves.
 //!
 //! Either side of a switch is safe while the other runs, so a switch needs no more care than a blocking call.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_abi::{prepare_stack, switch_stacks};
+use jvm_abi::{Exit, switch_stacks};
 
+use super::entry::{Start, Task};
 use super::pool;
-use super::roots::note_parked;
-use super::stack::{Contents, Stack};
+use super::record::Record;
+use super::roots::note_young;
+use super::stack::Stack;
 use crate::classes::KnownMethod;
-use crate::classes::known::{CONTINUATION, CONTINUATION_OWNER, CONTINUATION_STACK};
-use crate::exceptions::{ILLEGAL_STATE, OUT_OF_MEMORY};
-use crate::meta::Method;
+use crate::classes::known::CONTINUATION;
+use crate::exceptions::OUT_OF_MEMORY;
 use crate::object::{Local, Obj, Result, Thrown};
-use crate::threads::lifecycle::{set_current, stack_bytes};
+use crate::threads::Thread;
+use crate::threads::lifecycle::set_current;
+use crate::threads::nesting::Departure;
 use crate::threads::safepoint::stop_count;
-use crate::threads::{Peer, Thread};
-use crate::vm::vm;
 
 static ENTER: KnownMethod = KnownMethod::new(&CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
 
-/// Why a continuation cannot yield, with the numbers that the library knows.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Pinned {
-    /// `Continuation.pin` is in force.
-    CriticalSection = 2,
-    /// Native code, or the VM, has called the Java code that runs.
-    Native = 3,
-    /// It holds a monitor.
-    Monitor = 4,
-}
-
-/// What a new continuation needs from its parent.
-struct Start {
-    peer: Peer,
-    enter: &'static Method,
-    continuation: Local,
-}
-
-unsafe extern "C" fn run_new(start: *mut ()) -> ! {
-    // SAFETY: the parent stands still with the `Start` and its root in its frame, and the thread is this stack's.
-    unsafe {
-        let Start { mut peer, enter, continuation } = start.cast::<Start>().read();
-        let thread = peer.0.as_mut();
-        thread.leave_safe();
-        thread.context.arguments[0].set(Obj::bits(continuation.obj(thread)));
-        thread.context.arguments[1].set(false.into());
-        let _parent_takes_any_exception = thread.invoke(enter);
-        thread.release_monitors_down_to(0);
-        thread.part_from_companion();
-        thread.set_creation_hook(None);
-        thread.nesting.is_done.set(true);
-        thread.unmount();
-    }
-    unreachable!("a continuation that is done is not mounted again")
-}
-
-/// The stack of a `Continuation` that has started and is not done.
-#[inline]
-fn stack_of(continuation: Obj<'_>) -> Option<&'static Stack> {
-    // SAFETY: only `set_stack` writes the field.
-    unsafe { (continuation.get::<i64>(&CONTINUATION_STACK) as *const Stack).as_ref() }
-}
-
-fn set_stack(continuation: Obj<'_>, stack: Option<&'static Stack>) {
-    continuation.set(&CONTINUATION_STACK, stack.map_or(0, |stack| std::ptr::from_ref(stack) as i64));
-    continuation.set(&CONTINUATION_OWNER, stack.map_or(0, |stack| stack.id));
-}
-
-/// Takes a stack that is packed, or being looked at, or holds nothing.
-#[inline(never)]
-fn occupy(stack: &'static Stack) {
-    let mut state = stack.lock();
-    if !stack.claim() && !stack.unpack(&mut state) {
-        state.contents = Contents::Thread;
-    }
-    pool::note_use(stack, state);
-}
+/// Copying more than this takes longer than a switch to a stack that is not in the processor's caches.
+const QUICK_COPY_BYTES: usize = 2048;
 
 impl Thread {
     /// Starts or continues a `Continuation`, which the caller has to itself. Returns whether it is done.
     pub fn run_continuation(&mut self, continuation: Local, is_virtual_thread: bool) -> Result<bool> {
+        let record = Record::of(continuation.obj(self));
         let mut start = None;
-        let stack = match stack_of(continuation.obj(self)) {
-            Some(stack) => {
-                if stack.claim() {
-                    stack.was_reused.store(true, Relaxed)
-                } else {
-                    occupy(stack)
-                }
-                stack
+        let stack = match record.and_then(|record| record.lock().stack.take()) {
+            Some(kept) => pool::claim(kept),
+            None => {
+                let task = match record {
+                    Some(record) => Task::Resume(record),
+                    None => Task::Begin(ENTER.get(self)?, continuation),
+                };
+                let idle = self.take_idle_stack()?;
+                // SAFETY: the stack is ours, and `start` outlasts `carry`.
+                unsafe { start.insert(Start(idle.peer(), task)).prepare() };
+                idle
             }
-            None => self.begin_continuation(continuation, &mut start)?,
         };
         let child = stack.peer().thread();
         child.nesting.is_virtual_thread.set(is_virtual_thread);
         self.carry(child);
-        if !child.nesting.is_done.get() {
-            note_parked(stack);
-            return Ok(false);
+        if child.nesting.departure.get() == Departure::Done {
+            return self.finish(continuation.obj(self), stack).map(|()| true);
         }
-        let exception = child.exception.load(Relaxed);
-        self.exception.store(exception, Relaxed);
-        set_stack(continuation.obj(self), None);
-        stack.clear();
-        self.carrier().thread().nesting.warm_stack.replace(Some(stack)).into_iter().for_each(pool::give_back);
-        if exception == 0 { Ok(true) } else { Err(Thrown) }
+        let record = record.unwrap_or_else(|| {
+            let record = Record::take();
+            Record::assign(continuation.obj(self), Some(record));
+            record
+        });
+        self.put_away(stack, record);
+        Ok(false)
     }
 
-    /// Occupies a stack with a new thread, which will read `start`.
-    #[inline(never)]
-    fn begin_continuation(&mut self, continuation: Local, start: &mut Option<Start>) -> Result<&'static Stack> {
-        let enter = ENTER.get(self)?;
-        let spare = self.carrier().thread().nesting.warm_stack.take();
-        let stack = spare.map_or_else(pool::take, Ok).map_err(|error| {
-            self.throw(&OUT_OF_MEMORY, format_args!("unable to map a continuation's stack: {error}"))
-        })?;
-        occupy(stack);
-        set_stack(continuation.obj(self), Some(stack));
-        let peer = stack.peer();
-        let start: *mut Start = start.insert(Start { peer, enter, continuation });
-        // SAFETY: the stack is ours, and held nothing.
-        let stack_pointer = unsafe {
-            peer.0.write(Thread::blank());
-            prepare_stack(peer.address(), run_new, start.cast())
-        };
-        let child = peer.thread();
-        child.nesting.stack_pointer.set(stack_pointer);
-        child.start_safe_under(self);
-        child.limit_stack(stack.top - stack_bytes(0), stack.top);
-        Ok(stack)
+    /// A stack whose thread has no frames, and nothing else of a continuation.
+    #[inline]
+    fn take_idle_stack(&mut self) -> Result<&'static Stack> {
+        let warm = self.carrier().thread().nesting.warm_stack.take();
+        warm.map_or_else(pool::take, Ok)
+            .map_err(|error| self.throw(&OUT_OF_MEMORY, format_args!("unable to map a continuation's stack: {error}")))
+    }
+
+    #[inline]
+    fn keep_warm(&self, idle: &'static Stack) {
+        self.carrier().thread().nesting.warm_stack.replace(Some(idle)).into_iter().for_each(pool::give_back);
+    }
+
+    /// Takes the outcome of a continuation that has ended on `stack`.
+    fn finish(&self, continuation: Obj<'_>, stack: &'static Stack) -> Result<()> {
+        let child = stack.peer().thread();
+        let exception = child.exception.load(Relaxed);
+        child.exception.store(0, Relaxed);
+        self.exception.store(exception, Relaxed);
+        if let Some(record) = Record::of(continuation) {
+            Record::assign(continuation, None);
+            record.give_back();
+        }
+        if child.has_own_state() {
+            stack.renew_thread();
+        }
+        self.keep_warm(stack);
+        if exception == 0 { Ok(()) } else { Err(Thrown) }
+    }
+
+    /// Leaves in `record` the continuation that has just left `stack`.
+    #[inline]
+    fn put_away(&self, stack: &'static Stack, record: &'static Record) {
+        let child = stack.peer().thread();
+        let is_quick = |exit: &Exit| child.peer().address() - std::ptr::from_ref(exit).addr() <= QUICK_COPY_BYTES;
+        note_young(record);
+        let mut parked = record.lock();
+        if let Some(exit) = child.movable_frames().filter(|exit| is_quick(exit) || pool::is_crowded()) {
+            // SAFETY: that is what makes them movable, and a continuation leaves a stack only by way of its copy.
+            unsafe { parked.copy.fill(exit) };
+            parked.stops_seen = stop_count();
+            drop(parked);
+            child.abandon_frames();
+            self.keep_warm(stack);
+        } else {
+            stack.park();
+            parked.stack = Some(stack);
+        }
+    }
+
+    /// Whether there is more to this continuation than its frames, so that its thread cannot serve another.
+    #[inline]
+    fn has_own_state(&self) -> bool {
+        !self.lock_entries().is_empty()
+            || !self.handles.is_empty()
+            || self.nesting.critical_sections.get() > 0
+            || self.has_companion.get()
+            || self.context.has_creation_hook.get()
+            || self.has_request()
+    }
+
+    /// The exit of a continuation that has yielded, if its compiled frames are all that there is of it.
+    #[inline]
+    fn movable_frames(&self) -> Option<&Exit> {
+        self.sole_exit().filter(|_| self.nesting.departure.get() == Departure::Yield && !self.has_own_state())
+    }
+
+    /// Makes a thread with [`Thread::movable_frames`] idle.
+    #[inline]
+    fn abandon_frames(&self) {
+        self.context.anchor.set(std::ptr::null());
+        self.nesting.foreign_calls.set(0);
+        self.handles.clear();
     }
 
     /// Runs `child` until it switches back, which is always on this system thread.
@@ -169,67 +169,19 @@ impl Thread {
         }
     }
 
-    /// Switches to the parent. It returns once the continuation is run again, perhaps by another carrier.
-    #[inline]
-    pub(in crate::threads) fn unmount(&mut self) {
-        let parent = self.parent().expect("a running continuation has a parent");
-        let (own, other) = (self.nesting.stack_pointer.as_ptr(), parent.nesting.stack_pointer.get());
-        let stops_seen = stop_count();
-        // SAFETY: the parent waits in `carry`. Only engines and monitors are on this stack, and use no thread-local.
-        self.blocking(|| unsafe { switch_stacks(own, other) });
-        if stop_count() != stops_seen {
-            vm().compiler.inspect(|compiler| compiler.continued(self));
-        }
-    }
-
-    /// Why this continuation cannot leave its carrier, with this many native methods that do not count.
-    #[inline]
-    pub(in crate::threads) fn pinned_below(&self, own_natives: u32) -> Option<Pinned> {
-        if self.nesting.critical_sections.get() > 0 {
-            Some(Pinned::CriticalSection)
-        } else if !self.lock_entries().is_empty() && !self.owns_its_monitors() {
-            Some(Pinned::Monitor)
-        } else {
-            (self.nesting.foreign_calls.get() > own_natives).then_some(Pinned::Native)
-        }
-    }
-
-    /// Why this continuation cannot yield from the native method that it is in.
-    #[inline]
-    pub fn pinned(&self) -> Option<Pinned> {
-        self.pinned_below(1)
-    }
-
-    /// `Continuation.doYield`. Gives the reason if it cannot.
-    #[inline]
-    pub fn yield_continuation(&mut self) -> Option<Pinned> {
-        self.pinned().or_else(|| {
-            self.unmount();
-            None
-        })
-    }
-
-    /// `Continuation.pin`, with 1, and `unpin`, with -1. Outside a continuation they do nothing.
-    #[inline]
-    pub fn count_critical_section(&mut self, change: i32) -> Result<()> {
-        if self.parent().is_some() {
-            let count = self.nesting.critical_sections.get().checked_add_signed(change);
-            let fault = if change < 0 { "not pinned" } else { "pin overflow" };
-            let count = count.ok_or_else(|| self.throw(&ILLEGAL_STATE, fault))?;
-            self.nesting.critical_sections.set(count);
-        }
-        Ok(())
-    }
-
-    /// Lets `read` look at the thread of a `Continuation`, if that is parked. It must not reach a safepoint.
+    /// Lets `read` look at the frames and monitors of a `Continuation`, if that is parked. It must not reach a safepoint.
     pub fn with_parked<R>(&self, continuation: Obj<'_>, read: impl FnOnce(&Thread) -> R) -> Option<R> {
-        let stack = stack_of(continuation)?;
-        let mut state = stack.lock();
-        // It may have finished meanwhile, and left the stack to another.
-        stack_of(continuation).filter(|now| now.id == stack.id && (stack.claim() || stack.unpack(&mut state)))?;
-        let result = read(stack.peer().thread());
-        stack.park();
-        pool::note_use(stack, state);
-        Some(result)
+        let record = Record::of(continuation)?;
+        let mut parked = record.lock();
+        // It may have finished meanwhile, and left the record to another.
+        Record::of(continuation).filter(|now| now.id == record.id)?;
+        if let Some(kept) = parked.stack {
+            let result = read(pool::claim(kept).peer().thread());
+            kept.park();
+            return Some(result);
+        }
+        let stand_in = Thread::blank();
+        stand_in.context.anchor.set(std::ptr::from_ref(parked.copy.exit()?).cast());
+        Some(read(&stand_in))
     }
 }

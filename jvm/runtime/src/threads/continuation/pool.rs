@@ -5,18 +5,14 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
-use jvm_heap::OwnerId;
-
 use super::stack::{Contents, STACK_ALIGNMENT, Stack, State};
-use crate::meta::MAX_OWNERS;
 use crate::vm::vm;
 
 const STACKS_PER_SLAB: usize = 64;
-/// The collector takes a stack for an owner, whose id comes after those of classes.
-const FIRST_ID: OwnerId = MAX_OWNERS as OwnerId;
 /// The bounds of how many stacks keep their pages.
 const LEAST_RESIDENT: usize = 2048;
 const MOST_RESIDENT: usize = 16384;
@@ -26,7 +22,6 @@ const SHRINKAGE: usize = 8;
 const EVICTION_BATCH: usize = 64;
 
 struct Pool {
-    slabs: Vec<&'static [Stack]>,
     /// The last to have been freed, whose pages are likeliest to be there, is taken first.
     free: Vec<&'static Stack>,
     /// The oldest first.
@@ -37,13 +32,11 @@ struct Pool {
 }
 
 /// Whoever holds the lock takes no other.
-static POOL: Mutex<Pool> = Mutex::new(Pool {
-    slabs: Vec::new(),
-    free: Vec::new(),
-    resident: VecDeque::new(),
-    resident_limit: LEAST_RESIDENT,
-    evictions: 0,
-});
+static POOL: Mutex<Pool> =
+    Mutex::new(Pool { free: Vec::new(), resident: VecDeque::new(), resident_limit: LEAST_RESIDENT, evictions: 0 });
+
+/// How many stacks are not free.
+static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
 impl Pool {
     #[cold]
@@ -59,43 +52,56 @@ impl Pool {
             libc::madvise(start, bytes, libc::MADV_NOHUGEPAGE);
             (start as usize).next_multiple_of(STACK_ALIGNMENT)
         };
-        let first_id = FIRST_ID + (self.slabs.len() * STACKS_PER_SLAB) as OwnerId;
-        let stack = |index: usize| Stack::new(first_id + index as OwnerId, start + (index + 1) * Stack::spacing());
-        let slab: &[Stack] = Vec::leak((0..STACKS_PER_SLAB).map(stack).collect());
-        self.slabs.push(slab);
-        self.free.extend(slab);
+        let stacks = (1..=STACKS_PER_SLAB).map(|count| Stack::new(start + count * Stack::spacing()));
+        self.free.extend(&*Vec::leak(stacks.collect()));
         Ok(())
     }
 }
 
-/// A stack that holds nothing. It fails if there is no address space.
+/// A stack with a new thread. It fails if there is no address space.
+#[inline(never)]
 pub(super) fn take() -> io::Result<&'static Stack> {
     let mut pool = POOL.lock().unwrap();
     if pool.free.is_empty() {
         pool.add_slab()?;
     }
-    Ok(pool.free.pop().expect("a slab has stacks"))
+    let stack = pool.free.pop().expect("a slab has stacks");
+    drop(pool);
+    TAKEN.fetch_add(1, Relaxed);
+    let mut state = stack.lock();
+    stack.populate(&mut state);
+    note_use(stack, state);
+    Ok(stack)
 }
 
-/// Ends a stack's continuation.
+/// Frees a stack, and drops its thread.
 pub(super) fn give_back(stack: &'static Stack) {
     stack.clear();
+    TAKEN.fetch_sub(1, Relaxed);
     POOL.lock().unwrap().free.push(stack);
 }
 
-/// The stack with this id, unless that is the id of an owner of classes.
-pub(super) fn find(id: OwnerId) -> Option<&'static Stack> {
-    let index = id.checked_sub(FIRST_ID)? as usize;
-    Some(&POOL.lock().unwrap().slabs[index / STACKS_PER_SLAB][index % STACKS_PER_SLAB])
+/// Whether more stacks are in use than could keep their pages.
+#[inline]
+pub(super) fn is_crowded() -> bool {
+    TAKEN.load(Relaxed) > MOST_RESIDENT
 }
 
-pub(super) fn all() -> impl Iterator<Item = &'static Stack> {
-    POOL.lock().unwrap().slabs.clone().into_iter().flatten()
+/// Takes the thread of a parked stack, and brings it back if it is packed. Nobody else wants to run it.
+#[inline]
+pub(super) fn claim(stack: &'static Stack) -> &'static Stack {
+    if stack.claim() {
+        stack.was_reused.store(true, Relaxed);
+    } else {
+        let mut state = stack.lock();
+        stack.unpack(&mut state);
+        note_use(stack, state);
+    }
+    stack
 }
 
 /// Notes that a stack's pages are in use, and unlocks it. Others may lose theirs.
-#[inline]
-pub(super) fn note_use(stack: &'static Stack, mut state: MutexGuard<'_, State>) {
+fn note_use(stack: &'static Stack, mut state: MutexGuard<'_, State>) {
     if !std::mem::replace(&mut state.is_resident, true) {
         let packed_at = state.packed_at.take();
         drop(state);

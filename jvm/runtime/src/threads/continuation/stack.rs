@@ -1,4 +1,4 @@
-//! The place of one continuation: a stack without a guard page, with a thread on top.
+//! Where a continuation runs: a stack without a guard page, with a thread on top.
 
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Mutex, MutexGuard};
 
 use jvm_abi::memory_map::PAGE;
-use jvm_heap::{OwnerId, Slot};
+use jvm_heap::Slot;
 
 use super::packed::Packed;
 use crate::threads::lifecycle::stack_bytes;
@@ -25,7 +25,7 @@ const STAGGER_PAGES: usize = 128;
 pub(super) enum Contents {
     #[default]
     Nothing,
-    /// A thread that is mounted, or parked with its pages.
+    /// A thread that is idle, mounted, or parked with its pages.
     Thread,
     Packed(Box<Packed>),
 }
@@ -42,24 +42,20 @@ pub(super) struct State {
 /// Stacks are reused and never freed. Each has a cache line, since neighbours run on different carriers.
 #[repr(align(64))]
 pub(in crate::threads) struct Stack {
-    /// What its `Continuation` holds for the collector.
-    pub id: OwnerId,
     pub top: usize,
     /// Whether its thread is parked with its pages. Whoever clears this has the thread, so a switch takes no lock.
     is_parked: AtomicBool,
     /// Whether it has run again since the pool last looked.
     pub was_reused: AtomicBool,
-    /// Whether it is among those that may refer to young objects.
-    pub is_young: AtomicBool,
     /// Whoever holds the lock reaches no safepoint.
     state: Mutex<State>,
 }
 
 impl Stack {
     /// The stack whose memory ends at `end`.
-    pub fn new(id: OwnerId, end: usize) -> Self {
-        let (is_parked, was_reused, is_young, state) = Default::default();
-        Self { id, top: end - id as usize % STAGGER_PAGES * PAGE, is_parked, was_reused, is_young, state }
+    pub fn new(end: usize) -> Self {
+        let (is_parked, was_reused, state) = Default::default();
+        Self { top: end - end / Self::spacing() % STAGGER_PAGES * PAGE, is_parked, was_reused, state }
     }
 
     /// The address space that each takes.
@@ -84,6 +80,27 @@ impl Stack {
         Peer(NonNull::new(address as *mut Thread).expect("the stack is mapped"))
     }
 
+    /// Puts a new thread on a stack that holds nothing.
+    pub(super) fn populate(&self, state: &mut State) {
+        debug_assert!(matches!(state.contents, Contents::Nothing));
+        state.contents = Contents::Thread;
+        self.write_thread();
+    }
+
+    /// Replaces its thread, which is the caller's and has ended, with a new one.
+    pub fn renew_thread(&self) {
+        // SAFETY: the thread is here, and is written anew at once.
+        unsafe { self.peer().0.drop_in_place() };
+        self.write_thread();
+    }
+
+    fn write_thread(&self) {
+        // SAFETY: the place is mapped, and holds no thread.
+        unsafe { self.peer().0.write(Thread::blank()) };
+        self.peer().thread().start_safe();
+        self.peer().thread().limit_stack(self.top - stack_bytes(0), self.top);
+    }
+
     /// Takes its thread, if that is parked with its pages.
     #[inline]
     pub fn claim(&self) -> bool {
@@ -101,12 +118,7 @@ impl Stack {
         self.is_parked.load(Relaxed).then(|| self.peer().thread())
     }
 
-    /// Whether it has a thread that is not mounted. The world is stopped.
-    pub fn is_suspended(&self) -> bool {
-        self.parked_thread().is_some() || matches!(self.lock().contents, Contents::Packed(_))
-    }
-
-    /// Leaves nothing in its memory that is needed. Returns false if its thread is mounted.
+    /// Leaves nothing in its memory that is needed. Returns false if its thread is in use.
     pub(super) fn vacate(&self, state: &mut State) -> bool {
         if self.claim() {
             // SAFETY: the thread is parked here and ours, and the state says from now on that it is gone.
@@ -115,14 +127,13 @@ impl Stack {
         !matches!(state.contents, Contents::Thread)
     }
 
-    /// Brings its thread back for the caller, if that is packed. Returns whether it was.
-    pub(super) fn unpack(&self, state: &mut State) -> bool {
-        let is_packed = matches!(state.contents, Contents::Packed(_));
-        if is_packed && let Contents::Packed(packed) = std::mem::replace(&mut state.contents, Contents::Thread) {
-            // SAFETY: it was packed from here.
-            unsafe { packed.unpack(self.top) };
-        }
-        is_packed
+    /// Brings its thread, which is packed, back for the caller.
+    pub(super) fn unpack(&self, state: &mut State) {
+        let Contents::Packed(packed) = std::mem::replace(&mut state.contents, Contents::Thread) else {
+            unreachable!("only packing takes a parked thread from whoever is to run it")
+        };
+        // SAFETY: it was packed from here.
+        unsafe { packed.unpack(self.top) };
     }
 
     /// Drops its thread, which will never run again.
@@ -138,7 +149,7 @@ impl Stack {
         }
     }
 
-    /// Visits its roots, unless it is mounted. The world is stopped.
+    /// Visits the roots of a parked stack. The world is stopped.
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&[Slot])) {
         if let Some(thread) = self.parked_thread() {
             thread.visit_roots(visit);

@@ -11,6 +11,7 @@ use jvm_heap::Ref;
 use super::queues::{Monitor, Queued, Sleeper, Waiter, virtual_thread};
 use crate::object::Obj;
 use crate::threads::blocking::deadline_after;
+use crate::threads::nesting::Departure;
 use crate::threads::system::flush_all_threads;
 use crate::threads::{Global, Thread, ThreadStatus};
 use crate::vm::vm;
@@ -71,7 +72,7 @@ impl Thread {
                     Sleeper::Carrier(_) => self.await_wakeup(None),
                     Sleeper::Virtual(root, scheduler) => {
                         scheduler.prepare_to_block(virtual_thread(self, root));
-                        self.unmount();
+                        self.unmount(Departure::Monitor);
                     }
                 }
             }

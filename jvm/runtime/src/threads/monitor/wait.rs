@@ -9,6 +9,7 @@ use super::queues::{Monitor, Queued, Sleeper, virtual_thread};
 use crate::exceptions::INTERRUPTED;
 use crate::object::{Local, Result};
 use crate::threads::blocking::{deadline_after, has_passed};
+use crate::threads::nesting::Departure;
 use crate::threads::{Thread, ThreadStatus};
 
 /// About what it takes to wake a thread, which a partner that spins too then never needs.
@@ -78,7 +79,7 @@ impl Thread {
                 let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
                 scheduler.prepare_to_wait(virtual_thread(self, root), left);
                 drop(monitor);
-                self.unmount();
+                self.unmount(Departure::Monitor);
             } else {
                 drop(monitor);
                 self.await_wakeup(deadline);
