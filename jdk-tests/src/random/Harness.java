@@ -1,4 +1,8 @@
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntUnaryOperator;
 
 interface Shape {
     int apply(int value);
@@ -43,7 +47,7 @@ class Harness {
         long run(int i0, int i1, long l0, float f0, double d0, Node n0, Shape s0);
     }
 
-    static final int CALLS = Integer.getInteger("calls", 6000), LENGTH = 48;
+    static final int CALLS = Integer.getInteger("calls", 6000), BRIEF_CALLS = 160, LENGTH = 48;
     static final Shape[] SHAPES = {new Square(2), new Cube(), new Line(), null};
     static final int[] PAIR = {5, -6}, TABLE = new int[64];
     /** The values of {@code p} and {@code q}, which no method changes, and which pass or fail its tests by turns. */
@@ -58,6 +62,11 @@ class Harness {
     static double[] doubles, aliasDoubles;
     static byte[] bytes;
     static char[] chars;
+    static short[] shorts;
+    static Object[] objects;
+    static ByteBuffer buffer;
+    static AtomicLong atomic;
+    static volatile int intVolatile;
     static Node shared;
     static int intStatic, first, count;
     static long longStatic, state;
@@ -74,6 +83,16 @@ class Harness {
 
     static int random(int bound) { return (int) ((state = mix(state, 1)) >>> 33) % bound; }
 
+    static IntUnaryOperator adder(int amount) { return value -> value + amount; }
+
+    static int descend(int depth, int value, Node node) {
+        if (depth <= 0) return value;
+        if (node == null) return depth;
+        return descend(depth - 1, value * 3, node.next) - descend(depth - 2, value + node.i, node);
+    }
+
+    static int weigh(Object object) { return object instanceof Node node ? node.i : object == null ? 0 : object.toString().length(); }
+
     static void reset(boolean wild) {
         int length = wild && random(3) == 0 ? random(LENGTH) : LENGTH;
         ints = new int[length];
@@ -86,14 +105,19 @@ class Harness {
         aliasInts = wild && random(2) == 0 ? ints : wild && random(8) == 0 ? null : ints.clone();
         aliasDoubles = wild && random(2) == 0 ? doubles : doubles.clone();
         shared = new Node(1, 2);
+        shorts = new short[LENGTH];
+        objects = wild && random(3) == 0 ? new Node[LENGTH] : new Object[LENGTH];
+        buffer = ByteBuffer.wrap(bytes).order(wild && random(2) == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+        atomic = new AtomicLong(intVolatile = 3);
         doubleStatic = floatStatic = longStatic = intStatic = 1;
         first = wild ? random(6) - 2 : 0;
         count = wild ? random(LENGTH + 4) : 36;
     }
 
     static long summary() {
-        int arrays = Arrays.deepHashCode(new Object[] {ints, aliasInts, longs, floats, doubles, aliasDoubles, bytes, chars});
-        return mix(mix(arrays + Node.sum(shared), longStatic), intStatic, floatStatic, doubleStatic);
+        int arrays = Arrays.deepHashCode(new Object[] {ints, aliasInts, longs, floats, doubles, aliasDoubles, bytes, chars, shorts});
+        for (Object object : objects) arrays = 31 * arrays + weigh(object);
+        return mix(mix(arrays + Node.sum(shared) + atomic.get() + intVolatile, longStatic), intStatic, floatStatic, doubleStatic);
     }
 
     static long call(Method method, boolean wild) {
@@ -109,17 +133,23 @@ class Harness {
         }
     }
 
-    /** Calls tamely, then now and then wildly, so that the method is compiled, deoptimised and compiled again. */
-    static void run(int number, Method method) {
-        long hash = state = number;
-        for (int call = 0; call < CALLS; call++) {
-            boolean wild = call > CALLS / 2 && call % 512 < 16;
+    /** Makes so many calls, of which those in the second half are wild for the first 16 of each period. */
+    static void series(String name, Method method, int calls, int period) {
+        long hash = state = name.hashCode();
+        for (int call = 0; call < calls; call++) {
+            boolean wild = call > calls / 2 && call % period < 16;
             if (wild || call % 128 == 16 || call == 0) {
                 hash = call == 0 ? hash : mix(hash, summary());
                 reset(wild);
             }
             hash = mix(hash, call(method, wild));
         }
-        System.out.println("m" + number + " " + mix(hash, summary()));
+        System.out.println(name + " " + mix(hash, summary()));
+    }
+
+    /** In the long series the method is compiled, deoptimised and compiled again. An interpreter needs only the brief one. */
+    static void run(int number, Method method) {
+        if (CALLS > 0) series("long m" + number, method, CALLS, 512);
+        series("brief m" + number, method, BRIEF_CALLS, 20);
     }
 }

@@ -44,8 +44,9 @@ impl Generator {
     pub(super) fn place(&mut self, kind: Type, depth: usize) -> String {
         match self.rng.usize(..10) {
             0..3 => format!("{}{}[{}]", kind.letter(), self.pick(&["a", "b"]), self.index(depth)),
-            3 if kind == Type::Int => format!("{}[{}]", self.pick(&["ba", "ca"]), self.index(depth)),
+            3 if kind == Type::Int => format!("{}[{}]", self.pick(&["ba", "ca", "sa"]), self.index(depth)),
             4 | 5 => format!("{}.{}", self.node(depth.min(1)), kind.letter()),
+            6 if kind == Type::Int && self.rng.usize(..6) == 0 => "intVolatile".into(),
             6 => format!("{}Static", kind.name()),
             _ => self.variable(kind),
         }
@@ -91,17 +92,18 @@ impl Generator {
                 )
             }
             10 => format!("Math.{}({operand}, {})", self.pick(&["min", "max"]), self.expression(kind, below)),
-            11 => format!("({}({operand}))", self.pick(&["-", "Math.abs"])),
+            11 => format!("({}({operand}))", self.pick(&["-", "Math.abs", if kind.is_integer() { "~" } else { "-" }])),
             12 => format!("(({name}) {})", self.call(below)),
             13 => format!("(({name}) {}++)", self.place(kind, below)),
             14..18 => format!("(({name}) {})", self.place(kind, below)),
+            18 if kind.is_integer() => format!("({operand} & ~{})", self.expression(kind, below)),
             _ => operand,
         }
     }
 
     fn call(&mut self, depth: usize) -> String {
         let [int, long, real] = [Type::Int, Type::Long, Type::Double].map(|kind| self.expression(kind, depth));
-        match self.rng.usize(..16) {
+        match self.rng.usize(..26) {
             0 | 1 => format!("s{}.apply({int})", self.rng.usize(..2)),
             2 => format!("{}.bump({int})", self.node(depth)),
             3 => format!("((Square) s{}).side", self.rng.usize(..2)),
@@ -120,6 +122,18 @@ impl Generator {
             10 => format!("(new int[{}][{int} % 5])[{}].length", self.pick(&["2", "i1 % 4"]), self.pick(&["0", "1"])),
             11 => format!("WORDS[{int} & 7].{}(WORDS[i1 & 7])", self.pick(&["compareTo", "indexOf"])),
             12 => format!("Math.pow({real}, 2)"),
+            13 => format!("adder({int}).applyAsInt(i1)"),
+            14 => format!("descend({int} & 3, i0, {})", self.node(0)),
+            15 => format!("weigh(oa[{}])", self.index(depth)),
+            16 => format!("buffer.get{}({})", self.pick(&["", "Short", "Int", "Long"]), self.index(depth)),
+            17 => format!("atomic.{}({long})", self.pick(&["addAndGet", "getAndSet"])),
+            18 => format!("(WORDS[i1 & 7] + {int}).{}", self.pick(&["length()", "hashCode()", "charAt(i1)"])),
+            19 => format!("(Long.valueOf({long}) {} ? 1 : 0)", self.pick(&["== (Long) 1L", "> 9"])),
+            20 => format!(
+                "(switch (WORDS[{int} & 7]) {{ case \"s\" -> 1; case \"stack\", \"tack\" -> i1; default -> i2; }})"
+            ),
+            21 => format!("Arrays.copyOf({}, {int} & 63).length", self.pick(&["ia", "oa", "ba"])),
+            22 => format!("Integer.{}({int}, i1)", self.pick(&["divideUnsigned", "remainderUnsigned", "compare"])),
             _ if self.is_leaf || self.callees.is_empty() => {
                 format!("Math.{}({int}, i1)", self.pick(&["addExact", "multiplyExact", "floorMod"]))
             }
@@ -132,7 +146,7 @@ impl Generator {
 
     pub(super) fn condition(&mut self, depth: usize) -> String {
         let kind = self.any_type();
-        match self.rng.usize(..if depth == 0 { 8 } else { 10 }) {
+        match self.rng.usize(..if depth == 0 { 9 } else { 12 }) {
             0 => format!("({} {} {})", self.node(0), self.pick(&["==", "!="]), self.pick(&["null", "n0", "shared"])),
             1 => format!("(s{} instanceof {})", self.rng.usize(..2), self.pick(&["Square", "Cube", "Line"])),
             2 => "rare".into(),
@@ -140,10 +154,11 @@ impl Generator {
                 format!("({} {} {})", self.pick(&["p", "q"]), self.pick(&["<", ">", "!="]), self.pick(&["0", "5", "q"]))
             }
             3 if self.rng.bool() => format!("WORDS[{} & 7].equals(\"stack\")", self.variable(Type::Int)),
-            8 | 9 => format!(
+            8 => format!("z{}", self.rng.usize(..3)),
+            9.. => format!(
                 "({} {} !{})",
                 self.condition(depth - 1),
-                self.pick(&["&&", "||", "^"]),
+                self.pick(&["&&", "||", "^", "&", "|", "!="]),
                 self.condition(depth - 1)
             ),
             _ => {

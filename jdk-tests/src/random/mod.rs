@@ -58,22 +58,26 @@ impl Generator {
 
     fn method(&mut self, number: usize) -> String {
         self.is_leaf = number.is_multiple_of(3);
+        let early_return = if self.rng.usize(..6) == 0 { "if (i0 < 30) return i1 + l0;" } else { "" };
         let body = self.block(if self.is_leaf { 1 } else { 3 });
         self.callees.extend(self.is_leaf.then_some(number));
         format!(
-            "static long m{number}({PARAMETERS}) {{\n\
+            "static long m{number}({PARAMETERS}) {{\n{early_return}\n\
              final int p = fixed[0], q = fixed[1]; final Node n3 = shared.next;\n\
              int i2 = 3; long l1 = i1, l2 = 5; float f1 = i0, f2 = 0.5f; double d1 = l0, d2 = 1.5;\n\
              Node n1 = new Node(i0, l0), n2 = n0; Shape s1 = SHAPES[0];\n\
              int[] ia = ints, ib = aliasInts; long[] la = longs, lb = la; float[] fa = floats, fb = fa;\n\
              double[] da = doubles, db = aliasDoubles; byte[] ba = bytes; char[] ca = chars;\n\
+             short[] sa = shorts; Object[] oa = objects; boolean z0 = i0 > 50, z1 = true, z2 = (i1 & 1) == 0;\n\
              {body}\n\
-             return mix(mix(mix(i0 + 31 * i1 + 961 * i2, l0 ^ l1 * 3 ^ l2 * 5), f0, f1, f2), d0, d1, d2) + Node.sum(n1) + Node.sum(n2);\n}}\n"
+             return mix(mix(mix(i0 + 31 * i1 + 961 * i2 + (z0 ? 1 : 0) + (z1 ^ z2 ? 2 : 0), l0 ^ l1 * 3 ^ l2 * 5), f0, f1, f2), d0, d1, d2) + Node.sum(n1) + Node.sum(n2);\n}}\n"
         )
     }
 }
 
-/// The source of the class `Random`, whose `main` prints one line for each of its methods.
+/// The source of the class `Random`, whose `main` prints two lines for each of its methods.
+///
+/// With `-Dcalls=0` it prints only those that start with `brief`.
 pub fn program(seed: u64, method_count: usize) -> String {
     let mut generator = Generator { rng: Rng::with_seed(seed), loops: 0, callees: Vec::new(), is_leaf: true, names: 0 };
     let methods: String = (0..method_count).map(|number| generator.method(number)).collect();

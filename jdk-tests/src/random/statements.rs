@@ -2,7 +2,7 @@
 
 use super::{Generator, Type};
 
-const MAX_LOOPS: usize = 2;
+const MAX_LOOPS: usize = 3;
 
 impl Generator {
     pub(super) fn block(&mut self, depth: usize) -> String {
@@ -12,7 +12,11 @@ impl Generator {
     fn assignment(&mut self) -> String {
         let kind = self.any_type();
         let (place, depth) = (self.place(kind, 1), self.rng.usize(1..=3));
-        let operator = if place.starts_with(['b', 'c']) || self.rng.bool() { self.operator(kind) } else { "" };
+        let operator = if place.starts_with(['b', 'c']) || place.starts_with("sa") || self.rng.bool() {
+            self.operator(kind)
+        } else {
+            ""
+        };
         format!("{place} {operator}= {};", self.expression(kind, depth))
     }
 
@@ -20,11 +24,14 @@ impl Generator {
         let may_loop = !self.is_leaf && self.loops < MAX_LOOPS;
         self.names += 1;
         let (name, below) = (self.names, depth.saturating_sub(1));
-        match self.rng.usize(..if depth == 0 { 14 } else { 26 }) {
+        match self.rng.usize(..if depth == 0 { 14 } else { 28 }) {
             0 => format!("n{} = {};", self.rng.usize(1..3), self.node(2)),
             1 => format!("{} = {};", self.pick(&["n1.next", "n2.next", "shared"]), self.node(1)),
             2 => format!("s1 = {} ? s0 : new Square({});", self.condition(0), self.expression(Type::Int, 1)),
-            3 if self.loops > 0 => format!("if ({}) {};", self.condition(1), self.pick(&["break", "continue"])),
+            3 if self.loops > 0 => {
+                let (test, jump) = (self.condition(1), self.pick(&["break", "continue"]));
+                format!("if ({test}) {jump} loop{};", self.rng.usize(..self.loops))
+            }
             4 => format!(
                 "if (rare && {}) {};",
                 self.condition(0),
@@ -36,6 +43,8 @@ impl Generator {
                 format!("System.arraycopy({source}, {from}, {target}, {to}, {});", self.pick(&["1", "2", "count"]))
             }
             6 | 7 if self.loops > 0 => self.protected_use(),
+            8 => format!("z{} {} !{};", self.rng.usize(..3), self.pick(&["=", "&=", "^="]), self.condition(1)),
+            9 if self.rng.bool() => self.library_store(),
             14..17 => format!("if ({}) {{\n{}}} else {{\n{}}}", self.condition(2), self.block(below), self.block(0)),
             17 => {
                 let (key, step) = (self.expression(Type::Int, 1), self.pick(&[1, 1, 100]));
@@ -62,8 +71,23 @@ impl Generator {
             }
             20 => format!("synchronized ({}) {{\n{}}}", self.node(1), self.block(below)),
             21..24 if may_loop => self.counted_loop(|generator| generator.block(below)),
-            24.. if may_loop => self.counted_loop(Self::elementwise),
+            24 | 25 if may_loop => self.counted_loop(Self::elementwise),
+            26.. if may_loop => self.irregular_loop(below),
             _ => self.assignment(),
+        }
+    }
+
+    fn library_store(&mut self) -> String {
+        let (index, node) = (self.index(0), self.node(1));
+        match self.rng.usize(..5) {
+            0 => format!("oa[{index}] = {};", self.pick(&["WORDS[i1 & 7]", "(Object) i0"])),
+            1 => format!(
+                "System.arraycopy({}, 0, oa, {index}, i1);",
+                self.pick(&["oa", "WORDS", "new Node[] {n0, n1, n2}"])
+            ),
+            2 => format!("buffer.putInt({index}, {});", self.expression(Type::Int, 1)),
+            3 => format!("Arrays.fill(ia, {index}, count, i0);"),
+            _ => format!("oa[{index}] = {node};"),
         }
     }
 
@@ -91,7 +115,7 @@ impl Generator {
     fn counted_loop(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
         let counter = format!("k{}", self.loops);
         let end = if self.loops > 0 {
-            "3"
+            self.pick(&["3", "3", "(k0 & 7)", "PAIR.length"])
         } else {
             self.pick(&["4", "PAIR.length", "20", "31", "ia.length", "count", "count", "ba.length - 8"])
         };
@@ -101,10 +125,35 @@ impl Generator {
             1 => format!("int {counter} = {start}; {counter} <= {end} - 2; {counter} += {step}"),
             _ => format!("int {counter} = {start}; {counter} < {end}; {counter} += {step}"),
         };
+        self.labelled_loop(&format!("for ({header}) {{"), body, "}")
+    }
+
+    /// A loop with a long counter, a stride that is not constant, or a test that depends on the data.
+    fn irregular_loop(&mut self, depth: usize) -> String {
+        let (counter, end) = (format!("k{}", self.loops), if self.loops > 0 { "5" } else { "count" });
+        let (wide, test) = (format!("w{}", self.loops), self.condition(0));
+        let opening = match self.rng.usize(..5) {
+            0 => format!("for (long {wide} = first; {wide} < {end}; {wide}++) {{ int {counter} = (int) {wide};"),
+            1 => format!("for (int {counter} = 0, {wide} = (i0 & 7) + 1; {counter} < {end}; {counter} += {wide}) {{"),
+            2 => format!("for (int {counter} = {end}; {counter} > 0 && {test}; {counter}--) {{"),
+            3 => format!("for (int {counter} = 1; {counter} < {end}; {counter} <<= 1) {{"),
+            _ => {
+                let body = self.labelled_loop(
+                    "do {",
+                    |generator| generator.block(depth),
+                    &format!("}} while (++{counter} < {end});"),
+                );
+                return format!("{{ int {counter} = first;\n{body} }}");
+            }
+        };
+        self.labelled_loop(&opening, |generator| generator.block(depth), "}")
+    }
+
+    fn labelled_loop(&mut self, opening: &str, body: impl FnOnce(&mut Self) -> String, closing: &str) -> String {
         self.loops += 1;
         let body = body(self);
         self.loops -= 1;
-        format!("for ({header}) {{\n{body}}}")
+        format!("loop{}: {opening}\n{body}{closing}", self.loops)
     }
 
     /// The body of a loop that could be vectorised, if its arrays do not overlap.

@@ -15,12 +15,14 @@ const METHODS: usize = 60;
 const USUAL_SEEDS: Range<u64> = 0..4;
 
 /// Each program runs in one mode of each row, so that four in a row meet all.
-const MODES: [&[&str]; 4] = [
+const COMPILING_MODES: [&[&str]; 3] = [
     &["-Xbatch"],
     &["-Xbatch -Xstress:deopt", "-Xbatch -Xstress:gc=5000", "-Xbatch -Xstress:deopt -XX:UseAVX=2", "-Xcomp"],
     &["-Xengine:stitch", "-Xengine:stitch -Xcomp -Xstress:gc=5000"],
-    &["-Xengine:direct -Xstress:gc=5000", "-Xengine:token", "-Xengine:switch", "-Xint -Xstress:gc=5000"],
 ];
+/// Each program makes its brief series of calls in all of these.
+const INTERPRETING_MODES: [&str; 4] =
+    ["-Xengine:direct -Xstress:gc=1000", "-Xengine:token", "-Xengine:switch", "-Xint -Xstress:gc=1000"];
 
 fn seeds() -> Range<u64> {
     let Ok(seeds) = env::var("RANDOM_SEEDS") else { return USUAL_SEEDS };
@@ -42,12 +44,16 @@ fn every_engine_agrees_with_the_stock_jdk() {
         let run = |vm: &mut Command| Outcome::of(isolate(vm, &jdk).arg("-cp").arg(&folder).arg("Random")).unwrap();
 
         let stock = run(jdk.tool("java").args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]));
-        assert_eq!(stock.stdout.lines().count(), METHODS, "{stock:?}");
-        for flags in MODES.map(|row| row[seed as usize % row.len()]) {
-            if let Err(difference) = run(Command::new(SHUJIT).args(flags.split(' '))).check_against(&stock, false) {
+        assert_eq!(stock.stdout.lines().count(), 2 * METHODS, "{stock:?}");
+        let check = |flags: &str, expected: &Outcome| {
+            if let Err(difference) = run(Command::new(SHUJIT).args(flags.split(' '))).check_against(expected, false) {
                 panic!("{} under {flags}: {difference}", source.display());
             }
-        }
+        };
+        COMPILING_MODES.iter().for_each(|row| check(row[seed as usize % row.len()], &stock));
+        let stdout = stock.stdout.split_inclusive('\n').filter(|line| line.starts_with("brief")).collect();
+        let brief = Outcome { stdout, ..stock };
+        INTERPRETING_MODES.iter().for_each(|flags| check(&format!("{flags} -Dcalls=0"), &brief));
         fs::remove_dir_all(folder).unwrap();
     }
 }
