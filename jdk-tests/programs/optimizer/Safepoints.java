@@ -11,6 +11,11 @@ public class Safepoints {
     static void empty() { while (true) {} }
     static void counted() { long s = 1; for (long i = 0; i < Long.MAX_VALUE; i++) s = s * 31 + i; sink = s; }
     static void nested() { int s = 1; for (int i = 0; i < Integer.MAX_VALUE; i++) for (int j = 0; j < 1_000_000; j++) s = s * 31 + j; sink = s; }
+    /** Arrays bound both loops, and the outer one seldom enters the inner. It takes minutes. */
+    static void sparse(byte[] marks) {
+        for (int i = 0; i < marks.length; i++) if ((marks[i] + i) % 8 == 0) for (int j = 0; j < marks.length; j++) sink = sink * 31 + marks[j];
+    }
+
     static long branching(int depth) { return depth == 0 ? 1 : branching(depth - 1) + branching(depth - 1) * 3; }
 
     /** Fresh arrays, so that they are young and move in the middle of the loops. */
@@ -34,8 +39,8 @@ public class Safepoints {
         collector.join();
         System.out.println("arrays walked while they moved: " + h);
 
-        String[] names = {"empty", "counted", "nested", "branching"};
-        Runnable[] spinners = {Safepoints::empty, Safepoints::counted, Safepoints::nested, () -> sink = branching(100)};
+        String[] names = {"empty", "counted", "nested", "sparse", "branching"};
+        Runnable[] spinners = {Safepoints::empty, Safepoints::counted, Safepoints::nested, () -> sparse(new byte[8_000_000]), () -> sink = branching(100)};
         for (int n = 0; n < names.length; n++) {
             Thread thread = new Thread(spinners[n]);
             thread.setDaemon(true);

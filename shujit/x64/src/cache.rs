@@ -36,6 +36,11 @@ pub trait Code: CompiledCode + Any + Send + Sync {
     /// if it was made while [`reports::has_profiler`]. A signal handler may ask.
     fn inlined_at(&self, _address: usize, _visit: &mut dyn FnMut(&'static Method)) {}
 
+    /// Whether it has pushed `rbp` by the instruction at `offset`, on the same terms.
+    fn has_frame_at(&self, offset: usize) -> bool {
+        offset > 0
+    }
+
     /// Ends the line that the log has for its compilation.
     fn write_details(&self, _: &mut Formatter<'_>) -> fmt::Result {
         Ok(())
@@ -207,7 +212,7 @@ impl CodeCache {
         })
     }
 
-    /// Room for `bytes` of code, aligned to 32; `None` when there is none, well after [`CodeCache::is_full`].
+    /// Room for `bytes` of code, aligned to a cache line; `None` when there is none, well after [`CodeCache::is_full`].
     pub fn allocate(&'static self, bytes: usize) -> Option<Space> {
         let start = self.noting_failure(self.room.lock().unwrap().take(Space::rounded(bytes)))?;
         self.memory.grow(self.high_water.fetch_max(start + bytes, Relaxed), start + bytes);

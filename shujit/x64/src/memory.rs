@@ -8,7 +8,7 @@ use jvm_abi::memory_map::{COMPILER, reserve};
 
 const MB: usize = 1 << 20;
 /// Blobs start and end at multiples of this.
-pub(crate) const GRANULE: usize = 32;
+pub(crate) const GRANULE: usize = 64;
 
 /// Where code runs.
 pub(crate) const CODE: Range<usize> = COMPILER.start..COMPILER.start + 512 * MB;

@@ -9,11 +9,9 @@
 use jvm_runtime::exceptions::INTERNAL;
 use jvm_runtime::{Field, Local, Result, Thread};
 
-const STATIC_FIELD: i64 = i64::MIN;
-
 /// The offset of a static field from its class's mirror.
 pub fn static_offset(field: &Field) -> i64 {
-    i64::from(field.offset) | STATIC_FIELD
+    i64::from(field.offset) | Field::STATIC_BIT
 }
 
 /// Runs `access` on the addresses of some places. Every `Unsafe` access goes through here.
@@ -27,7 +25,7 @@ pub fn with_addresses<const COUNT: usize, R>(
 ) -> Result<R> {
     let addresses = places.map(|(base, offset)| match base {
         None => offset as usize,
-        Some(_) if offset & STATIC_FIELD != 0 => (offset & !STATIC_FIELD) as usize,
+        Some(_) if offset & Field::STATIC_BIT != 0 => (offset & !Field::STATIC_BIT) as usize,
         Some(base) => base.obj(thread).raw().address() + offset as usize,
     });
     if places.iter().all(|(base, _)| base.is_some()) {

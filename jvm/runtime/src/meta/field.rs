@@ -23,6 +23,9 @@ pub struct Field {
 }
 
 impl Field {
+    /// `Unsafe` names a static field by its class's mirror, and its address with this bit set.
+    pub const STATIC_BIT: i64 = i64::MIN;
+
     /// The declaring class.
     #[inline]
     pub fn class(&self) -> &'static Class {

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use jvm_abi::{CompiledFrame, Stub};
 use jvm_runtime::{Crossing, Method, current_thread, vm};
-use shujit_optimize::TIER as OPTIMIZED;
 use shujit_x64::{Blob, CodeCache};
 
 /// The tiers that are no compiler's.
@@ -165,13 +164,15 @@ impl Window {
     fn add_running_code(&self, text: &mut Text<'_>, Registers { rip, rsp, mut rbp }: Registers) -> bool {
         if let Some(place) = code_at(rip) {
             text.add_compiled(place);
-            // At its very start and end, a method runs in its caller's frame. An optimised leaf may do so throughout.
-            let start = place.blob.space.range().start;
+            // At its very start and end, a method runs in its caller's frame. Optimised code may do so for longer.
+            let (code, offset) = (&place.blob.code, rip - place.blob.space.range().start);
             // SAFETY: code is readable.
-            let pushed = match [start, rip].map(|address| unsafe { *(address as *const u8) }) {
-                [_, PUSH_RBP | RET] => Some(0),
-                [PUSH_RBP, _] => (rip == start + 1).then_some(WORD),
-                _ => (place.blob.code.tier() == OPTIMIZED).then_some(0),
+            let pushed = match unsafe { *(rip as *const u8) } {
+                PUSH_RBP | RET => Some(0),
+                _ if !code.has_frame_at(offset) => Some(0),
+                // SAFETY: an instruction that has a frame is not the first.
+                _ => (unsafe { *(rip as *const u8).sub(1) } == PUSH_RBP && !code.has_frame_at(offset - 1))
+                    .then_some(WORD),
             };
             if let Some(pushed) = pushed {
                 let Some(caller) = self.word(rsp + pushed).and_then(caller_at) else { return true };

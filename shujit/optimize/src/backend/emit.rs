@@ -3,22 +3,29 @@
 use jvm_heap::layout::REF_SHIFT;
 use regalloc2::{Allocation, Edit, Function, InstOrEdit, OperandKind, PRegSet, RegClass};
 
-use super::Output;
 use super::assembler::{Address, Assembler, Label, Position, Rm};
+use super::frame::{self, Frame};
 use super::lir::{Inst, Lir, Reg, Step};
 use super::liveness::{Live, Liveness, location_of};
 use super::opcodes::*;
 use super::packed::VZEROUPPER;
 use super::points::{Location, Point, Points, Role, Tail};
-use super::trail::{Purpose, Trail};
+use super::trail::{Mark, Purpose, Trail};
 use crate::call_outs::Thunks;
 use crate::ir::Value;
 
 const WORD: i32 = size_of::<u64>() as i32;
-/// The processor fetches this much at a time.
-const LOOP_ALIGNMENT: usize = 32;
 /// A larger frame could pass the stack's reserve before it is checked.
 const MOST_SLOTS: usize = 4096;
+
+/// Code that is yet to be given an address.
+pub struct Output {
+    pub code: Assembler,
+    pub points: Points,
+    pub tail: Tail,
+    /// Empty without `Options::keeps_marks`.
+    pub marks: Vec<Mark>,
+}
 
 struct Emitter<'a> {
     lir: &'a Lir,
@@ -27,7 +34,6 @@ struct Emitter<'a> {
     /// For each point, where it is and where its exceptions land.
     positions: Vec<(Position, Option<Label>)>,
     slot_count: usize,
-    has_frame: bool,
     /// By block, where a jump to it ends up: past those that only jump on.
     targets: Vec<usize>,
     /// The block that follows the current one.
@@ -38,6 +44,8 @@ struct Emitter<'a> {
     saved: Vec<Location>,
     /// The register whose object's address is in the scratch register.
     located: Option<Register>,
+    /// Where the last logical operation ended, its register and whether it was wide. It left the flags as `test` would.
+    tested: Option<(usize, Register, bool)>,
     trail: Trail,
 }
 
@@ -47,33 +55,37 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
     }
     let (points, lir) = (std::mem::take(&mut lir.points), &lir);
     let liveness = Liveness::of(lir, allocated);
+    let frames = frame::plan(lir, allocated, &liveness);
     let mut emitter = Emitter {
         lir,
         code: Assembler::new(lir.label_count as usize + 1),
         points,
         positions: Vec::new(),
         slot_count: allocated.num_spillslots,
-        has_frame: allocated.num_spillslots > 0
-            || lir.steps.iter().any(|step| matches!(step, Step::Point { .. } | Step::ResetStack)),
-        targets: find_targets(lir, allocated, &liveness),
+        targets: find_targets(lir, allocated, &liveness, &frames),
         next: None,
         start: Label(lir.label_count),
         saved: Vec::new(),
         located: None,
+        tested: None,
         trail: Trail::new(keeps_marks),
     };
-    emitter.prologue();
+    emitter.code.bind(emitter.start);
     let layout = super::layout::arrange(lir, &emitter.targets);
     for (position, &block) in layout.iter().enumerate() {
         emitter.next = layout.get(position + 1).map(|&next| Label(next as u32));
         emitter.trail.is_in_cold_block = lir.blocks[block].is_cold;
+        emitter.trail.has_frame = frames[block] == Frame::Inherited;
         let mut node = lir.insts[lir.blocks[block].insts.start].node;
-        if lir.blocks[block].is_aligned {
+        if lir.blocks[block].alignment > 1 {
             emitter.trail.mark(&emitter.code, Purpose::Padding, node);
-            emitter.code.align(LOOP_ALIGNMENT);
+            emitter.code.align(lir.blocks[block].alignment);
         }
         emitter.code.bind(Label(block as u32));
-        emitter.located = None;
+        (emitter.located, emitter.tested) = (None, None);
+        if frames[block] == Frame::Made {
+            emitter.prologue();
+        }
         for item in liveness.code(lir, allocated, block) {
             match item {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => {
@@ -98,12 +110,12 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
     Some(emitter.finish(thunks))
 }
 
-fn find_targets(lir: &Lir, allocated: &regalloc2::Output, liveness: &Liveness) -> Vec<usize> {
+fn find_targets(lir: &Lir, allocated: &regalloc2::Output, liveness: &Liveness, frames: &[Frame]) -> Vec<usize> {
     let only_jumps = |block: usize| {
         let insts = &lir.blocks[block].insts;
         let is_jump = insts.len() == 1 && matches!(lir.steps_of(&lir.insts[insts.start]), [Step::Continue(_)]);
         let is_header = lir.blocks[block].predecessors.iter().any(|before| before.index() >= block);
-        is_jump && !is_header && liveness.code(lir, allocated, block).count() == 1
+        is_jump && !is_header && frames[block] != Frame::Made && liveness.code(lir, allocated, block).count() == 1
     };
     let mut targets: Vec<usize> = (0..lir.blocks.len()).collect();
     for block in (1..lir.blocks.len()).rev().filter(|&block| only_jumps(block)) {
@@ -122,12 +134,11 @@ fn operand_at(location: Location) -> Rm<Register> {
 impl Emitter<'_> {
     fn prologue(&mut self) {
         self.trail.mark(&self.code, Purpose::Entry, Value::NONE);
-        self.code.bind(self.start);
-        if self.has_frame {
-            self.code.push(RBP);
-            self.code.simple(LOAD.wide(true), RBP, Rm::Register(RSP));
-            self.set_stack(0);
-        }
+        self.code.push(RBP);
+        self.trail.has_frame = true;
+        self.trail.mark(&self.code, Purpose::Entry, Value::NONE);
+        self.code.simple(LOAD.wide(true), RBP, Rm::Register(RSP));
+        self.set_stack(0);
     }
 
     /// Points `rsp` at the end of the frame, or this many words below it.
@@ -181,20 +192,23 @@ impl Emitter<'_> {
                     }
                     Rm::At(label) => Rm::At(label),
                 };
-                self.code.instruction(opcode, register(first), register(extra), rm, immediate);
+                self.instruction(opcode, register(first), register(extra), rm, immediate);
             }
             Step::Constant(to, bits) => self.code.constant(register(to), bits),
             Step::SwapBytes(reg, is_wide) => self.code.swap_bytes(is_wide, register(reg)),
             Step::ExtendSign(is_wide) => self.code.extend_sign(is_wide),
             Step::ClearUpperLanes => self.code.raw(&VZEROUPPER),
             Step::Jump(flag, label) => self.code.jump(flag, self.target(label)),
-            Step::Branch(flag, labels) => self.branch(flag, labels.map(|label| self.target(label))),
+            Step::Branch(flag, labels) => self.branch(flag, labels),
             Step::Continue(label) => self.continue_at(self.target(label)),
-            Step::Bind(label) => self.code.bind(label),
+            Step::Bind(label) => {
+                self.code.bind(label);
+                self.tested = None;
+            }
             Step::Address(label) => self.code.address_of(self.target(label)),
             Step::Call(address) => self.code.go_to(address, true),
             Step::CallSelf => self.code.call_label(self.start),
-            Step::Return => self.code.leave(self.has_frame),
+            Step::Return => self.code.leave(self.trail.has_frame),
             Step::Trap => self.code.trap(),
             Step::Cold(is_cold) => self.code.set_cold(is_cold),
             Step::Save => self.save(live),
@@ -227,15 +241,41 @@ impl Emitter<'_> {
         }
     }
 
+    fn instruction(
+        &mut self,
+        opcode: Opcode,
+        register: Register,
+        extra: Register,
+        rm: Rm<Register>,
+        immediate: Immediate,
+    ) {
+        let own = if let Rm::Register(own) = rm { Some(own) } else { None };
+        let tests_itself = opcode == TEST.wide(opcode.is_wide) && own == Some(register);
+        if tests_itself && self.tested == Some((self.code.size(), register, opcode.is_wide)) {
+            return;
+        }
+        self.code.instruction(opcode, register, extra, rm, immediate);
+        let is_form = |form: Opcode| opcode == form.wide(opcode.is_wide);
+        let result = [Alu::And, Alu::Or, Alu::Xor].into_iter().find_map(|alu| match immediate {
+            Immediate::None => is_form(alu.opcode()).then_some(register),
+            Immediate::Byte(number) => own.filter(|_| is_form(alu.with(number.into()).0)),
+            Immediate::Int(number) => own.filter(|_| is_form(alu.with(number).0)),
+        });
+        self.tested = result.map(|result| (self.code.size(), result, opcode.is_wide));
+    }
+
     fn continue_at(&mut self, label: Label) {
         if self.next != Some(label) {
             self.code.jump(None, label);
         }
     }
 
-    fn branch(&mut self, flag: Flag, [if_true, if_false]: [Label; 2]) {
-        let is_cold = |label: Label| self.lir.blocks[label.0 as usize].is_cold;
-        let is_backwards = self.next == Some(if_true) || (self.next != Some(if_false) && is_cold(if_true));
+    /// If neither side comes next, the likelier is reached with one jump.
+    fn branch(&mut self, flag: Flag, sides: [Label; 2]) {
+        let [if_true, if_false] = sides.map(|side| self.target(side));
+        let [true_frequency, false_frequency] = sides.map(|side| self.lir.blocks[side.0 as usize].frequency);
+        let is_backwards =
+            self.next == Some(if_true) || (self.next != Some(if_false) && true_frequency < false_frequency);
         let (flag, taken, otherwise) =
             if is_backwards { (flag.negated(), if_false, if_true) } else { (flag, if_true, if_false) };
         self.code.jump(Some(flag), taken);
@@ -273,6 +313,7 @@ impl Emitter<'_> {
     fn tail(&mut self, thunks: &Thunks) -> Tail {
         // The last point's return address must come before the tail.
         self.code.set_cold(true);
+        self.trail.has_frame = true;
         self.trail.mark(&self.code, Purpose::Tail, Value::NONE);
         self.code.trap();
         let throwing = self.code.position();

@@ -1,10 +1,30 @@
 //! The order of the blocks in memory, so that few jumps are taken (Pettis and Hansen, 1990).
 
 use super::lir::{Lir, Step};
-use crate::ir::{Graph, Order};
+use crate::ir::{Block, Graph, Op, Order};
 
 /// The side of a branch with less than this share is cold.
 const COLD_SHARE: f32 = 0.1;
+
+/// A loop that crosses a cache line takes a cycle more each turn. Padding takes time too, on each entry.
+const CACHE_LINE: usize = 64;
+const TURNS_WORTH_PADDING: f32 = 2.0;
+const TURNS_WORTH_A_LINE: f32 = 32.0;
+
+/// What the address of a block that is not cold should be a multiple of.
+pub fn alignment(graph: &Graph, order: &Order, block: Block) -> usize {
+    let Some(cycle) = order.loop_of(block).map(|index| &order.loops[index]) else { return 1 };
+    let data = &graph[block];
+    let is_case = matches!(data.predecessors[..], [before] if matches!(graph[graph[before].end].op, Op::Switch(_)));
+    let turns = if data.is_loop_header { data.frequency / graph[cycle.preheader].frequency } else { 0.0 };
+    if turns >= TURNS_WORTH_A_LINE {
+        CACHE_LINE
+    } else if cycle.is_innermost && (turns > TURNS_WORTH_PADDING || is_case) {
+        CACHE_LINE / 2
+    } else {
+        1
+    }
+}
 
 /// By position in the order.
 pub fn find_cold(graph: &Graph, order: &Order) -> Vec<bool> {

@@ -119,8 +119,8 @@ pub struct LirBlock {
     pub arguments: Vec<VReg>,
     pub frequency: f32,
     pub is_cold: bool,
-    /// Whether it starts a hot, innermost loop, or a case of a jump table in one.
-    pub is_aligned: bool,
+    /// What its address is a multiple of.
+    pub alignment: usize,
 }
 
 /// One piece of code. Its blocks are in the graph's `Order`.

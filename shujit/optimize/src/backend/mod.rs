@@ -2,6 +2,7 @@
 
 mod assembler;
 mod emit;
+mod frame;
 mod layout;
 mod lir;
 mod liveness;
@@ -13,33 +14,14 @@ mod trail;
 
 use regalloc2::{Ctx, MachineEnv, RegallocOptions};
 
-pub use assembler::Assembler;
+pub use emit::Output;
+pub use lower::Options;
 pub use opcodes::{ARGUMENT_REGISTERS, R10, R12, R13, R14, RAX, RBX};
 pub use points::{Location, Piece, Point, Points, Role, SAVED_RETURN_ADDRESS, Source, Tail};
-pub use trail::{Mark, Purpose};
+pub use trail::Purpose;
 
 use crate::call_outs::Thunks;
 use crate::ir::{Graph, Order};
-
-/// Code that is yet to be given an address.
-pub struct Output {
-    pub code: Assembler,
-    pub points: Points,
-    pub tail: Tail,
-    /// Empty without `Options::keeps_marks`.
-    pub marks: Vec<Mark>,
-}
-
-/// What sort of code is wanted.
-#[derive(Clone, Copy)]
-pub struct Options {
-    /// Whether it is the method's entry, so that the method's calls to itself may go straight to it.
-    pub is_entry: bool,
-    /// Under `-Xstress:deopt`, the address of a count of the guards and polls that are to pass before one fails.
-    pub stress_countdown: Option<u32>,
-    /// Whether a tool will ask where each instruction came from.
-    pub keeps_marks: bool,
-}
 
 /// Keeps the allocator's memory from one compilation to the next.
 pub struct Backend {

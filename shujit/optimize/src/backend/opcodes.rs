@@ -79,7 +79,7 @@ pub enum Map {
 }
 
 /// What VEX and EVEX add for whole vectors.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Shape {
     /// 0, 1 or 2, for 128, 256 or 512 bits.
     pub length: u8,
@@ -87,7 +87,7 @@ pub struct Shape {
 }
 
 /// An instruction that has a ModRM byte.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Opcode {
     pub prefix: Prefix,
     pub map: Map,
@@ -205,6 +205,7 @@ pub const SHL_IMMEDIATE: Opcode = group(0xc1, 4);
 pub const SHR_IMMEDIATE: Opcode = group(0xc1, 5);
 pub const SAR_IMMEDIATE: Opcode = group(0xc1, 7);
 pub const ROR_BY_CL: Opcode = group(0xd3, 1);
+pub const ANDN: Opcode = vex(Prefix::None, Map::X0f38, 0xf2);
 pub const SHLX: Opcode = vex(Prefix::X66, Map::X0f38, 0xf7);
 pub const SHRX: Opcode = vex(Prefix::Xf2, Map::X0f38, 0xf7);
 pub const SARX: Opcode = vex(Prefix::Xf3, Map::X0f38, 0xf7);

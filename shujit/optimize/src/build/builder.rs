@@ -7,6 +7,7 @@ use super::facts::Facts;
 use super::memory::Memory;
 use super::numbering::Numbering;
 use super::objects::Objects;
+use super::test::Test;
 use crate::ir::{Block, Graph, Math, Node, Op, Root, Site, Type, Value};
 
 /// An open end of the graph, with what is known there.
@@ -115,7 +116,7 @@ impl<'a, 't> Builder<'a, 't> {
                 return Value::NONE;
             }
             Op::Guard(cond, reason) => {
-                self.guard(super::Test::new(cond, inputs[0], inputs[1]), reason, state);
+                self.guard(Test::new(cond, inputs[0], inputs[1]), reason, state);
                 return Value::NONE;
             }
             Op::Lock if self.keeps_lock(inputs[0]) => return Value::NONE,

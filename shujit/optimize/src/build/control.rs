@@ -4,27 +4,8 @@ use jvm_classfile::Kind;
 use smallvec::smallvec;
 
 use super::builder::{Builder, Path};
+use super::test::Test;
 use crate::ir::{Block, Blocks, Cond, Op, Reason, Type, Value, Writes};
-
-/// A comparison of two values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Test {
-    pub cond: Cond,
-    pub left: Value,
-    pub right: Value,
-}
-
-impl Test {
-    /// `left cond right`.
-    pub fn new(cond: Cond, left: Value, right: Value) -> Self {
-        Self { cond, left, right }
-    }
-
-    /// The same test, with its operands the other way round.
-    pub fn swapped(self) -> Self {
-        Self::new(self.cond.swapped(), self.right, self.left)
-    }
-}
 
 impl Builder<'_, '_> {
     /// `value cond number`, where 0 also serves as null.

@@ -5,7 +5,7 @@ use jvm_classfile::{BasicType, BinaryOp, Kind};
 use jvm_runtime::Primitive;
 
 use super::builder::Builder;
-use super::facts::bit_width;
+use super::ranges::bit_width;
 use crate::ir::{Math, Op, Value};
 
 /// A multiplier and a shift such that `(x * multiplier) >> shift` is `x / divisor` rounded down, for any signed

@@ -5,9 +5,9 @@ use jvm_runtime::arithmetic;
 use jvm_runtime::hooks::Unhooked;
 
 use super::builder::Builder;
-use super::control::Test;
-use super::facts::bit_width;
 use super::objects::Objects;
+use super::ranges::bit_width;
+use super::test::Test;
 use crate::ir::{Cond, Math, Op, Type, Value};
 
 /// How deep a masked sum is searched for terms that the mask removes.

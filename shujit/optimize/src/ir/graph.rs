@@ -279,7 +279,8 @@ impl Graph {
         earlier == Block::ENTRY || self.dominator_at(block, self[earlier].depth) == earlier
     }
 
-    fn common_dominator(&self, left: Block, right: Block) -> Block {
+    /// A block that dominates both, usually the nearest.
+    pub fn common_dominator(&self, left: Block, right: Block) -> Block {
         let depth = self[left].depth.min(self[right].depth);
         let (mut left, mut right) = (self.dominator_at(left, depth), self.dominator_at(right, depth));
         while left != right {

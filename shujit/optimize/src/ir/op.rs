@@ -201,6 +201,8 @@ pub enum Math {
     BitCount,
     ReverseBytes,
     RotateRight,
+    /// `a & ~b`.
+    AndNot,
     /// The upper half of the signed product of two longs.
     MultiplyHigh,
     /// The same, unsigned.

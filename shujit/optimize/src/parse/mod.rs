@@ -6,23 +6,22 @@
 mod arrays;
 mod calls;
 mod casts;
-mod copies;
 mod exceptions;
 mod fields;
 mod flow;
 mod frame;
-mod handles;
 mod hooked;
 mod inline;
 mod instructions;
 mod intrinsics;
 mod loops;
-mod numeric;
 mod outline;
 mod parser;
+mod sources;
 mod switches;
-mod unsafe_access;
+mod trust;
 mod verdict;
 
-pub use parser::{Parsed, Sources, parse};
+pub use parser::{Parsed, parse};
+pub use sources::Sources;
 pub use verdict::{Decision, Verdict};

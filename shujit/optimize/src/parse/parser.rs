@@ -1,18 +1,14 @@
 //! The parser's state, how it starts, and the frame states that it leaves for deoptimisation.
 
-use std::rc::Rc;
-
-use jvm_classfile::{BasicType, Kind, descriptor, version};
+use jvm_classfile::{BasicType, Kind, descriptor};
 use jvm_runtime::hooks::Unhooked;
-use jvm_runtime::{Class, Method, Resume};
-use rustc_hash::FxHashMap;
-use shujit_stitch::{Profile, Stitcher};
+use jvm_runtime::{Method, Resume};
+use shujit_stitch::Profile;
 
 use super::frame::Frame;
-use super::outline::Outline;
+use super::sources::Sources;
 use super::verdict::Decision;
-use crate::build::{Builder, Objects, Test, Unloading};
-use crate::history::History;
+use crate::build::{Builder, Objects, Test};
 use crate::ir::{Access, Graph, Op, Place, Reason, Scope, Site, Type, Value};
 
 /// A method that needs more nodes than this stays as it is.
@@ -20,53 +16,6 @@ const MOST_NODES: usize = 60_000;
 /// After this many deoptimisations of a method, its untaken branches are compiled too.
 const DEOPTIMIZATIONS_BEFORE_CAUTION: u32 = 6;
 const FIRST_CAPACITY: usize = 1024;
-
-/// Where the parser learns about methods.
-pub struct Sources {
-    stitcher: &'static Stitcher,
-    pub(super) history: &'static History,
-    pub(super) uses_intrinsics: bool,
-    outlines: FxHashMap<&'static Method, Rc<Outline>>,
-    /// By class, whether it writes its static final fields outside its initialiser.
-    reassigners: FxHashMap<&'static Class, bool>,
-    unloading: Unloading,
-}
-
-impl Sources {
-    /// The profile comes from `stitcher`.
-    pub fn new(stitcher: &'static Stitcher, history: &'static History, uses_intrinsics: bool) -> Self {
-        Self {
-            stitcher,
-            history,
-            uses_intrinsics,
-            outlines: FxHashMap::default(),
-            reassigners: FxHashMap::default(),
-            unloading: Unloading::default(),
-        }
-    }
-
-    /// Forgets what it has worked out, to save memory.
-    pub fn clear(&mut self) {
-        (self.outlines, self.reassigners) = Default::default();
-    }
-
-    fn outline(&mut self, method: &'static Method) -> Rc<Outline> {
-        if self.unloading.has_happened() {
-            self.clear();
-        }
-        self.outlines.entry(method).or_insert_with(|| Rc::new(Outline::of(method))).clone()
-    }
-
-    /// Before Java 9, a class may assign its final fields in any method.
-    pub(super) fn reassigns_constants(&mut self, class: &'static Class) -> bool {
-        class.version.0 < version::JAVA_9
-            && *self.reassigners.entry(class).or_insert_with(|| super::fields::reassigns_constants(class))
-    }
-
-    pub(super) fn profile(&self, method: &Method) -> Option<&'static Profile> {
-        self.stitcher.code_of(method)?.profile()
-    }
-}
 
 /// What parsing gives.
 pub struct Parsed {

@@ -3,17 +3,10 @@
 mod bounds;
 mod clean;
 mod conditions;
-mod counted;
-mod escape;
-mod hoist;
-mod merge;
-mod predicate;
+mod loops;
+mod polls;
 mod rebuild;
 mod sink;
-mod skip;
-mod unroll;
-mod uses;
-mod vectorize;
 
 use crate::build::Objects;
 use crate::ir::{Graph, Isa, Order, verify};
@@ -42,32 +35,29 @@ pub fn optimize(
     check(&parsed, "parsing");
 
     let mut build = rebuild::rebuild(&parsed, &order, objects);
-    let order = Order::of(&build.graph);
+    order = Order::of(&build.graph);
     clean::clean(&mut build.graph, &order);
     bounds::merge_checks(&mut build.graph, &order);
     check(&build.graph, "rebuilding");
-    if order.loops.is_empty() {
-        return (build.graph, order);
+
+    if !order.loops.is_empty() {
+        order.loops.iter().rev().for_each(|cycle| loops::hoist(&mut build, &order, cycle));
+        clean::clean(&mut build.graph, &order);
+        check(&build.graph, "hoisting");
+
+        let innermost = order.loops.iter().filter(|cycle| cycle.is_innermost);
+        innermost.for_each(|cycle| loops::shorten(&mut build, &order, cycle, vectors));
+        order = Order::of(&build.graph);
+        clean::clean(&mut build.graph, &order);
+        sink::leave_sums_to_states(&mut build.graph, &order);
+        check(&build.graph, "vectorising and unrolling");
     }
 
-    order.loops.iter().rev().for_each(|cycle| hoist::hoist(&mut build, &order, cycle));
-    clean::clean(&mut build.graph, &order);
-    check(&build.graph, "hoisting");
-
-    for cycle in order.loops.iter().filter(|cycle| cycle.is_innermost) {
-        if skip::skip_turns(&mut build, &order, cycle) {
-            continue;
-        }
-        let is_vectorized = vectors.is_some_and(|isa| vectorize::vectorize(&mut build, &order, cycle, isa));
-        hoist::hoist_addresses(&mut build, &order, cycle);
-        if !is_vectorized {
-            unroll::unroll(&mut build, &order, cycle);
-        }
-    }
-    let order = Order::of(&build.graph);
-    clean::clean(&mut build.graph, &order);
-    sink::leave_sums_to_states(&mut build.graph, &order);
-    sink::sink(&mut build.graph, &order);
-    check(&build.graph, "vectorising and unrolling");
-    (build.graph, order)
+    let mut graph = build.graph;
+    sink::merge_complements(&mut graph, &order);
+    sink::sink_across_blocks(&mut graph, &order);
+    sink::sink_steps(&mut graph, &order);
+    polls::defer_from_entry(&mut graph, &order);
+    check(&graph, "sinking");
+    (graph, order)
 }

@@ -10,6 +10,7 @@ use shujit_stitch::{Stitched, Stitcher, Watcher};
 use shujit_x64::{Code, CodeCache, has_intrinsic_entry};
 
 use super::registry::{Registry, Statistics};
+use super::settings::Settings;
 use super::worker;
 use crate::backend::Backend;
 use crate::history::Ticking;
@@ -18,19 +19,6 @@ use crate::journal::LISTENER;
 /// Inlining recurses, as deep as calls are inlined.
 const WORKER_STACK_BYTES: usize = 4 << 20;
 const STOP_CHECK_PERIOD: Duration = Duration::from_micros(200);
-
-/// What the command line can change.
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// Those of the first tier.
-    pub stitcher: shujit_stitch::Settings,
-    /// `-Xstress:deopt`: guards fail now and then for no reason.
-    pub stresses_deoptimization: bool,
-    /// `-Xbatch`: a thread waits for the code that it asks for, so that a run repeats.
-    pub is_in_foreground: bool,
-    /// `-XX:UseAVX`: 2 keeps vector loops to AVX2, and less forbids them.
-    pub highest_avx_level: Option<u8>,
-}
 
 /// Both tiers. A process has one.
 pub struct Adaptive {

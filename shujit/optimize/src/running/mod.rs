@@ -5,8 +5,10 @@ mod deoptimize;
 mod frames;
 mod optimized;
 mod registry;
+mod settings;
 mod worker;
 
-pub use adaptive::{Adaptive, Settings};
+pub use adaptive::Adaptive;
 pub use optimized::TIER;
 pub use registry::Statistics;
+pub use settings::Settings;

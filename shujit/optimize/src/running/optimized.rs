@@ -26,14 +26,21 @@ pub struct Effort {
     pub time: Duration,
 }
 
+/// Where a run of instructions came from.
+pub struct Origin {
+    pub offset: u32,
+    pub site: Site,
+    pub has_frame: bool,
+}
+
 /// An optimised method, or an entry into one of its loops.
 pub struct Optimized {
     pub start: usize,
     /// The loop that it starts at, if not at the method's entry.
     pub loop_bci: Option<u16>,
     pub effort: Effort,
-    /// By offset, where each run of instructions came from. Empty unless a profiler is watching.
-    pub origins: Box<[(u32, Site)]>,
+    /// By offset. Empty unless a profiler is watching.
+    pub origins: Box<[Origin]>,
     pub tail: Tail,
     pub points: Points,
     pub scopes: Box<[Scope]>,
@@ -74,6 +81,10 @@ impl Optimized {
 
     fn offset(&self, frame: CompiledFrame) -> u32 {
         (frame.return_address() - self.start) as u32
+    }
+
+    fn origin_at(&self, offset: usize) -> Option<&Origin> {
+        self.origins[..self.origins.partition_point(|origin| origin.offset as usize <= offset)].last()
     }
 
     /// Where a frame is, unless the interpreter has taken over from it.
@@ -173,9 +184,12 @@ impl Code for Optimized {
     }
 
     fn inlined_at(&self, address: usize, visit: &mut dyn FnMut(&'static Method)) {
-        let before = self.origins.partition_point(|&(offset, _)| self.start + offset as usize <= address);
-        let Some(&(_, site)) = self.origins[..before].last() else { return };
+        let Some(&Origin { site, .. }) = self.origin_at(address - self.start) else { return };
         self.chain(site).take(self.chain(site).count() - 1).for_each(|(method, _)| visit(method));
+    }
+
+    fn has_frame_at(&self, offset: usize) -> bool {
+        self.origin_at(offset).is_some_and(|origin| origin.has_frame)
     }
 
     fn write_details(&self, out: &mut Formatter<'_>) -> fmt::Result {

@@ -7,10 +7,10 @@ use jvm_runtime::{Thread, trim_native_heap};
 use shujit_stitch::evict_if_full;
 use shujit_x64::{Space, reports};
 
-use super::adaptive::Settings;
 use super::deoptimize::EXITS;
-use super::optimized::{Effort, Optimized};
+use super::optimized::{Effort, Optimized, Origin};
 use super::registry::Registry;
+use super::settings::Settings;
 use crate::backend::{Backend, Options, Output};
 use crate::build::{Objects, RootCache};
 use crate::call_outs::Thunks;
@@ -125,7 +125,14 @@ impl Worker {
             start: space.range().start,
             loop_bci,
             effort: Effort { bytecode_bytes, node_count, time: processor_time() - started },
-            origins: marks.iter().map(|mark| (mark.offset as u32, graph[mark.node].site)).collect(),
+            origins: marks
+                .iter()
+                .map(|mark| Origin {
+                    offset: mark.offset as u32,
+                    site: graph[mark.node].site,
+                    has_frame: mark.has_frame,
+                })
+                .collect(),
             tail,
             points,
             scopes: graph.scopes.into(),

@@ -172,6 +172,10 @@ impl Lowering<'_> {
                     self.unary(ROR_BY_CL.wide(is_wide), Rm::Register(to));
                 }
             },
+            Math::AndNot => {
+                let (cleared, kept, to) = (self.read(inputs[1]), self.read_any(input), self.write(value));
+                self.vex(ANDN.wide(is_wide), to, cleared, kept);
+            }
             Math::MultiplyHigh | Math::UnsignedMultiplyHigh => {
                 let factor = self.read_any(input);
                 self.read_in(inputs[1], RAX);

@@ -147,7 +147,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn lower_poll(&mut self, poll: Value) {
-        let is_at_entry = self.graph[poll].block == Block::ENTRY;
+        let is_at_entry = self.order.loop_of(self.graph[poll].block).is_none();
         if is_at_entry && !self.makes_calls() {
             return;
         }

@@ -7,6 +7,7 @@ mod allocation;
 mod arithmetic;
 mod calls;
 mod comparisons;
+mod draft;
 mod floating;
 mod memory;
 mod operands;
@@ -17,15 +18,26 @@ use jvm_abi::memory_map::NULL_ZONE;
 use jvm_classfile::{BinaryOp, Kind};
 use regalloc2::{Operand, VReg};
 
-use self::operands::Draft;
+use self::draft::Draft;
 use self::states::States;
-use super::Options;
 use super::assembler::{Address, Label, Rm};
+use super::layout;
 use super::lir::{Ending, Lir, LirBlock, Step};
 use super::opcodes::*;
 use super::points::Role;
 use crate::call_outs::Thunks;
 use crate::ir::{Block, Cond, Graph, Op, Order, Reason, Target, Value};
+
+/// What sort of code is wanted.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Whether it is the method's entry, so that the method's calls to itself may go straight to it.
+    pub is_entry: bool,
+    /// Under `-Xstress:deopt`, the address of a count of the guards and polls that are to pass before one fails.
+    pub stress_countdown: Option<u32>,
+    /// Whether a tool will ask where each instruction came from.
+    pub keeps_marks: bool,
+}
 
 struct Lowering<'a> {
     graph: &'a Graph,
@@ -68,7 +80,7 @@ pub fn lower(graph: &Graph, order: &Order, thunks: &Thunks, options: Options) ->
         fresh: None,
         states: States::new(graph),
     };
-    for (&block, is_cold) in order.blocks.iter().zip(super::layout::find_cold(graph, order)) {
+    for (&block, is_cold) in order.blocks.iter().zip(layout::find_cold(graph, order)) {
         lowering.lower_block(block, is_cold);
     }
     order.loops.iter().for_each(|cycle| lowering.bypass_latch(cycle.latch));
@@ -121,20 +133,17 @@ impl Lowering<'_> {
         let arguments = self.lower_end(block);
         let numbered =
             |blocks: &[Block]| blocks.iter().map(|&block| regalloc2::Block::new(self.order.position(block))).collect();
-        let is_innermost = self.order.loop_of(block).is_some_and(|index| self.order.loops[index].is_innermost);
-        let is_case = matches!(data.predecessors[..], [before] if matches!(graph[graph[before].end].op, Op::Switch(_)));
         let (predecessors, successors) = (numbered(&data.predecessors), numbered(&data.successors));
-        let (insts, is_aligned) =
-            (first..self.lir.insts.len(), (data.is_loop_header || is_case) && is_innermost && !is_cold);
+        let alignment = if is_cold { 1 } else { layout::alignment(graph, self.order, block) };
         self.lir.blocks.push(LirBlock {
-            insts,
+            insts: first..self.lir.insts.len(),
             predecessors,
             successors,
             parameters,
             arguments,
             frequency: data.frequency,
             is_cold,
-            is_aligned,
+            alignment,
         });
     }
 

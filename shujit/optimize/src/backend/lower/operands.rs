@@ -1,7 +1,7 @@
 //! Putting one instruction together: its operands and its steps.
 
 use jvm_classfile::Kind;
-use regalloc2::{Operand, PRegSet, RegClass, VReg};
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, RegClass, VReg};
 
 use super::Lowering;
 use crate::backend::assembler::{Address, Label, Rm};
@@ -9,16 +9,6 @@ use crate::backend::lir::{Ending, Inst, Reg, Step, general};
 use crate::backend::opcodes::*;
 use crate::backend::points::{Role, Source};
 use crate::ir::{Op, Value};
-
-/// An instruction in the making.
-#[derive(Default)]
-pub(super) struct Draft {
-    pub operands: Vec<Operand>,
-    pub steps: Vec<Step>,
-    pub clobbers: PRegSet,
-    state: Value,
-    is_safepoint: bool,
-}
 
 impl Lowering<'_> {
     pub(super) fn is_wide(&self, value: Value) -> bool {
@@ -252,5 +242,25 @@ impl Lowering<'_> {
         lir.operands.append(&mut self.draft.operands);
         let (steps, operands) = (first_step..lir.steps.len() as u32, first_operand..lir.operands.len() as u32);
         lir.insts.push(Inst { steps, operands, clobbers, state, state_operands, ends, is_safepoint, node: self.node });
+    }
+
+    /// Adds a state's values to the operands. If `is_late`, they outlast what the instruction writes.
+    fn use_state(&mut self, state: Value, is_late: bool) -> Source {
+        self.use_values(state, if is_late { OperandPos::Late } else { OperandPos::Early });
+        self.states.describe(self.graph, &mut self.lir.points, state)
+    }
+
+    fn use_values(&mut self, value: Value, position: OperandPos) {
+        let (graph, user) = (self.graph, self.lir.insts.len() as u32);
+        if graph[value].op.floats() {
+            graph
+                .inputs(value)
+                .iter()
+                .filter(|input| input.exists())
+                .for_each(|&input| self.use_values(input, position));
+        } else if self.states.is_first_use(value, user) {
+            let register = self.register_of(value);
+            self.operand(Operand::new(register, OperandConstraint::Any, OperandKind::Use, position));
+        }
     }
 }

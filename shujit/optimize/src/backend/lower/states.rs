@@ -1,8 +1,5 @@
-//! Frame states: describing each once, and keeping its values alive wherever it is used.
+//! Frame states: describing each once.
 
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
-
-use super::Lowering;
 use crate::backend::points::{Piece, Points, Source};
 use crate::ir::{Graph, Op, Value};
 
@@ -24,7 +21,12 @@ impl States {
         self.live_count.max(points.pieces.len()) <= u16::MAX.into()
     }
 
-    fn describe(&mut self, graph: &Graph, points: &mut Points, value: Value) -> Source {
+    /// Whether the instruction of this number is yet to have `value` among its state's operands. From now on it has.
+    pub fn is_first_use(&mut self, value: Value, user: u32) -> bool {
+        std::mem::replace(&mut self.last_users[value.index()], user) != user
+    }
+
+    pub fn describe(&mut self, graph: &Graph, points: &mut Points, value: Value) -> Source {
         if let Some(known) = self.sources[value.index()] {
             return known;
         }
@@ -52,27 +54,5 @@ impl States {
         };
         points.pieces.push(piece);
         *self.sources[value.index()].insert(Source::Piece((points.pieces.len() - 1) as u16))
-    }
-}
-
-impl Lowering<'_> {
-    /// Adds a state's values to the operands. If `is_late`, they outlast what the instruction writes.
-    pub(super) fn use_state(&mut self, state: Value, is_late: bool) -> Source {
-        self.use_values(state, if is_late { OperandPos::Late } else { OperandPos::Early });
-        self.states.describe(self.graph, &mut self.lir.points, state)
-    }
-
-    fn use_values(&mut self, value: Value, position: OperandPos) {
-        let (graph, user) = (self.graph, self.lir.insts.len() as u32);
-        if graph[value].op.floats() {
-            graph
-                .inputs(value)
-                .iter()
-                .filter(|input| input.exists())
-                .for_each(|&input| self.use_values(input, position));
-        } else if std::mem::replace(&mut self.states.last_users[value.index()], user) != user {
-            let register = self.register_of(value);
-            self.operand(Operand::new(register, OperandConstraint::Any, OperandKind::Use, position));
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 
-use super::Candidate;
+use super::candidate::Candidate;
 use super::overlap::FixedLoad;
 use crate::build::Builder;
 use crate::ir::{Access, Action, Combine, Cond, Isa, Kernel, Line, Math, Op, Stream, Value};

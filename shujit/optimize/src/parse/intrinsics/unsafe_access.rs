@@ -3,12 +3,9 @@
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 use jvm_runtime::{Class, Field, Method, known};
 
-use super::fields::access_to;
-use super::parser::Parser;
 use crate::ir::{Access, Atomic, Cond, Op, Place, Value};
-
-/// The offset of a static field is its address with this bit set, and its base is its class's mirror.
-const STATIC_FIELD: i64 = i64::MIN;
+use crate::parse::parser::Parser;
+use crate::parse::trust::access_to;
 
 const TYPES: [(&str, BasicType); 9] = [
     ("Reference", BasicType::Object),
@@ -130,14 +127,18 @@ impl Parser<'_, '_> {
             return (anywhere, base, offset);
         }
         let null = self.build.null();
-        (anywhere, self.build.select(test, base, null), self.build.binary_with(BinaryOp::And, offset, !STATIC_FIELD))
+        (
+            anywhere,
+            self.build.select(test, base, null),
+            self.build.binary_with(BinaryOp::And, offset, !Field::STATIC_BIT),
+        )
     }
 
     fn field_at(&mut self, base: Value, offset: Value) -> Option<&'static Field> {
         let (offset, known) = (self.build.graph.integer(offset)?, self.build.type_of(base));
-        let is_static = offset & STATIC_FIELD != 0;
+        let is_static = offset & Field::STATIC_BIT != 0;
         let class = if is_static { self.mirrored(base)? } else { known.class.filter(|_| known.is_non_null)? };
         let mut fields = class.ancestry().flat_map(|class| class.fields);
-        fields.find(|field| field.is_static() == is_static && i64::from(field.offset) == offset & !STATIC_FIELD)
+        fields.find(|field| field.is_static() == is_static && i64::from(field.offset) == offset & !Field::STATIC_BIT)
     }
 }

@@ -10,6 +10,7 @@ use super::counted::{Counted, Region};
 use super::predicate::Predicates;
 use crate::build::{Builder, Path, Test};
 use crate::ir::{Block, Cond, Graph, Loop, Node, Op, Order, Place, Reason, Value, Writes};
+use crate::passes::polls;
 
 /// A guard leaves only if it runs in at least this share of the turns, since it might fail where it would not run.
 const USUAL_SHARE: f32 = 0.5;
@@ -38,7 +39,7 @@ pub fn hoist(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
             hoister.sweep(build, Some(&mut predicates));
         }
         if predicates.bounds_turns() || is_short(build, &counted) {
-            remove_poll(&mut build.graph, region);
+            polls::remove_from_loop(&mut build.graph, order, cycle);
         }
     }
     build.take();
@@ -56,16 +57,6 @@ fn is_short(build: &Builder<'_, '_>, counted: &Counted) -> bool {
         || (build.graph.integer(counted.stride).is_some()
             && span <= SHORT_LOOP_TURNS
             && limit.max.max(-limit.min) < i64::from(i32::MAX / 2))
-}
-
-/// A stop then waits about as long as it would for the copy of an array.
-fn remove_poll(graph: &mut Graph, Region { order, cycle }: Region<'_>) {
-    let mut nodes = order.body(cycle).iter().flat_map(|&block| &graph[block].nodes);
-    if cycle.is_innermost && !nodes.any(|&node| matches!(graph[node].op, Op::Call { .. })) {
-        let mut nodes = std::mem::take(&mut graph[cycle.header].nodes);
-        nodes.retain(|&node| graph[node].op != Op::Poll);
-        graph[cycle.header].nodes = nodes;
-    }
 }
 
 /// Adds to `found` a node's inputs and all that they are computed from. A new array goes with its length.

@@ -6,97 +6,16 @@
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 use jvm_heap::ShapeKind;
-use jvm_runtime::Class;
 use jvm_runtime::meta::Addr;
 
-use super::rebuild::Rebuilder;
+use super::heap::{Form, Item, Status, Tracked};
+use super::rebuilder::Rebuilder;
 use crate::build::Test;
-use crate::ir::{Access, Block, BoxCache, Cond, Graph, Op, Order, Value, VirtualObject};
+use crate::ir::{Access, BoxCache, Cond, Op, Value, VirtualObject};
 
 /// An object with more fields or elements than this is always real.
 const MOST_FIELDS: usize = 32;
 const MOST_ELEMENTS: i64 = 16;
-
-/// What stands for an old value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Item {
-    Value(Value),
-    /// A position in `Rebuilder::tracked`.
-    Object(usize),
-}
-
-/// What two objects must share for one phi to stand for both.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Form {
-    pub class: &'static Class,
-    pub length: usize,
-    /// For a box, how `valueOf` makes it, and the array of cached boxes.
-    pub cache: Option<(BoxCache, Value)>,
-}
-
-impl Form {
-    pub fn contents(self) -> impl Iterator<Item = Access> {
-        Access::contents(self.class, self.length)
-    }
-}
-
-/// An object that has been virtual.
-pub struct Tracked {
-    pub form: Form,
-    /// The old allocation or phi.
-    pub origin: Value,
-    /// The positions of the blocks that use it.
-    pub uses: Vec<usize>,
-    /// Whether running out of memory for it must reach a handler or release a lock.
-    pub is_protected: bool,
-    /// The block where it began, and its value on all paths if it became real there.
-    pub home: Block,
-    pub settled: Option<Value>,
-}
-
-/// What an object is on one path.
-#[derive(Clone)]
-pub enum Status {
-    Virtual { fields: Vec<Item>, locks: u16 },
-    Real(Value),
-}
-
-/// The tracked objects of one path.
-#[derive(Clone, Default)]
-pub struct Heap(pub Vec<(usize, Status)>);
-
-impl Heap {
-    pub fn status(&self, id: usize) -> Option<&Status> {
-        self.0.iter().find(|(own, _)| *own == id).map(|(_, status)| status)
-    }
-
-    fn status_mut(&mut self, id: usize) -> &mut Status {
-        &mut self.0.iter_mut().find(|(own, _)| *own == id).expect("an object in use is on the path").1
-    }
-
-    /// The fields and the lock count of an object that is virtual.
-    pub fn parts(&self, id: usize) -> Option<(&[Item], u16)> {
-        if let Status::Virtual { fields, locks } = self.status(id)? { Some((fields, *locks)) } else { None }
-    }
-}
-
-/// By node, whether it is an allocation that could not be moved and that plainly escapes. It saves attempts.
-pub fn find_hopeless(graph: &Graph, order: &Order) -> Vec<bool> {
-    let mut is_hopeless = vec![false; graph.node_count()];
-    for node in order.blocks.iter().flat_map(|&block| graph.all_nodes(block)) {
-        let escaping = match (graph[node].op, graph.inputs(node)) {
-            (Op::Call { .. } | Op::Return, inputs) => inputs,
-            (Op::Store(_), [base, _, value]) if !matches!(graph[*base].op, Op::New(_) | Op::NewArray(_)) => {
-                std::slice::from_ref(value)
-            }
-            _ => &[],
-        };
-        for &value in escaping {
-            is_hopeless[value.index()] |= graph[value].site.is_protected || graph[node].site.is_protected;
-        }
-    }
-    is_hopeless
-}
 
 impl Rebuilder<'_, '_, '_> {
     /// The same item, as a value if it is an object that has become real.

@@ -43,14 +43,9 @@ pub fn unroll(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
     let (size, usual_turns) = (body.len().max(1), graph[cycle.header].frequency / graph[cycle.preheader].frequency);
     let unroller = Unroller { region, counted, phis: graph[cycle.header].phis.clone(), body };
     build.resume(Path::at(cycle.preheader));
-    let bound = counted.bound(build);
-    let further_turns = build
-        .graph
-        .integer(bound)
-        .zip(build.graph.integer(counted.first))
-        .map(|(bound, first)| ((bound - first) / stride).max(0) as usize);
+    let (bound, further_turns) = (counted.bound(build), counted.further_turns(build));
     let copies = (MOST_NODES / size).min(MOST_COPIES).min((usual_turns / TURNS_PER_COPY) as usize);
-    match further_turns {
+    match build.graph.integer(further_turns).map(|turns| turns as usize) {
         Some(turns) if is_straight && turns * size <= MOST_NODES_WITHOUT_LOOP => {
             unroller.unroll_completely(build, turns)
         }

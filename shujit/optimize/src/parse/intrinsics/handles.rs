@@ -3,10 +3,10 @@
 use jvm_abi::Stub;
 use jvm_runtime::{KnownField, Method, known};
 
-use super::calls::Dispatch;
-use super::frame::Arm;
-use super::parser::Parser;
 use crate::ir::{Access, Op, Value};
+use crate::parse::calls::Dispatch;
+use crate::parse::frame::Arm;
+use crate::parse::parser::Parser;
 
 impl Parser<'_, '_> {
     /// Calls what `invokeBasic` or a `linkTo*` would jump on to, if that is known.

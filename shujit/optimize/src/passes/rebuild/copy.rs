@@ -1,92 +1,20 @@
-//! Copying the graph through a builder again, now that it is known what each loop writes and which values are used.
-//!
-//! The copy leaves out objects that do not escape (see `escape` and `merge`), and turns small branches into
-//! selections. Where it has been too hopeful about an object, it starts again.
+//! Copying blocks, their nodes and their ends.
 
 use jvm_classfile::Kind;
 
-use super::escape::{Heap, Item, Tracked};
-use super::merge::OpenLoop;
-use super::uses::Uses;
-use crate::build::{Builder, Objects, Path, Test};
-use crate::ir::{Block, Cond, Graph, Op, Order, Site, Value};
+use super::heap::Item;
+use super::rebuilder::{Edge, Rebuilder};
+use crate::build::{Path, Test};
+use crate::ir::{Block, Cond, Op, Value};
 
-/// After this many attempts, every object is allocated where the bytecode says.
-const MOST_ATTEMPTS: usize = 6;
 /// A branch becomes selections if its rarer side has at least this share, so that it may be hard to predict.
 const UNPREDICTABLE_SHARE: f32 = 0.12;
 /// The most nodes on both sides of such a branch, and the most selections.
 const MOST_SPECULATED: usize = 4;
 const MOST_SELECTIONS: usize = 2;
 
-/// A path that waits for its block to be copied.
-pub struct Edge {
-    pub path: Path,
-    pub heap: Heap,
-    /// What it brings for each of the block's phis.
-    pub inputs: Vec<Item>,
-    pub site: Site,
-}
-
-pub struct Rebuilder<'g, 'a, 't> {
-    pub old: &'g Graph,
-    pub order: &'g Order,
-    pub uses: &'g Uses,
-    pub build: Builder<'a, 't>,
-    /// By old node, what stands for it.
-    pub items: Vec<Item>,
-    /// By old node, whether an allocation or a phi must give a real object.
-    pub is_pinned: &'g mut [bool],
-    pub has_failed: bool,
-    pub tracked: Vec<Tracked>,
-    pub heap: Heap,
-    /// An old state and its copy, while the heap is as it was then.
-    pub recent_state: Option<(Value, Value)>,
-    pub open_loops: Vec<OpenLoop>,
-    /// By old block.
-    waiting: Vec<Vec<Edge>>,
-    /// Room for a node's new inputs.
-    inputs: Vec<Value>,
-}
-
-pub fn rebuild<'a, 't>(old: &Graph, order: &Order, objects: &'a mut Objects<'t>) -> Builder<'a, 't> {
-    let mut nodes = order.blocks.iter().flat_map(|&block| &old[block].nodes);
-    let allocates = nodes.any(|&node| matches!(old[node].op, Op::New(_) | Op::NewArray(_) | Op::Box(_)));
-    let uses = if allocates { Uses::of(old, order) } else { Uses::default() };
-    let mut is_pinned = super::escape::find_hopeless(old, order);
-    let mut build = Builder::new(objects, old.node_count());
-    for attempt in 1.. {
-        if attempt == MOST_ATTEMPTS {
-            is_pinned.fill(true);
-        }
-        (build.graph.scopes, build.graph.tables) = (old.scopes.clone(), old.tables.clone());
-        let mut rebuilder = Rebuilder {
-            old,
-            order,
-            uses: &uses,
-            build,
-            items: vec![Item::Value(Value::NONE); old.node_count()],
-            is_pinned: &mut is_pinned,
-            has_failed: false,
-            tracked: Vec::new(),
-            heap: Heap::default(),
-            recent_state: None,
-            open_loops: Vec::new(),
-            inputs: Vec::new(),
-            waiting: std::iter::repeat_with(Vec::new).take(old.block_count()).collect(),
-        };
-        order.blocks.iter().for_each(|&block| rebuilder.copy_block(block));
-        build = rebuilder.build;
-        if !rebuilder.has_failed {
-            break;
-        }
-        build = Builder::new(build.objects, old.node_count());
-    }
-    build
-}
-
 impl Rebuilder<'_, '_, '_> {
-    fn copy_block(&mut self, block: Block) {
+    pub fn copy_block(&mut self, block: Block) {
         let (old, edges) = (self.old, std::mem::take(&mut self.waiting[block.index()]));
         let cycle = self.order.loop_of(block).map(|index| &self.order.loops[index]);
         self.recent_state = None;

@@ -4,17 +4,19 @@ use jvm_classfile::{BinaryOp, Kind};
 use jvm_heap::ShapeKind;
 use jvm_runtime::{Class, Method, known};
 
-use super::frame::Arm;
-use super::intrinsics::SLOW_SHARE;
-use super::parser::Parser;
-use crate::build::Test;
+use super::SLOW_SHARE;
+use crate::build::{Path, Test};
 use crate::call_outs;
 use crate::ir::{Access, Cond, Op, Place, Reason, Target, Value};
+use crate::parse::frame::Arm;
+use crate::parse::parser::Parser;
 
 /// An object with more fields than this is cloned by the native method.
 const MOST_CLONED_FIELDS: usize = 24;
 /// An array of at most this known length is cloned element by element, so the copy may stay virtual.
 const MOST_CLONED_ELEMENTS: i64 = 12;
+/// How often two arrays have one class, at a copy where they once had not.
+const ALIKE_SHARE: f32 = 0.75;
 
 impl Parser<'_, '_> {
     /// `Object.clone`.
@@ -53,33 +55,42 @@ impl Parser<'_, '_> {
         self.build.append(Op::Call { target, returns: false }, Kind::Int, &arguments, Value::NONE);
     }
 
-    /// The sort of two arrays, if whatever `source` holds may go into `target`. That may take a guard.
-    fn shared_array_class(&mut self, source: Value, target: Value) -> Option<&'static Class> {
+    /// Splits the path: where whatever `source` holds may go into `target`, an array, and where that is not known.
+    fn split_by_classes(&mut self, source: Value, target: Value) -> [Option<Path>; 2] {
         let [own, other] = [source, target].map(|array| self.build.type_of(array));
-        let class = other.class.filter(|class| class.is_array())?;
-        if source != target && !(other.is_exact && own.is_instance_of(class) == Some(true)) {
-            let classes = [source, target].map(|array| self.build.class_of(array));
-            let test = Test::new(Cond::Eq, classes[0], classes[1]);
-            if self.frame.has_trapped(Reason::Class) || self.build.simplify(test) == Err(false) {
-                return None;
-            }
-            self.guard(test, Reason::Class);
+        if source == target || other.exact_class().is_some_and(|class| own.is_instance_of(class) == Some(true)) {
+            return [self.build.take(), None];
         }
-        Some(class)
+        let classes = [source, target].map(|array| self.build.class_of(array));
+        let are_alike = Test::new(Cond::Eq, classes[0], classes[1]);
+        if self.frame.has_trapped(Reason::Class) || self.build.simplify(are_alike) == Err(false) {
+            return self.build.branch(are_alike, ALIKE_SHARE);
+        }
+        self.guard(are_alike, Reason::Class);
+        [self.build.take(), None]
     }
 
     /// `System.arraycopy`.
     pub fn copy_array(&mut self, method: &'static Method, arguments: [Value; 5]) -> Option<Vec<Arm>> {
         let [source, from, target, to, count] = arguments;
         [source, target].into_iter().for_each(|array| self.require(Cond::Ne, array, 0));
-        if let Some(class) = self.shared_array_class(source, target) {
+        let class = [target, source]
+            .into_iter()
+            .find_map(|array| self.build.type_of(array).class.filter(|class| class.is_array()));
+        let [alike, unknown] =
+            if class.is_some() { self.split_by_classes(source, target) } else { [None, self.build.take()] };
+        let mut arms = Vec::new();
+        if let Some(class) = class.filter(|_| self.build.resume(alike)) {
             [from, to, count].into_iter().for_each(|number| self.require(Cond::Ge, number, 0));
             for (array, start) in [(source, from), (target, to)] {
                 let (end, length) = (self.build.binary(BinaryOp::Add, start, count), self.build.length(array));
                 self.guard(Test::new(Cond::BelowEq, end, length), Reason::Intrinsic);
             }
             self.move_elements(class, arguments);
-            return Some(self.arm(Value::NONE).into_iter().collect());
+            arms.extend(self.arm(Value::NONE));
+        }
+        if !self.build.resume(unknown) {
+            return Some(arms);
         }
         let op = Op::Call { target: Target::Leaf(call_outs::array_copier(), Some(Place::ANY)), returns: true };
         let has_copied = self.build.append(op, Kind::Int, &arguments, Value::NONE);
@@ -87,6 +98,7 @@ impl Parser<'_, '_> {
         let [refused, copied] = self.build.branch(test, SLOW_SHARE);
         self.build.resume(refused);
         let slow = self.call_method(Target::Direct(method), method, &arguments);
-        Some(copied.map(|path| (path, Value::NONE)).into_iter().chain(slow).collect())
+        arms.extend(copied.map(|path| (path, Value::NONE)).into_iter().chain(slow));
+        Some(arms)
     }
 }

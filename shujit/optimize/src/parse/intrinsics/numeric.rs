@@ -2,9 +2,9 @@
 
 use jvm_classfile::{BinaryOp, Kind};
 
-use super::parser::Parser;
 use crate::build::Test;
 use crate::ir::{Cond, Math, Op, Value};
+use crate::parse::parser::Parser;
 
 impl Parser<'_, '_> {
     /// A method of `Math`.

@@ -2,6 +2,11 @@
 //!
 //! A rare case goes to the interpreter, which runs the method itself; after that the site makes a plain call.
 
+mod copies;
+mod handles;
+mod numeric;
+mod unsafe_access;
+
 use std::mem::offset_of;
 
 use jvm_classfile::{BasicType, BinaryOp, Kind, access};
@@ -10,15 +15,15 @@ use jvm_runtime::meta::Addr;
 use jvm_runtime::{Class, LoaderRole, Method, known};
 use shujit_x64::{DECLINED, pure_function_of};
 
-use super::fields::access_to;
-use super::frame::Arm;
-use super::parser::Parser;
 use crate::build::Test;
 use crate::call_outs;
 use crate::ir::{Access, BoxCache, Cond, Function, Op, Place, Reason, Target, Type, Value};
+use crate::parse::frame::Arm;
+use crate::parse::parser::Parser;
+use crate::parse::trust::access_to;
 
 /// How often an object whose hash is asked for has none yet, and how often a copy needs the native method.
-pub const SLOW_SHARE: f32 = 0.02;
+const SLOW_SHARE: f32 = 0.02;
 /// How often compared strings are taken to have the same length, and then to be short.
 const EVEN_SHARE: f32 = 0.5;
 
