@@ -134,11 +134,19 @@ impl Lowering<'_> {
         if access.stored == BasicType::Object && self.number(value).is_none() {
             self.op(LEA.wide(true), SCRATCH, slot);
             self.shift_by(SHR_IMMEDIATE.wide(true), SCRATCH, CARD_SHIFT);
-            self.with_number(
-                STORE_IMMEDIATE_8,
-                Rm::Memory(Address::at(SCRATCH, CARD_TABLE as i32)),
-                Immediate::Byte(CARD_DIRTY as i8),
-            );
+            let (card, dirty) =
+                (Rm::Memory(Address::at(SCRATCH, CARD_TABLE as i32)), Immediate::Byte(CARD_DIRTY as i8));
+            if self.is_concurrent {
+                // One cache line holds the cards of 32 KB. Every store would take it from the other processors, and
+                // the next fence would wait for that.
+                self.with_number(COMPARE_IMMEDIATE_8, card, dirty);
+                let marked = self.new_label();
+                self.step(Step::Jump(Some(Flag::EQUAL), marked));
+                self.with_number(STORE_IMMEDIATE_8, card, dirty);
+                self.step(Step::Bind(marked));
+            } else {
+                self.with_number(STORE_IMMEDIATE_8, card, dirty);
+            }
         }
     }
 

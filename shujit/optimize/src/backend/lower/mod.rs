@@ -59,11 +59,14 @@ struct Lowering<'a> {
     fault_check: Option<Value>,
     /// An object that was allocated since the last safepoint, so that stores into it need no barrier.
     fresh: Option<Value>,
+    /// Whether the code has an atomic update or a full fence, and so is likely to share objects between threads.
+    is_concurrent: bool,
     states: States,
 }
 
 /// `None` if its states are too many to describe.
 pub fn lower(graph: &Graph, order: &Order, thunks: &Thunks, options: Options) -> Option<Lir> {
+    let mut nodes = order.blocks.iter().flat_map(|&block| graph.all_nodes(block));
     let mut lowering = Lowering {
         graph,
         order,
@@ -78,6 +81,7 @@ pub fn lower(graph: &Graph, order: &Order, thunks: &Thunks, options: Options) ->
         deferred: None,
         fault_check: None,
         fresh: None,
+        is_concurrent: nodes.any(|node| matches!(graph[node].op, Op::Atomic(..) | Op::Fence { is_full: true })),
         states: States::new(graph),
     };
     for (&block, is_cold) in order.blocks.iter().zip(layout::find_cold(graph, order)) {
