@@ -8,7 +8,7 @@ use jvm_classfile::{
 
 use super::hierarchy::ClassRoom;
 use super::known::CONTINUATION;
-use super::layout::{declare_fields, inject_fields, lay_out};
+use super::layout::{Contended, declare_fields, inject_fields, lay_out};
 use super::source::ClassSource;
 use super::virtuals::VirtualPlan;
 use crate::meta::{
@@ -52,7 +52,7 @@ impl Blueprint<'_> {
 
         let mut fields = declare_fields(room.future(), file, pool, relocate);
         inject_fields(&mut fields, room.future(), boot_name, owner);
-        let layout = lay_out(fields, self.superclass, boot_name, owner);
+        let layout = lay_out(fields, &Contended::of(file, pool, boot_name), self.superclass, boot_name, owner);
 
         let (mut types, replaced) = (Vec::new(), vm().library.replaced_methods(boot_name));
         let methods = file.methods.iter().zip(&self.virtuals.table_offsets).map(|(member, &table_offset)| {

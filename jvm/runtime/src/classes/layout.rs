@@ -1,11 +1,51 @@
 //! Where a class's fields go, and the shape that this gives its instances.
 
-use jvm_classfile::{BasicType, ClassFile, ConstantPool, access};
+use jvm_classfile::{Attributes, BasicType, ClassFile, ConstantPool, access, attribute};
 use jvm_heap::layout::HEADER_BYTES;
 use jvm_heap::{Ref, Shape, ShapeKind};
 
 use super::known::INJECTED;
 use crate::meta::{Addr, Class, Field, Owner, Utf8, address_of};
+
+const CONTENDED: &[u8] = b"Ljdk/internal/vm/annotation/Contended;";
+/// A cache line.
+const PADDING_BYTES: u32 = 64;
+
+/// What the library has marked `@Contended`, to keep it off the cache lines of anything else.
+#[derive(Default)]
+pub(super) struct Contended {
+    is_whole_class: bool,
+    /// The positions of fields, which may share a line.
+    fields: Vec<usize>,
+}
+
+impl Contended {
+    /// `boot_name` is the class's name if the boot loader defines it.
+    pub fn of(file: &ClassFile<'_>, pool: ConstantPool<'_>, boot_name: &[u8]) -> Self {
+        if !boot_name.starts_with(b"java/util/concurrent/") {
+            return Self::default();
+        }
+        let is_marked = |attributes: &Attributes<'_>| {
+            let mut annotations = attributes.iter(pool).filter(|(name, _)| name == b"RuntimeVisibleAnnotations");
+            annotations.any(|(_, body)| attribute::annotation_types(pool, body).any(|name| name == CONTENDED))
+        };
+        let fields = (0..file.fields.len()).filter(|&position| is_marked(&file.fields[position].attributes)).collect();
+        Self { is_whole_class: is_marked(&file.attributes), fields }
+    }
+
+    /// Places the instance fields from `start` on, and gives their end.
+    fn place(&self, fields: &mut [Field], start: u32) -> u32 {
+        let padding = |is_needed: bool| if is_needed { PADDING_BYTES } else { 0 };
+        let mut place_group = |is_marked: bool, start| {
+            let group =
+                fields.iter_mut().enumerate().filter(|(position, _)| self.fields.contains(position) == is_marked);
+            place_instance_fields(group.map(|(_, field)| field), start)
+        };
+        let has_marked = !self.fields.is_empty();
+        let plain_end = place_group(false, start + padding(self.is_whole_class));
+        place_group(true, plain_end + padding(has_marked)) + padding(has_marked || self.is_whole_class)
+    }
+}
 
 /// A class's fields, placed.
 pub(super) struct Layout {
@@ -51,9 +91,14 @@ pub(super) fn inject_fields(fields: &mut Vec<Field>, class: Addr<Class>, name: &
 }
 
 /// Places `fields` after those of `superclass`. `boot_name` is the class's name if the boot loader defines it.
-pub(super) fn lay_out(mut fields: Vec<Field>, superclass: Option<&Class>, boot_name: &[u8], owner: &Owner) -> Layout {
-    let fields_end =
-        place_instance_fields(&mut fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
+pub(super) fn lay_out(
+    mut fields: Vec<Field>,
+    contended: &Contended,
+    superclass: Option<&Class>,
+    boot_name: &[u8],
+    owner: &Owner,
+) -> Layout {
+    let fields_end = contended.place(&mut fields, superclass.map_or(HEADER_BYTES as u32, |class| class.fields_end));
     for field in fields.iter_mut().filter(|field| field.is_static()) {
         field.offset = match field.basic_type {
             BasicType::Object => address_of(owner.new_root(Ref::NULL)),
@@ -72,9 +117,9 @@ pub(super) fn lay_out(mut fields: Vec<Field>, superclass: Option<&Class>, boot_n
 }
 
 /// At each step takes the largest field that is aligned there, so that small ones fill the gaps.
-fn place_instance_fields(fields: &mut [Field], mut offset: u32) -> u32 {
+fn place_instance_fields<'a>(fields: impl DoubleEndedIterator<Item = &'a mut Field>, mut offset: u32) -> u32 {
     let mut by_size: [Vec<&mut Field>; 4] = Default::default();
-    for field in fields.iter_mut().rev().filter(|field| !field.is_static()) {
+    for field in fields.rev().filter(|field| !field.is_static()) {
         by_size[field.basic_type.size().ilog2() as usize].push(field);
     }
     while by_size.iter().any(|waiting| !waiting.is_empty()) {
