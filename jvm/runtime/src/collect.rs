@@ -85,7 +85,7 @@ impl World<'_> {
     pub fn collect(&self, request: Request) -> Outcome {
         self.threads().for_each(|thread| thread.context.tlab.reset());
         let before = Footprint::now();
-        let mut roots = VmRoots { world: self, dead: Vec::new(), parked: ParkedRoots::default() };
+        let mut roots = VmRoots { world: self, dead: Vec::new(), parked: ParkedRoots::new() };
         // SAFETY: the world is stopped, the buffers are reset, and `VmRoots` names every root.
         let outcome = unsafe { vm().heap.collect(request, &mut roots) };
         // SAFETY: nothing reachable refers to a dead owner, and the plug-ins have forgotten it.

@@ -81,10 +81,10 @@ pub(super) fn give_back(stack: &'static Stack) {
     POOL.lock().unwrap().free.push(stack);
 }
 
-/// Whether more stacks are in use than could keep their pages.
+/// Whether so many stacks are in use that those which need not be kept should leave the pages to those which must.
 #[inline]
 pub(super) fn is_crowded() -> bool {
-    TAKEN.load(Relaxed) > MOST_RESIDENT
+    TAKEN.load(Relaxed) > LEAST_RESIDENT / 2
 }
 
 /// Takes the thread of a parked stack, and brings it back if it is packed. Nobody else wants to run it.

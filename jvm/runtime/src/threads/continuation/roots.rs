@@ -53,12 +53,17 @@ impl Parked {
 }
 
 /// The parked continuations' part in one collection.
-#[derive(Default)]
 pub(crate) struct ParkedRoots {
     is_full: bool,
+    old_limit: usize,
 }
 
 impl ParkedRoots {
+    /// For a collection that is about to start.
+    pub fn new() -> Self {
+        Self { is_full: false, old_limit: vm().heap.old_limit() }
+    }
+
     /// Visits the roots of the record with this id, which is live, and what keeps its classes loaded. Returns false
     /// if the id is no record's.
     pub fn visit_live(&self, id: OwnerId, visit: &mut dyn FnMut(&[Slot])) -> bool {
@@ -75,24 +80,25 @@ impl ParkedRoots {
         dead.filter_map(Record::give_back).for_each(pool::give_back);
     }
 
-    /// Visits the roots that the collection can change.
+    /// Visits the roots that the collection can change. A record stays young until a visit finds nothing young in it.
     pub fn visit_all(&self, visit: &mut dyn FnMut(&[Slot])) {
-        let visit = |record: &Record| record.lock().visit_roots(visit);
-        if self.is_full { Record::all().for_each(visit) } else { YOUNG.lock().unwrap().iter().copied().for_each(visit) }
-    }
-
-    pub fn finish(self) {
-        let old_limit = vm().heap.old_limit();
-        let may_be_young = |slot: &Slot| Ref(slot.load(Relaxed)).address() >= old_limit;
+        if self.is_full {
+            return Record::all().for_each(|record| record.lock().visit_roots(visit));
+        }
         YOUNG.lock().unwrap().retain(|record| {
             let mut is_young = false;
-            if !self.is_full {
-                record.lock().visit_roots(&mut |slots| is_young |= slots.iter().any(may_be_young));
-            }
+            record.lock().visit_roots(&mut |slots| {
+                is_young |= slots.iter().any(|slot| Ref(slot.load(Relaxed)).address() >= self.old_limit);
+                visit(slots);
+            });
             record.is_young.store(is_young, Relaxed);
             is_young
         });
+    }
+
+    pub fn finish(self) {
         if self.is_full {
+            YOUNG.lock().unwrap().drain(..).for_each(|record| record.is_young.store(false, Relaxed));
             pool::evict_unused();
         }
     }
