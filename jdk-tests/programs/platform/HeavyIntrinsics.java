@@ -1,4 +1,7 @@
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.*;
 import java.security.MessageDigest;
 import java.util.*;
 import java.util.zip.*;
@@ -13,6 +16,42 @@ public class HeavyIntrinsics {
         byte[] bytes = new byte[count];
         RANDOM.nextBytes(bytes);
         return bytes;
+    }
+
+    static ByteBuffer direct(byte[] bytes) { return ByteBuffer.allocateDirect(bytes.length).put(bytes).flip(); }
+
+    static void mismatches() {
+        long hash = 0;
+        for (int count = 1; count < 70; count++) {
+            for (int odd = 0; odd <= count; odd++) {
+                byte[] left = bytes(count), right = left.clone();
+                if (odd < count) right[odd]++;
+                hash = hash * 31 + Arrays.mismatch(left, right) + direct(left).position(1).mismatch(ByteBuffer.wrap(right).position(1));
+                hash = hash * 31 + direct(left).compareTo(direct(right)) + direct(left).asIntBuffer().mismatch(direct(right).asIntBuffer());
+            }
+        }
+        System.out.println("mismatches " + hash);
+    }
+
+    /** Texts with one character that is too wide for ASCII, or for Latin-1. */
+    static void texts() {
+        long hash = 0;
+        for (int count = 1; count < 40; count++) {
+            for (int odd = 0; odd < count; odd++) {
+                char[] chars = "abcdefghij".repeat(4).substring(0, count).toCharArray();
+                chars[odd] = "\u007f\u0080\u00ff\u0100\u8061".charAt((count + odd) % 5);
+                String text = new String(chars);
+                hash = hash * 31 + text.hashCode() + new StringBuilder("x").append(chars).insert(1, chars).toString().hashCode();
+                hash = hash * 31 + ("\u03bb" + text).compareTo("\u03bb" + "abcdefghij".repeat(2));
+                for (Charset charset : List.of(StandardCharsets.US_ASCII, StandardCharsets.ISO_8859_1, StandardCharsets.UTF_8)) {
+                    CharBuffer source = CharBuffer.wrap(chars);
+                    ByteBuffer target = ByteBuffer.allocate(35);
+                    hash = hash * 31 + charset.newEncoder().encode(source, target, true).toString().hashCode();
+                    hash = hash * 31 + source.position() + Arrays.hashCode(target.array());
+                }
+            }
+        }
+        System.out.println("texts " + hash);
     }
 
     static void numbers() {
@@ -37,6 +76,7 @@ public class HeavyIntrinsics {
         }
         for (Checksum checksum : List.of(new CRC32(), new CRC32C())) {
             for (int count = 0; count < 300; count += 7) checksum.update(bytes(count + 3), 3, count);
+            for (int count = 0; count < 300; count += 7) checksum.update(direct(bytes(count + 3)).position(3));
             System.out.println(checksum.getValue());
         }
     }
@@ -76,6 +116,8 @@ public class HeavyIntrinsics {
     }
 
     public static void main(String[] args) throws Exception {
+        mismatches();
+        texts();
         numbers();
         digests();
         base64();

@@ -31,6 +31,7 @@ public class TruncatedMapping {
             attempt("a store", () -> buffer.putLong(1 << 15, 1));
             for (int i = 0; i < 2_000_000; i++) sink += read(buffer, i & 63);
             attempt("a load in hot code", () -> sink = read(buffer, 1 << 15));
+            attempt("a comparison", () -> sink = buffer.mismatch(buffer.duplicate()));
             attempt("a copy", () -> buffer.get(0, new byte[1 << 16]));
         }
     }

@@ -7,26 +7,53 @@ use base64::engine::Simd;
 use base64::engine::general_purpose::NO_PAD;
 use jvm_runtime::{Element, KnownClass, KnownField, Obj};
 
-use super::leaf::Intrinsic;
+use super::leaf::{Intrinsic, read_outside_heap};
 
-pub const CRC32: &[Intrinsic] = &[(
-    "updateBytes0",
-    "(I[BII)",
-    leaf!(native |crc: i32, bytes: &[u8], from: usize, count: usize| {
-        let mut hasher = crc32fast::Hasher::new_with_initial(crc as u32);
-        hasher.update(bytes.get(from..from + count)?);
-        Some(hasher.finalize())
-    }),
-)];
+pub const CRC32: &[Intrinsic] = &[
+    (
+        "updateBytes0",
+        "(I[BII)",
+        leaf!(native |crc: i32, bytes: &[u8], from: usize, count: usize| {
+            bytes.get(from..from + count).map(|bytes| crc32(crc, bytes))
+        }),
+    ),
+    (
+        "updateByteBuffer0",
+        "(IJII)",
+        leaf!(native |crc: i32, address: i64, from: usize, count: usize| {
+            // SAFETY: the library has checked the buffer's bounds.
+            unsafe { read_outside_heap([address as usize + from], count, move |[bytes]| crc32(crc, bytes)) }
+        }),
+    ),
+];
+
+pub const CRC32C: &[Intrinsic] = &[
+    (
+        "updateBytes",
+        "(I[BII)",
+        leaf!(|crc: i32, bytes: &[u8], from: usize, end: usize| bytes.get(from..end).map(|bytes| crc32c(crc, bytes))),
+    ),
+    (
+        "updateDirectByteBuffer",
+        "(IJII)",
+        leaf!(|crc: i32, address: i64, from: usize, end: usize| {
+            let count = end.checked_sub(from)?;
+            // SAFETY: the library has checked the buffer's bounds.
+            unsafe { read_outside_heap([address as usize + from], count, move |[bytes]| crc32c(crc, bytes)) }
+        }),
+    ),
+];
+
+fn crc32(crc: i32, bytes: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(crc as u32);
+    hasher.update(bytes);
+    hasher.finalize()
+}
 
 /// The library keeps this checksum inverted until it is asked for.
-pub const CRC32C: &[Intrinsic] = &[(
-    "updateBytes",
-    "(I[BII)",
-    leaf!(|crc: i32, bytes: &[u8], from: usize, end: usize| {
-        bytes.get(from..end).map(|bytes| !crc32c::crc32c_append(!crc as u32, bytes))
-    }),
-)];
+fn crc32c(crc: i32, bytes: &[u8]) -> u32 {
+    !crc32c::crc32c_append(!crc as u32, bytes)
+}
 
 /// The entry that compresses one block into the `state` of the provider's class `$name`.
 macro_rules! digest {

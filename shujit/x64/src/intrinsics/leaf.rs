@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use jvm_abi::Stub;
 use jvm_heap::Ref;
-use jvm_runtime::{Method, Obj, Primitive};
+use jvm_runtime::{Method, Obj, Primitive, current_thread};
 
 /// What a leaf can take.
 pub trait Argument: Sized {
@@ -21,6 +21,15 @@ impl Argument for Obj<'_> {
     unsafe fn from_bits(bits: u64) -> Option<Self> {
         // SAFETY: the caller's promise.
         unsafe { Obj::new(Ref(bits as u32)) }.filter(|object| !object.is_hooked())
+    }
+}
+
+/// An object that may be null.
+impl Argument for Option<Obj<'_>> {
+    #[inline(always)]
+    unsafe fn from_bits(bits: u64) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        if bits as u32 == 0 { Some(None) } else { unsafe { Obj::from_bits(bits) }.map(Some) }
     }
 }
 
@@ -53,6 +62,31 @@ macro_rules! primitive_arguments {
 }
 
 primitive_arguments!(i32, i64, f64);
+
+/// Hands `read` the `length` bytes at each address. `None` if one is in a mapped file that has shrunk.
+///
+/// # Safety
+/// The library's caller answers for the addresses. `read` holds nothing that must be dropped.
+#[inline(never)]
+pub unsafe fn read_outside_heap<const COUNT: usize, R>(
+    addresses: [usize; COUNT],
+    length: usize,
+    read: impl FnOnce([&[u8]; COUNT]) -> R + Copy,
+) -> Option<R> {
+    // SAFETY: the caller's promise, and the thread is this one.
+    unsafe {
+        let blocks = addresses.map(|address| bytes_at(address, length));
+        current_thread()?.as_ref().survive_bus_error(move || read(blocks))
+    }
+}
+
+/// # Safety
+/// These bytes stay readable, and where they are, for `'a`. With none, the address may be 0.
+#[inline(always)]
+pub unsafe fn bytes_at<'a>(address: usize, length: usize) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(address as *const u8, length) } }
+}
 
 /// What a leaf returns for a case that it leaves to the method.
 /// No `int` has these bits, and as a `double` they are a NaN, which the method gives too.

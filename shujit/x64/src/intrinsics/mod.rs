@@ -34,6 +34,7 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"java/lang/StringLatin1" => text::LATIN1,
         b"java/lang/StringUTF16" => text::UTF16,
         b"java/lang/StringCoding" => text::CODING,
+        b"sun/nio/cs/ISO_8859_1$Encoder" => text::LATIN1_ENCODER,
         b"jdk/internal/util/ArraysSupport" => text::ARRAYS_SUPPORT,
         b"jdk/internal/misc/Unsafe" => raw_memory::prepare(),
         b"java/math/BigInteger" => big_integer::BIG_INTEGER,

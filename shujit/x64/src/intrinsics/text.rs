@@ -7,7 +7,7 @@ use jvm_runtime::{Element, Obj};
 use memchr::arch::all::packedpair::Pair;
 use memchr::arch::x86_64::sse2::packedpair::Finder;
 
-use super::leaf::{Code, Entry, Intrinsic};
+use super::leaf::{Code, Entry, Intrinsic, bytes_at, read_outside_heap};
 
 pub const LATIN1: &[Intrinsic] = &[
     ("equals", "([B[B)", EQUALS),
@@ -105,19 +105,27 @@ unsafe extern "C" fn equals() {
 
 pub const UTF16: &[Intrinsic] = &[
     ("equals", "([B[B)", EQUALS),
-    (
-        "compress",
-        "([CI[BII)",
-        // Releases differ in what they return for a wide character, so the bytecode has that case.
-        leaf!(|source: Obj, from: usize, target: Obj, to: usize, count: usize| {
-            let text = source.elements::<u16>().get(from..from + count)?;
-            u8::try_from(text.iter().fold(0, |bits, unit| bits | unit)).ok()?;
-            convert(text, target, to, |unit| unit as u8)
-        }),
-    ),
+    ("compareTo", "([B[B)", leaf!(pure |left: &[u8], right: &[u8]| compare_utf16(left, right))),
+    // For a wide character JDK 17 would return 0, but its callers only ask whether all were copied.
+    ("compress", "([CI[BII)", NARROW_TO_LATIN1),
 ];
 
+/// The entry that copies chars to bytes for as long as they are at most `$highest`, and gives how many that were.
+macro_rules! narrow {
+    ($highest:literal) => {
+        leaf!(|source: Obj, from: usize, target: Obj, to: usize, count: usize| {
+            let text = source.elements::<u16>().get(from..from + count)?;
+            convert(&text[..narrow_prefix(text, $highest)], target, to, |unit| unit as u8)
+        })
+    };
+}
+
+const NARROW_TO_LATIN1: Entry = narrow!(0xff);
+
+pub const LATIN1_ENCODER: &[Intrinsic] = &[("implEncodeISOArray", "([CI[BII)", NARROW_TO_LATIN1)];
+
 pub const CODING: &[Intrinsic] = &[
+    ("implEncodeAsciiArray", "([CI[BII)", narrow!(0x7f)),
     (
         "hasNegatives",
         "([BII)",
@@ -134,12 +142,17 @@ pub const ARRAYS_SUPPORT: &[Intrinsic] = &[(
     "vectorizedMismatch",
     "(Ljava/lang/Object;JLjava/lang/Object;JII)",
     // With no mismatch it returns the complement of how many elements are left to check: here, none.
-    leaf!(pure |left: Obj, left_offset: i64, right: Obj, right_offset: i64, count: usize, shift: usize| {
-        // SAFETY: the method checks no bounds, since its callers have. The arrays stay where they are.
-        let bytes_at = |array: Obj, offset: i64| unsafe {
-            std::slice::from_raw_parts((array.raw().address() + offset as usize) as *const u8, count << shift)
+    leaf!(pure |left: Option<Obj>, left_at: i64, right: Option<Obj>, right_at: i64, count: usize, shift: usize| {
+        let address = |base: Option<Obj>, offset: i64| base.map_or(0, |base| base.raw().address()) + offset as usize;
+        let (addresses, length) = ([address(left, left_at), address(right, right_at)], count << shift);
+        // SAFETY: the method checks no bounds, since its callers have. Arrays stay where they are.
+        let found = unsafe {
+            match left.and(right) {
+                Some(_) => mismatch(bytes_at(addresses[0], length), bytes_at(addresses[1], length)),
+                None => read_outside_heap(addresses, length, |[left, right]| mismatch(left, right))?,
+            }
         };
-        Some(mismatch(bytes_at(left, left_offset), bytes_at(right, right_offset)).map_or(!0, |at| (at >> shift) as i32))
+        Some(found.map_or(!0, |at| (at >> shift) as i32))
     }),
 )];
 
@@ -190,6 +203,22 @@ fn compare_long(left: &[u8], right: &[u8]) -> i32 {
     compare(&left[start..], &right[start..])
 }
 
+fn compare_utf16(left: &[u8], right: &[u8]) -> Option<i32> {
+    const UNIT: usize = size_of::<u16>();
+    let Some(at) = mismatch(left, right) else { return Some((left.len() / UNIT) as i32 - (right.len() / UNIT) as i32) };
+    let unit_of = |text: &[u8]| text.as_chunks().0.get(at / UNIT).map(|&unit| i32::from(u16::from_ne_bytes(unit)));
+    Some(unit_of(left)? - unit_of(right)?)
+}
+
+/// How many chars come before the first above `highest`, whose bits are all ones.
+#[inline(always)]
+fn narrow_prefix(text: &[u16], highest: u16) -> usize {
+    const STEP: usize = 16;
+    let fits = |group: &&[u16; STEP]| group.iter().fold(0, |bits, unit| bits | unit) <= highest;
+    let start = STEP * text.as_chunks().0.iter().take_while(fits).count();
+    start + text[start..].iter().take_while(|&&unit| unit <= highest).count()
+}
+
 fn ascii_prefix(text: &[u8]) -> usize {
     const STEP: usize = 32;
     let start = STEP * text.as_chunks::<STEP>().0.iter().take_while(|group| group.is_ascii()).count();
@@ -232,6 +261,8 @@ mod tests {
             );
             assert_eq!(ascii_prefix(&text), odd.unwrap_or(text.len()));
             assert_eq!(mismatch(&text, &plain), odd);
+            let units: Vec<u16> = text.iter().copied().map(u16::from).collect();
+            assert_eq!([0x7f, 0xff].map(|highest| narrow_prefix(&units, highest)), [ascii_prefix(&text), text.len()]);
             assert_eq!(compare(&text, &plain), odd.map_or(text.len() as i32 - 70, |at| 0xe9 - i32::from(plain[at])));
         }
     }
