@@ -37,22 +37,21 @@ pub fn fill(thread: &mut Thread, _: Local, base: Option<Local>, offset: i64, byt
 /// `copyMemory0`.
 pub fn copy(
     thread: &mut Thread,
-    this: Local,
+    _: Local,
     source: Option<Local>,
     from: i64,
     target: Option<Local>,
     to: i64,
     bytes: i64,
 ) -> Result<()> {
-    copy_swapped(thread, this, source, from, target, to, bytes, 1)
+    transfer(thread, [(source, from), (target, to)], bytes, 1)
 }
 
 /// `copySwapMemory0`: copies, and reverses the bytes of each element.
-#[inline]
 #[expect(clippy::too_many_arguments, reason = "the native method has them")]
 pub fn copy_swapped(
     thread: &mut Thread,
-    this: Local,
+    _: Local,
     source: Option<Local>,
     from: i64,
     target: Option<Local>,
@@ -60,17 +59,24 @@ pub fn copy_swapped(
     bytes: i64,
     element_size: i64,
 ) -> Result<()> {
+    transfer(thread, [(source, from), (target, to)], bytes, element_size)
+}
+
+/// Copies from the first place to the second.
+#[inline]
+fn transfer(thread: &mut Thread, places: [(Option<Local>, i64); 2], bytes: i64, element_size: i64) -> Result<()> {
+    let [(source, from), (target, to)] = places;
     // A hooked object's side of the copy goes through a buffer.
     if let Some(object) = raw::hooked(thread, source) {
         let mut buffer = vec![0; bytes as usize];
         raw::read(thread, object, from as usize, &mut buffer)?;
-        return copy_swapped(thread, this, None, buffer.as_ptr() as i64, target, to, bytes, element_size);
+        return transfer(thread, [(None, buffer.as_ptr() as i64), (target, to)], bytes, element_size);
     } else if let Some(object) = raw::hooked(thread, target) {
         let mut buffer = vec![0; bytes as usize];
-        copy_swapped(thread, this, source, from, None, buffer.as_mut_ptr() as i64, bytes, element_size)?;
+        transfer(thread, [(source, from), (None, buffer.as_mut_ptr() as i64)], bytes, element_size)?;
         return raw::write(thread, object, to as usize, &buffer);
     }
-    with_addresses(thread, [(source, from), (target, to)], move |[from, to]| {
+    with_addresses(thread, places, move |[from, to]| {
         // SAFETY: the caller names this many bytes at each place.
         let copied = unsafe {
             (to as *mut u8).copy_from(from as *const u8, bytes as usize);
