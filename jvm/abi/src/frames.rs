@@ -10,7 +10,7 @@
 
 use std::cell::Cell;
 
-use crate::stubs::Stub;
+use crate::stub_list::Stub;
 
 /// Tells what structure an [`Anchor`] is the first field of.
 #[repr(u64)]

@@ -22,6 +22,7 @@ mod frames;
 mod headers;
 pub mod memory_map;
 mod stack;
+mod stub_list;
 mod stubs;
 mod switch;
 
@@ -33,7 +34,8 @@ pub use headers::{
     SelectionTable, TWIN_BIT,
 };
 pub use stack::{stack_pointer, with_moving_stack, with_stack_slots};
+pub use stub_list::Stub;
 pub use stubs::{
-    FOR_HOOK, NativeArguments, NativeEntry, Returned, RustEntry, Stub, StubData, call_java, install_stubs, stub_data,
+    FOR_HOOK, NativeArguments, NativeEntry, Returned, RustEntry, StubData, call_java, install_stubs, stub_data,
 };
 pub use switch::{StackEntry, prepare_stack, switch_stacks};

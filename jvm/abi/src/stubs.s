@@ -1,4 +1,4 @@
-# The bodies of the stubs that stubs.rs lists. `.org` refuses a stub that outgrows its room.
+# The bodies of the stubs that stub_list.rs lists. `.org` refuses a stub that outgrows its room.
 
 .macro spill_arguments base, offset
     mov [\base + \offset], rdi

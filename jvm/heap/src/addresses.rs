@@ -7,7 +7,7 @@ use crate::layout::{HEAP_END, HEAP_START, MB, YOUNG_START};
 use crate::memory::{HUGE_PAGE, Reservation};
 
 /// The most that eden grows to.
-pub const MAX_EDEN_BYTES: usize = 256 * MB;
+const MAX_EDEN_BYTES: usize = 256 * MB;
 /// Eden lies between the survivor areas, so that it forms one range with either.
 pub const EDEN_BASE: usize = YOUNG_START + MAX_EDEN_BYTES;
 pub const SURVIVOR_BASES: [usize; 2] = [YOUNG_START, EDEN_BASE + 2 * MAX_EDEN_BYTES];

@@ -16,7 +16,8 @@ use crate::layout::{KB, MB};
 use crate::memory::PAGE;
 use crate::policy::Policy;
 use crate::roots::Roots;
-use crate::space::{Block, Spaces};
+use crate::space::Spaces;
+use crate::space::block::Block;
 use crate::table::marks::Marks;
 use crate::terms::{Counts, Outcome, Request};
 

@@ -12,7 +12,7 @@ use std::{env, fs};
 pub use error::Error;
 
 /// The feature releases whose class library we can boot.
-pub const SUPPORTED_FEATURES: [u32; 3] = [17, 21, 25];
+const SUPPORTED_FEATURES: [u32; 3] = [17, 21, 25];
 
 const EXECUTABLE_BITS: u32 = 0o111;
 

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Block;
+use super::block::Block;
 use crate::layout::YOUNG_START;
 use crate::memory::{self, HUGE_PAGE, PAGE};
 use crate::object::Object;
@@ -13,7 +13,7 @@ use crate::shape::ShapeKind;
 use crate::table::cards;
 
 /// A large object is old once it has survived this many minor collections.
-pub const TENURED_AGE: u32 = 3;
+const TENURED_AGE: u32 = 3;
 
 pub fn is_young(large_object: Object) -> bool {
     large_object.age() < TENURED_AGE

@@ -1,12 +1,14 @@
 //! The spaces that objects live in, and allocation from them.
 
 pub mod area;
+pub mod block;
 pub mod large;
 
 use std::io;
 use std::ops::Range;
 
 use self::area::Area;
+use self::block::Block;
 use self::large::LargeSpace;
 use crate::addresses::{Addresses, EDEN_BASE, GAP_BYTES, SURVIVOR_BASES};
 use crate::layout::{HEAP_END, HEAP_START, KB, YOUNG_START};
@@ -18,21 +20,6 @@ use crate::table::starts::ObjectStarts;
 /// Until the first collection, eden takes its memory in batches of small pages: many commands need little of it.
 const FIRST_PAGES: Range<usize> = EDEN_BASE..EDEN_BASE + HUGE_PAGE;
 const PAGE_BATCH_BYTES: usize = 64 * KB;
-
-/// Newly allocated memory, which its thread zeroes after letting go of the heap's lock.
-pub struct Block {
-    memory: Range<usize>,
-    /// From here on it is zero already.
-    stale_end: usize,
-}
-
-impl Block {
-    pub fn zeroed(self) -> Range<usize> {
-        // SAFETY: the memory was just allocated.
-        unsafe { memory::fill(self.memory.start..self.stale_end.min(self.memory.end), 0) };
-        self.memory
-    }
-}
 
 pub struct Spaces {
     pub old: Area,
