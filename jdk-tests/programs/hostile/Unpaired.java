@@ -5,9 +5,9 @@ import java.lang.reflect.*;
 public class Unpaired {
     static final int ACONST_NULL = 1, ALOAD_0 = 42, RETURN = 177, INVOKESPECIAL = 183, INVOKESTATIC = 184, ATHROW = 191, MONITORENTER = 194, MONITOREXIT = 195;
     static final int ASTORE_0 = 75, JSR = 168, RET = 169;
-    static final int PUBLIC = 1, PUBLIC_INTERFACE = 0x601, OWN_METHOD = 10, TYPED_METHOD = 15, STACK_MAP = 16;
+    static final int PUBLIC = 1, PUBLIC_INTERFACE = 0x601, OWN_METHOD = 10, FORWARDER = 15, STACK_MAP = 16;
 
-    /** An interface T with a private method p, a method n(T) that calls it, and a method m(Object) with this code. */
+    /** An interface T with a private method p, a method n(Object) that calls it, and a method m(Object) with this code. */
     static Method define(int... code) throws Exception { return defineAs(52, 0, code); }
 
     /** Before version 52, T is a class with only m. Unless it is 0, a handler at this offset catches whatever the code before it throws. */
@@ -18,7 +18,7 @@ public class Unpaired {
         out.writeInt(version);
         boolean isOld = version < 52;
         Object[] pool = {"T", new int[] {7, 1}, "java/lang/Object", new int[] {7, 3}, "m", "(Ljava/lang/Object;)V", "p", "()V",
-            new int[] {12, 7, 8}, new int[] {11, 2, 9}, "Code", "n", "(LT;)V", new int[] {12, 12, 13}, new int[] {11, 2, 14}, "StackMapTable"};
+            new int[] {12, 7, 8}, new int[] {11, 2, 9}, "Code", "n", "(Ljava/lang/Object;)V", new int[] {12, 12, 13}, new int[] {11, 2, 14}, "StackMapTable"};
         out.writeShort(pool.length + 1);
         for (Object entry : pool) {
             if (entry instanceof int[] parts) { out.write(parts[0]); for (int i = 1; i < parts.length; i++) out.writeShort(parts[i]); }
@@ -58,7 +58,7 @@ public class Unpaired {
         Object callers = new Object();
         synchronized (callers) { run("the caller's", define(ALOAD_0, MONITOREXIT, RETURN), callers); }
         // The verifier lets any object pass for an interface.
-        Method special = define(ALOAD_0, INVOKESTATIC, 0, TYPED_METHOD, RETURN);
+        Method special = define(ALOAD_0, INVOKESTATIC, 0, FORWARDER, RETURN);
         run("stranger", special, "no T");
         Class<?> type = special.getDeclaringClass();
         run("implementer", special, Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> null));

@@ -11,41 +11,123 @@ use crate::bytecode::decode::instructions;
 use crate::bytecode::instruction::{BinaryOp, Instruction, InvokeKind};
 use crate::bytecode::opcode::{INVOKESPECIAL, MONITORENTER, MONITOREXIT};
 use crate::class::code::{Code, Handler};
+use crate::class::file::{ClassFile, Member};
 use crate::class::pool::ConstantPool;
-use crate::class::tag;
+use crate::class::{access, tag};
+use crate::names::descriptor;
 use crate::names::known::{CONSTRUCTOR, THROWABLE};
 use crate::names::types::Kind;
 
-/// Where a method is declared.
+/// How a method is declared.
 #[derive(Clone, Copy)]
-pub struct Declaration {
-    pub is_in_interface: bool,
+pub struct Declaration<'a> {
+    /// The name of its class, if that is an interface.
+    pub interface: Option<&'a [u8]>,
     pub is_static: bool,
+    pub descriptor: &'a [u8],
+}
+
+impl<'a> Declaration<'a> {
+    /// That of a method of `class`.
+    pub fn of(class: &'a ClassFile<'_>, method: &Member<'_>) -> Self {
+        Declaration {
+            interface: (class.access & access::INTERFACE != 0).then(|| class.name()),
+            is_static: method.access & access::STATIC != 0,
+            descriptor: class.pool().utf8(method.descriptor),
+        }
+    }
+
+    /// The locals that start as instances of the interface. A parameter is taken at its word, though the verifier does
+    /// not hold callers to it: Scala and Kotlin reach default methods through static ones, which must be compiled.
+    /// That is safe, since an interface has no instance fields and each call through one is checked.
+    fn implementers(self) -> Vec<u16> {
+        let mut slots = Vec::from_iter((!self.is_static).then_some(0));
+        let mut slot = slots.len();
+        for parameter in descriptor::parameters(self.descriptor) {
+            if self.interface.is_some() && descriptor::class_name(parameter) == self.interface {
+                slots.push(slot as u16);
+            }
+            slot += Kind::of(parameter).map_or(0, Kind::slots);
+        }
+        slots
+    }
+}
+
+/// The mark of an instance of the method's interface. Each higher bit marks the object of the monitor that was entered at that depth.
+const IMPLEMENTER: u64 = 1;
+
+/// Where a value came from. Values with the same origin are the same, but only until control next joins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// It was in this local at the last join.
+    Local(u16),
+    /// It was in this slot of the operand stack at the last join.
+    Operand(usize),
+    /// The instruction at this bci made it.
+    Instruction(usize),
+}
+
+#[derive(Clone, Copy)]
+struct Value {
+    origin: Origin,
+    /// What it is known to be; see [`IMPLEMENTER`].
+    marks: u64,
 }
 
 #[derive(Clone, Default)]
 struct State {
-    monitors: usize,
-    /// For each slot of the operand stack, whether it is known to hold `this`.
-    is_this: Vec<bool>,
+    /// How many monitors the method holds.
+    monitors: u32,
+    /// By slot.
+    operands: Vec<Value>,
+    /// Those of which anything is known. Verified code reads none that a primitive has overwritten.
+    locals: BTreeMap<u16, Value>,
+}
+
+impl State {
+    /// What is left of it, with these `operands`, where control joins.
+    fn at_join(&self, operands: &[Value]) -> State {
+        let operands =
+            operands.iter().enumerate().map(|(slot, &value)| Value { origin: Origin::Operand(slot), ..value });
+        let marked = self.locals.iter().filter(|(_, value)| value.marks != 0);
+        let locals = marked.map(|(&slot, &value)| (slot, Value { origin: Origin::Local(slot), ..value }));
+        State { monitors: self.monitors, operands: operands.collect(), locals: locals.collect() }
+    }
+
+    fn values(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.operands.iter_mut().chain(self.locals.values_mut())
+    }
+
+    fn enter(&mut self, object: Value) -> Option<()> {
+        self.monitors += 1;
+        let mark = IMPLEMENTER.checked_shl(self.monitors)?;
+        self.values().filter(|value| value.origin == object.origin).for_each(|value| value.marks |= mark);
+        Some(())
+    }
+
+    /// The object must be the one that was entered last.
+    fn exit(&mut self, object: Value) -> Option<()> {
+        let mark = IMPLEMENTER << self.monitors;
+        self.monitors = self.monitors.checked_sub(1)?;
+        self.values().for_each(|value| value.marks &= !mark);
+        (object.marks & mark != 0).then_some(())
+    }
 }
 
 struct Walk<'a> {
     pool: ConstantPool<'a>,
     code: &'a Code<'a>,
-    is_in_interface: bool,
-    /// Whether local 0 is `this` throughout.
-    keeps_this: bool,
+    declared: Declaration<'a>,
     /// The places where control joins, with their states once they are reached.
     joins: BTreeMap<usize, Option<State>>,
     pending: BTreeSet<usize>,
 }
 
 /// Whether the code may break either rule, and so must be checked as it runs.
-pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: Declaration) -> bool {
-    let is_concerned = |opcode: u8| {
-        (opcode == MONITORENTER) | (opcode == MONITOREXIT) | (declared.is_in_interface & (opcode == INVOKESPECIAL))
-    };
+pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: Declaration<'_>) -> bool {
+    let is_in_interface = declared.interface.is_some();
+    let is_concerned =
+        |opcode: u8| (opcode == MONITORENTER) | (opcode == MONITOREXIT) | (is_in_interface & (opcode == INVOKESPECIAL));
     let mut boundaries = Boundaries::default();
     // Nearly all methods leave at the first test, which has no branch and so becomes vector code.
     if !code.bytecode.iter().fold(false, |found, &byte| found | is_concerned(byte))
@@ -54,7 +136,6 @@ pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: 
     {
         return false;
     }
-    let all = || instructions(code.bytecode).map(|(_, instruction)| instruction);
     if !instructions(code.bytecode).any(|(bci, _)| is_concerned(code.bytecode[bci])) {
         return false;
     }
@@ -65,11 +146,9 @@ pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: 
         }
         Err(_) => return false,
     }
-    let keeps_this = !declared.is_static && !all().any(|instruction| matches!(instruction, Instruction::Store(_, 0)));
-    let targets = all().flat_map(|instruction| instruction.targets());
+    let targets = instructions(code.bytecode).flat_map(|(_, instruction)| instruction.targets());
     let joins = targets.chain(code.handlers().map(|handler| handler.target.into())).map(|bci| (bci, None)).collect();
-    let is_in_interface = declared.is_in_interface;
-    Walk { pool, code, is_in_interface, keeps_this, joins, pending: BTreeSet::new() }.prove().is_none()
+    Walk { pool, code, declared, joins, pending: BTreeSet::new() }.prove().is_none()
 }
 
 /// A `monitorexit` that has its pair cannot.
@@ -87,20 +166,22 @@ fn can_throw(instruction: Instruction<'_>) -> bool {
 /// Each method gives `None` if a rule may be broken.
 impl Walk<'_> {
     fn prove(&mut self) -> Option<()> {
-        self.flow(&State::default(), 0)?;
+        let marked = |slot| (slot, Value { origin: Origin::Local(slot), marks: IMPLEMENTER });
+        let locals = self.declared.implementers().into_iter().map(marked).collect();
+        self.flow(&State { locals, ..State::default() }, &[], 0)?;
         while let Some(mut bci) = self.pending.pop_first() {
             let mut state = self.joins[&bci].clone()?;
             loop {
                 let (instruction, next) = Instruction::try_decode(self.code.bytecode, bci)?;
                 if can_throw(instruction) {
-                    self.throw(state.monitors, bci)?;
+                    self.throw(&state, bci)?;
                 }
-                self.step(&mut state, instruction)?;
-                instruction.targets().try_for_each(|target| self.flow(&state, target))?;
+                self.step(&mut state, bci, instruction)?;
+                instruction.targets().try_for_each(|target| self.flow(&state, &state.operands, target))?;
                 if !instruction.falls_through() {
                     break;
                 } else if self.joins.contains_key(&next) {
-                    break self.flow(&state, next)?;
+                    break self.flow(&state, &state.operands, next)?;
                 }
                 bci = next;
             }
@@ -108,47 +189,61 @@ impl Walk<'_> {
         Some(())
     }
 
-    fn flow(&mut self, incoming: &State, target: usize) -> Option<()> {
+    /// Goes to `target` with the monitors and locals of `state`, and with `operands`.
+    fn flow(&mut self, state: &State, operands: &[Value], target: usize) -> Option<()> {
         let known = self.joins.entry(target).or_default();
         let mut has_changed = known.is_none();
-        let known = known.get_or_insert_with(|| incoming.clone());
-        for (known, &incoming) in known.is_this.iter_mut().zip(&incoming.is_this) {
-            has_changed |= *known && !incoming;
-            *known &= incoming;
+        let known = known.get_or_insert_with(|| state.at_join(operands));
+        let operands = known.operands.iter_mut().zip(operands.iter().map(Some));
+        let locals = known.locals.iter_mut().map(|(slot, value)| (value, state.locals.get(slot)));
+        for (value, incoming) in operands.chain(locals) {
+            let common = value.marks & incoming.map_or(0, |incoming| incoming.marks);
+            has_changed |= std::mem::replace(&mut value.marks, common) != common;
         }
         self.pending.extend(has_changed.then_some(target));
-        (known.monitors == incoming.monitors).then_some(())
+        (known.monitors == state.monitors).then_some(())
     }
 
-    fn throw(&mut self, monitors: usize, bci: usize) -> Option<()> {
-        let (pool, caught) = (self.pool, State { monitors, is_this: vec![false] });
+    fn throw(&mut self, state: &State, bci: usize) -> Option<()> {
+        let (pool, exception) = (self.pool, Value { origin: Origin::Instruction(bci), marks: 0 });
         let names_throwable = |index| matches!(pool.tag(index), tag::CLASS if pool.class_name(index) == THROWABLE);
         let catches_all = |handler: Handler| handler.catch_type == 0 || names_throwable(handler.catch_type);
         for handler in self.code.handlers().filter(|handler| handler.covers(bci)) {
-            self.flow(&caught, handler.target.into())?;
+            self.flow(state, &[exception], handler.target.into())?;
             if catches_all(handler) {
                 return Some(());
             }
         }
-        (monitors == 0).then_some(())
+        (state.monitors == 0).then_some(())
     }
 
-    fn step(&self, state: &mut State, instruction: Instruction<'_>) -> Option<()> {
+    fn step(&self, state: &mut State, bci: usize, instruction: Instruction<'_>) -> Option<()> {
         let effect = instruction.stack_effect(self.pool);
-        let kept = state.is_this.len().checked_sub(effect.popped)?;
+        let kept = state.operands.len().checked_sub(effect.popped)?;
+        let first_operand = state.operands.get(kept).copied();
+        let mut result = Value { origin: Origin::Instruction(bci), marks: 0 };
         match instruction {
-            Instruction::Shuffle(shuffle) => return shuffle.apply(&mut state.is_this, |_| false),
-            Instruction::MonitorEnter => state.monitors += 1,
-            Instruction::MonitorExit => state.monitors = state.monitors.checked_sub(1)?,
+            Instruction::Shuffle(shuffle) => return shuffle.apply(&mut state.operands, |_| false),
+            Instruction::CheckCast(index) => {
+                result = first_operand?;
+                if Some(self.pool.class_name(index)) == self.declared.interface {
+                    result.marks |= IMPLEMENTER;
+                }
+            }
+            Instruction::Load(Kind::Ref, slot) => {
+                result = *state.locals.entry(slot).or_insert(Value { origin: Origin::Local(slot), marks: 0 })
+            }
+            Instruction::Store(Kind::Ref, slot) => _ = state.locals.insert(slot, first_operand?),
+            Instruction::MonitorEnter => state.enter(first_operand?)?,
+            Instruction::MonitorExit => state.exit(first_operand?)?,
             Instruction::Return(_) if state.monitors > 0 => return None,
-            Instruction::Invoke(InvokeKind::Special, index) if self.is_in_interface => {
-                (state.is_this[kept] || self.pool.member(index).name == CONSTRUCTOR).then_some(())?
+            Instruction::Invoke(InvokeKind::Special, index) if self.declared.interface.is_some() => {
+                (first_operand?.marks & IMPLEMENTER != 0 || self.pool.member(index).name == CONSTRUCTOR).then_some(())?
             }
             _ => {}
         }
-        let is_this = self.keeps_this && matches!(instruction, Instruction::Load(Kind::Ref, 0));
-        state.is_this.truncate(kept);
-        state.is_this.resize(kept + effect.pushed.map_or(0, Kind::slots), is_this);
+        state.operands.truncate(kept);
+        state.operands.resize(kept + effect.pushed.map_or(0, Kind::slots), result);
         Some(())
     }
 }

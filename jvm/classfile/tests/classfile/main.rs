@@ -3,6 +3,7 @@
 mod archives;
 mod builder;
 mod damage;
+mod discipline;
 mod java_base;
 mod library;
 mod names;

@@ -189,14 +189,15 @@ fn monitors_are_paired_through_subroutines() {
     let needs_checks = |subroutine_body: &[u8]| {
         let mut code = CodeBuilder::new();
         let subroutine = code.label();
-        code.bytes(&[ACONST_NULL, MONITORENTER]).jump(JSR, subroutine).bytes(&[ILOAD_0, IRETURN]);
+        code.bytes(&[ACONST_NULL, DUP, MONITORENTER]).jump(JSR, subroutine).bytes(&[ILOAD_0, IRETURN]);
         code.bind(subroutine).op(ASTORE_1).bytes(subroutine_body).bytes(&[RET, 1]);
         let bytes = old_class(code);
         let class = ClassFile::parse(&bytes).unwrap();
         let (_, code) = bodies(&class).next().unwrap();
-        needs_run_time_checks(class.pool(), &code, Declaration { is_in_interface: false, is_static: true })
+        needs_run_time_checks(class.pool(), &code, Declaration::of(&class, &class.methods[0]))
     };
-    assert_eq!([needs_checks(&[ACONST_NULL, MONITOREXIT]), needs_checks(&[])], [false, true]);
+    let [same, none, another] = [&[MONITOREXIT][..], &[POP], &[POP, ACONST_NULL, MONITOREXIT]].map(needs_checks);
+    assert_eq!([same, none, another], [false, true, true]);
 }
 
 #[test]

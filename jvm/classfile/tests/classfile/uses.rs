@@ -30,7 +30,11 @@ pub fn use_everything(bytes: &[u8]) {
     let class = ClassFile::parse(bytes).unwrap();
     let pool = class.pool();
     for (method, code) in bodies(&class) {
-        needs_run_time_checks(pool, &code, Declaration { is_in_interface: true, is_static: false });
+        needs_run_time_checks(
+            pool,
+            &code,
+            Declaration { interface: Some(b"T"), is_static: false, descriptor: b"(JLT;)V" },
+        );
         let inlined = inline_subroutines(pool, code).unwrap();
         let code = inlined.as_ref().map_or(code, |inlined| Code::parse(&inlined.body).unwrap());
         assert_consistent(&class, method, code);

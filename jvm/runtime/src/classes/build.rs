@@ -135,10 +135,8 @@ impl Blueprint<'_> {
     }
 
     fn needs_checks(&self, member: &Member<'_>, pool: ConstantPool<'_>) -> bool {
-        let is_in_interface = self.file.access & access::INTERFACE != 0;
-        let declared = Declaration { is_in_interface, is_static: member.access & access::STATIC != 0 };
         let code = member.attributes.find(pool, b"Code").and_then(|body| Code::parse(body).ok());
-        code.is_some_and(|code| needs_run_time_checks(pool, &code, declared))
+        code.is_some_and(|code| needs_run_time_checks(pool, &code, Declaration::of(self.file, member)))
     }
 }
 
