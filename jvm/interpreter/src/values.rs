@@ -184,7 +184,7 @@ impl Cursor<'_> {
 #[inline(never)]
 fn lookup_target(frame: &InterpretedFrame, bci: usize, key: i32) -> usize {
     let (Instruction::Switch(switch), _) = Instruction::decode(frame.method.code().bytecode, bci) else {
-        unreachable!()
+        unreachable!("the opcode is that of a switch")
     };
     switch.target_of(key)
 }

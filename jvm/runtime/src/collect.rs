@@ -12,7 +12,7 @@ use crate::exceptions::OUT_OF_MEMORY;
 use crate::frames::forget_reference_maps;
 use crate::meta::{Class, Owner, globals};
 use crate::object::{Obj, Result};
-use crate::statistics::{Footprint, record_collection};
+use crate::statistics::{Footprint, await_more_collections, record_collection};
 use crate::threads::{ParkedRoots, STRONG_GLOBALS, Thread, WEAK_GLOBALS, World};
 use crate::vm::vm;
 
@@ -23,7 +23,6 @@ const LIBRARY_METADATA: usize = 16 << 20;
 
 static METADATA_TRIGGER: AtomicUsize = AtomicUsize::new(METADATA_ALLOWANCE);
 static PENDING_REFERENCES: (Mutex<()>, Condvar) = (Mutex::new(()), Condvar::new());
-static COLLECTIONS: (Mutex<u64>, Condvar) = (Mutex::new(0), Condvar::new());
 
 struct VmRoots<'a> {
     world: &'a World<'a>,
@@ -71,7 +70,7 @@ impl Roots for VmRoots<'_> {
     }
 
     fn weak(&mut self, visit: &mut dyn FnMut(&[Slot])) {
-        visit(globals().interned.lock().unwrap().strings);
+        visit(globals().interned.lock().unwrap().strings());
         WEAK_GLOBALS.lock().unwrap().visit(visit);
     }
 
@@ -96,8 +95,6 @@ impl World<'_> {
             let used = globals().metadata_used();
             METADATA_TRIGGER.store(used + METADATA_ALLOWANCE.max(used / 2), Relaxed);
         }
-        *COLLECTIONS.0.lock().unwrap() += 1;
-        COLLECTIONS.1.notify_all();
         if outcome.pending_references > 0 {
             let _guard = PENDING_REFERENCES.0.lock().unwrap();
             PENDING_REFERENCES.1.notify_all();
@@ -159,8 +156,7 @@ impl Thread {
 
     /// Waits until there have been more than `seen` collections, and returns how many. Weak roots are then cleared.
     pub fn await_collection(&mut self, seen: u64) -> u64 {
-        let (count, changed) = &COLLECTIONS;
-        self.blocking(|| *changed.wait_while(count.lock().unwrap(), |count| *count <= seen).unwrap())
+        self.blocking(|| await_more_collections(seen))
     }
 
     /// Waits until the collector has cleared a reference. Meanwhile it tidies the heap when that is due, which

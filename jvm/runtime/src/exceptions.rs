@@ -189,7 +189,7 @@ impl Thread {
 
     /// Throws for a monitor that the thread does not hold.
     #[cold]
-    pub fn throw_not_owner(&mut self) -> Thrown {
+    pub(crate) fn throw_not_owner(&mut self) -> Thrown {
         self.throw(&ILLEGAL_MONITOR_STATE, "current thread is not owner")
     }
 

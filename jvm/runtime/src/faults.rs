@@ -12,11 +12,9 @@ use jvm_abi::Stub;
 use jvm_abi::memory_map::NULL_ZONE;
 
 use crate::crash::{Fault, crash, crash_on};
+use crate::signals::FAULTS;
 use crate::threads::{Thread, current_thread};
 use crate::vm::vm;
-
-/// One of these kills the process if its thread blocks it.
-pub(crate) const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 
 static RETRIED_CODE: OnceLock<Range<usize>> = OnceLock::new();
 
@@ -41,17 +39,6 @@ pub(crate) fn install_handlers() {
         }
     }
     std::panic::set_hook(Box::new(|panic| crash(panic)));
-}
-
-/// Lets `signals` reach the current thread, which may have inherited a mask that blocks them.
-pub fn unblock_signals(signals: &[c_int]) {
-    let mut set = MaybeUninit::uninit();
-    // SAFETY: `sigemptyset` initialises the set.
-    unsafe {
-        libc::sigemptyset(set.as_mut_ptr());
-        signals.iter().for_each(|&signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, set.as_ptr(), std::ptr::null_mut());
-    }
 }
 
 unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {

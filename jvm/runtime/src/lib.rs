@@ -12,6 +12,7 @@ pub mod clock;
 mod collect;
 pub mod console;
 mod crash;
+mod create;
 pub mod exceptions;
 mod faults;
 mod frames;
@@ -24,6 +25,7 @@ mod object;
 pub mod packs;
 mod plugins;
 pub mod resolve;
+mod signals;
 mod snapshot;
 pub mod statistics;
 mod threads;
@@ -32,7 +34,7 @@ mod vm;
 pub use classes::{ClassSource, Definition, Hidden, KnownClass, KnownField, KnownMethod, MAX_CLASS_BYTES, known};
 pub use collect::{has_pending_references, take_pending_references, trim_native_heap};
 pub use crash::crash;
-pub use faults::{retry_bus_errors_in, unblock_signals};
+pub use faults::retry_bus_errors_in;
 pub use frames::{Activation, Backtrace, Crossing, FrameState, InterpretedFrame, Resume};
 pub use meta::{Body, CallLink, Class, ClassKind, ClassState, Field, Loader, LoaderRole, Method, Module, Package};
 pub use object::{
@@ -40,6 +42,7 @@ pub use object::{
     move_bytes, store_bits,
 };
 pub use plugins::{CompiledCode, Compiler, Interpreter, Library, MonitorScheduler};
+pub use signals::unblock_signals;
 pub use snapshot::load_snapshot;
 pub use threads::{
     Companion, Global, HandleMark, JniState, Peer, Pinned, SystemThread, Thread, ThreadStatus, World, current_thread,

@@ -29,6 +29,9 @@ impl Thread {
                     .all(|method| method.attachment.load(Relaxed) == 0)
             );
             let heap = vm().heap.compacted_objects().ok_or_else(|| io::Error::other("the heap has large objects"))?;
+            if !globals().interned.lock().unwrap().is_in_metadata() {
+                return Err(io::Error::other("too many strings are interned"));
+            }
             let [chunks, owners] = globals().used_parts();
             let parts = [chunks, owners, heap];
             // SAFETY: the parts are mapped, and the world is stopped.

@@ -1,6 +1,5 @@
 //! The process's one VM: its settings and its plug-ins.
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -8,7 +7,6 @@ use std::time::Instant;
 
 use jvm_heap::Heap;
 
-use crate::meta::map_metadata;
 use crate::plugins::{Compiler, Interpreter, Library};
 
 /// The settings that the runtime acts on.
@@ -106,46 +104,8 @@ pub fn vm() -> &'static Vm {
 }
 
 impl Vm {
-    /// Makes the VM, with no class and no thread. The first thread calls `Thread::load_core_classes`.
-    pub fn create(
-        config: Config,
-        library: &'static dyn Library,
-        interpreter: &'static dyn Interpreter,
-        compiler: Option<&'static dyn Compiler>,
-    ) -> io::Result<&'static Vm> {
-        let started = Instant::now();
-        // Asking is quick only now, before any thread has started.
-        crate::threads::can_fence_all_threads();
-        let no_addresses = |error: io::Error| match error.kind() {
-            io::ErrorKind::OutOfMemory => {
-                io::Error::other("the system refuses it addresses: raise `ulimit -v`, or lower -Xmx")
-            }
-            _ => error,
-        };
-        let heap = Heap::new(jvm_heap::Config {
-            initial_bytes: config.initial_heap,
-            young_bytes: config.young_heap,
-            max_threads: config.collector_threads,
-            saves_addresses: config.has_few_addresses,
-            verify: config.stress_gc != 0,
-            ..jvm_heap::Config::new(config.max_heap)
-        })
-        .map_err(no_addresses)?;
-        map_metadata().map_err(no_addresses)?;
-        jvm_abi::install_stubs(crate::invoke::enter_from_compiled)?;
-        let compile_threshold = compiler.map(Compiler::threshold);
-        let logs_collections = AtomicBool::new(config.logs_collections);
-        let vm = VM.get_or_init(|| Vm {
-            config,
-            heap,
-            library,
-            interpreter,
-            compiler,
-            logs_collections,
-            started,
-            compile_threshold,
-        });
-        crate::faults::install_handlers();
-        Ok(vm)
+    /// Makes it the one that [`vm`] gives.
+    pub(crate) fn install(self) -> &'static Vm {
+        VM.get_or_init(|| self)
     }
 }

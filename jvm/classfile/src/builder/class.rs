@@ -81,12 +81,7 @@ impl ClassBuilder {
 
     /// Adds a method whose `code` came from [`super::CodeBuilder::finish`].
     pub fn method(&mut self, access: u16, name: &[u8], descriptor: &[u8], code: &[u8]) {
-        self.method_with(access, name, descriptor, &[(b"Code", code)]);
-    }
-
-    /// Adds a method with any attributes.
-    pub fn method_with(&mut self, access: u16, name: &[u8], descriptor: &[u8], attributes: &[Attribute<'_>]) {
-        add_member(&mut self.methods, &mut self.pool, access, name, descriptor, attributes);
+        add_member(&mut self.methods, &mut self.pool, access, name, descriptor, &[(b"Code", code)]);
     }
 
     /// Adds an attribute of the class.

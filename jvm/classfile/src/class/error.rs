@@ -9,10 +9,21 @@ pub struct FormatError(Cow<'static, str>);
 
 impl FormatError {
     pub(crate) const TRUNCATED: FormatError = FormatError(Cow::Borrowed("Truncated class file"));
+    pub(crate) const EXTRA_BYTES: FormatError = FormatError(Cow::Borrowed("Extra bytes at the end of class file"));
 
     #[cold]
     pub(crate) fn new(message: impl fmt::Display) -> FormatError {
         FormatError(Cow::Owned(message.to_string()))
+    }
+
+    /// Says which class file it is about.
+    #[cold]
+    pub fn in_class(self, name: &str) -> FormatError {
+        match self {
+            _ if self == Self::TRUNCATED => self,
+            _ if self == Self::EXTRA_BYTES => Self::new(format_args!("{self} {name}")),
+            _ => Self::new(format_args!("{self} in class file {name}")),
+        }
     }
 }
 

@@ -66,7 +66,7 @@ impl<'a> ClassFile<'a> {
         let (input, mut methods) = length_count(u2, member).parse(input)?;
         let (input, attributes) = Attributes::parse(input)?;
         if !input.is_empty() {
-            return Err(FormatError::new("Extra bytes at the end of class file"));
+            return Err(FormatError::EXTRA_BYTES);
         }
         let access = if major < version::JAVA_6 && access & INTERFACE != 0 { access | ABSTRACT } else { access };
         let pool = ConstantPool::new(bytes, &pool_offsets);

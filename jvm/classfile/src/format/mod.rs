@@ -13,7 +13,7 @@ use crate::names::mutf8;
 
 type Checked<T = ()> = Result<T, FormatError>;
 
-/// Checks everything about `class` but its version and its instructions.
+/// Checks everything about `class` but its version and its instructions. An error names the class if it can.
 pub fn check_format(class: &ClassFile<'_>) -> Result<(), FormatError> {
     let check = || {
         let mut constants = constants::Constants::check(class.pool())?;
@@ -22,7 +22,7 @@ pub fn check_format(class: &ClassFile<'_>) -> Result<(), FormatError> {
         class::check_attributes(class, &mut constants)
     };
     check().map_err(|error| match class.pool().get_class_name(class.this_class) {
-        Some(name) => FormatError::new(format_args!("{error} in class file {}", mutf8::to_string(name))),
+        Some(name) => error.in_class(&mutf8::to_string(name)),
         None => error,
     })
 }

@@ -127,7 +127,7 @@ impl BasicType {
     }
 
     /// Its position among the types, from 0.
-    pub const fn ordinal(self) -> usize {
+    const fn ordinal(self) -> usize {
         self as usize - Self::Boolean as usize
     }
 }

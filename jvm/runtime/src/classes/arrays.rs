@@ -1,6 +1,7 @@
 //! The classes that have no class file: arrays and primitive types.
 
 use jvm_abi::ClassHeader;
+use jvm_classfile::legal::MAX_DIMENSIONS;
 use jvm_classfile::{BasicType, access, descriptor};
 use jvm_heap::layout::HEADER_BYTES;
 use jvm_heap::{PERMANENT_OWNER, Shape, ShapeKind};
@@ -89,7 +90,7 @@ impl Thread {
 
     #[cold]
     fn create_array_class(&mut self, component: &'static Class) -> Result<&'static Class> {
-        if component.basic_type() == BasicType::Void || descriptor::dimensions(component.name) >= usize::from(u8::MAX) {
+        if component.basic_type() == BasicType::Void || descriptor::dimensions(component.name) >= MAX_DIMENSIONS {
             return Err(self.throw_bare(&ILLEGAL_ARGUMENT));
         }
         let class = component.build_array_class();

@@ -139,9 +139,8 @@ impl Thread {
 
     fn parse_class<'a>(&mut self, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
         let expected = definition.name.map_or("<Unknown>".into(), mutf8::to_string);
-        let malformed = |thread: &mut Thread, error: FormatError| -> Thrown {
-            thread.throw(&CLASS_FORMAT, format_args!("{error} in class file {expected}"))
-        };
+        let malformed =
+            |thread: &mut Thread, error: FormatError| thread.throw(&CLASS_FORMAT, error.in_class(&expected));
         if definition.source.length() > MAX_CLASS_BYTES {
             return Err(self.throw_class_too_large(&expected));
         } else if !definition.is_trusted {
@@ -158,7 +157,7 @@ impl Thread {
             ));
         }
         if !definition.is_trusted && definition.source.packed().is_none() {
-            check_format(&file).map_err(|error| malformed(self, error))?;
+            check_format(&file).map_err(|error| self.throw(&CLASS_FORMAT, error))?;
         }
         if definition.hidden.is_none() && definition.name.is_some_and(|name| name != file.name()) {
             let found = mutf8::to_string(file.name());
@@ -196,6 +195,9 @@ impl Thread {
     ) -> Result<Blueprint<'a>> {
         let loader = definition.loader;
         let names = file.interfaces.iter().map(|&index| file.pool().class_name(index));
+        if definition.hidden.is_none() && names.clone().chain(file.super_name()).any(|supertype| supertype == name) {
+            return Err(self.throw(&CLASS_CIRCULARITY, mutf8::to_string(name)));
+        }
         let interfaces = names.map(|name| self.require_class(loader, name)).collect::<Result<Vec<&'static Class>>>()?;
         let superclass = file.super_name().map(|name| self.require_class(loader, name)).transpose()?;
         let package = loader.package(descriptor::package_name(name));
@@ -203,27 +205,12 @@ impl Thread {
             || (name == MAGIC_ACCESSOR && loader.role == LoaderRole::Boot);
         let dotted = || descriptor::dotted(name);
 
-        let supertypes =
-            superclass.iter().map(|&class| (class, false)).chain(interfaces.iter().map(|&class| (class, true)));
-        for (supertype, as_interface) in supertypes {
-            let refusal = match (as_interface, supertype.is_interface()) {
-                (false, true) => format!("has interface {supertype} as super class"),
-                (true, false) => {
-                    format!(
-                        "can not implement {supertype}, because it is not an interface ({})",
-                        self.describe_place(supertype)
-                    )
-                }
-                _ if supertype.is_final() => format!("cannot inherit from final class {supertype}"),
-                (false, _) if !permits(supertype, file, loader, package) => {
-                    format!("cannot inherit from sealed class {supertype}")
-                }
-                _ if !permits(supertype, file, loader, package) => {
-                    format!("cannot implement sealed interface {supertype}")
-                }
-                _ => String::new(),
-            };
-            if !refusal.is_empty() {
+        for (supertype, as_interface) in
+            superclass.iter().map(|&class| (class, false)).chain(interfaces.iter().map(|&class| (class, true)))
+        {
+            if let Some(refusal) =
+                self.supertype_refusal(supertype, as_interface, permits(supertype, file, loader, package))
+            {
                 return Err(self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("class {} {refusal}", dotted())));
             }
             if let Some(denial) = class_denial(loader, package, supertype).filter(|_| !skips_access_checks) {
@@ -251,6 +238,21 @@ impl Thread {
             is_hidden,
             is_trusted,
             skips_access_checks,
+        })
+    }
+
+    /// Why a class cannot have `supertype` as an interface, or else as its superclass.
+    fn supertype_refusal(&self, supertype: &Class, as_interface: bool, is_permitted: bool) -> Option<String> {
+        Some(match (as_interface, supertype.is_interface()) {
+            (false, true) => format!("has interface {supertype} as super class"),
+            (true, false) => {
+                let place = self.describe_place(supertype);
+                format!("can not implement {supertype}, because it is not an interface ({place})")
+            }
+            _ if supertype.is_final() => format!("cannot inherit from final class {supertype}"),
+            _ if is_permitted => return None,
+            (false, _) => format!("cannot inherit from sealed class {supertype}"),
+            (true, _) => format!("cannot implement sealed interface {supertype}"),
         })
     }
 

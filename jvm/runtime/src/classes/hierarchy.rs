@@ -7,6 +7,18 @@ use jvm_heap::{Ref, Shape};
 
 use crate::meta::{Addr, Class, Method, Owner, address_of, globals};
 
+/// Keeps the ids of a class's [`ClassHeader::secondaries`], each once, and gives their address.
+pub(crate) fn list_secondaries(owner: &Owner, ids: impl Iterator<Item = u32>) -> u32 {
+    let mut list = Vec::new();
+    for id in ids {
+        if !list.contains(&id) {
+            list.push(id);
+        }
+    }
+    list.push(0);
+    address_of(owner.copy(&list))
+}
+
 /// Room for a class that is being built, whose members need its address.
 pub(crate) struct ClassRoom {
     address: u32,
@@ -47,22 +59,16 @@ impl ClassRoom {
     ) -> ClassHeader {
         let mut display = superclass.map_or([0; DISPLAY_DEPTH], |class| class.header.display);
         let depth = display.iter().position(|&listed| listed == 0).filter(|_| is_primary).unwrap_or(DISPLAY_DEPTH);
-        let mut secondaries: Vec<u32> = Vec::new();
-        match display.get_mut(depth) {
-            Some(place) => *place = self.address,
-            None => secondaries.push(self.address),
+        if let Some(place) = display.get_mut(depth) {
+            *place = self.address;
         }
-        for supertype in interfaces.iter().copied().chain(superclass).flat_map(Class::secondaries) {
-            if !secondaries.contains(&supertype.id()) {
-                secondaries.push(supertype.id());
-            }
-        }
-        secondaries.push(0);
+        let own = (depth == DISPLAY_DEPTH).then_some(self.address);
+        let inherited = interfaces.iter().copied().chain(superclass).flat_map(Class::secondaries).map(Class::id);
         ClassHeader {
             shape,
             display,
             depth: depth as u32,
-            secondaries: address_of(self.owner.copy(&secondaries)),
+            secondaries: list_secondaries(self.owner, own.into_iter().chain(inherited)),
             component: 0,
             selections: AtomicU32::new(address_of(&globals().no_selections)),
             mirror: address_of(self.owner.new_root(Ref::NULL)),

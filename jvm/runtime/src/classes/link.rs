@@ -79,6 +79,7 @@ impl Thread {
             self.verify(class)?;
         }
         self.constrain_overrides(class)?;
+        self.constrain_implementations(class)?;
         let mut inlined = Vec::new();
         for method in class
             .methods
@@ -133,5 +134,23 @@ impl Thread {
         pairs
             .filter(|(own, old)| own != old)
             .try_for_each(|(own, old)| self.constrain_loaders(class, old.class(), own.name(), own.descriptor()))
+    }
+
+    /// The same for the methods of its interfaces. Those of the JDK, which are many, wait until a call selects them.
+    fn constrain_implementations(&mut self, class: &'static Class) -> Result<()> {
+        let is_foreign = |interface: &&Class| {
+            let differs = |ancestor: &Class| ancestor.loader != interface.loader && !ancestor.loader.is_privileged();
+            !class.is_interface() && !interface.loader.is_privileged() && class.ancestry().any(differs)
+        };
+        let declared = class.all_interfaces().filter(is_foreign).flat_map(|interface| interface.methods);
+        for method in declared.filter(|method| method.is_public() && !method.is_static()) {
+            let (name, signature) = (method.name(), method.descriptor());
+            if let Some(found) =
+                class.find_method(name, signature).filter(|found| found.is_public() && !found.is_static())
+            {
+                self.constrain_loaders(found.class(), method.class(), name, signature)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Finding classes by name (JVMS 5.3).
 
+use jvm_classfile::legal::MAX_DIMENSIONS;
 use jvm_classfile::{BasicType, descriptor, mutf8};
 use jvm_heap::ReferenceFields;
 
@@ -31,7 +32,7 @@ impl Thread {
     fn find_array_class(&mut self, loader: &'static Loader, name: &[u8]) -> Result<Option<&'static Class>> {
         let dimensions = descriptor::dimensions(name);
         let element = match &name[dimensions..] {
-            _ if dimensions > usize::from(u8::MAX) => None,
+            _ if dimensions > MAX_DIMENSIONS => None,
             &[letter] => BasicType::from_letter(letter)
                 .filter(|&found| found.kind().is_some() && found != BasicType::Object)
                 .map(Class::primitive),

@@ -18,6 +18,6 @@ mod virtuals;
 
 pub(crate) use constraints::forget_constraints;
 pub use define::{Definition, Hidden, MAX_CLASS_BYTES};
-pub(crate) use hierarchy::ClassRoom;
+pub(crate) use hierarchy::{ClassRoom, list_secondaries};
 pub use known::{KnownClass, KnownField, KnownMethod};
 pub use source::ClassSource;

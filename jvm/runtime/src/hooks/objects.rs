@@ -119,7 +119,7 @@ impl Thread {
     ///
     /// # Safety
     /// `object` is a current, non-null reference.
-    pub unsafe fn with_rooted<R>(&mut self, object: Ref, body: impl FnOnce(&mut Thread, Local) -> R) -> R {
+    pub(crate) unsafe fn with_rooted<R>(&mut self, object: Ref, body: impl FnOnce(&mut Thread, Local) -> R) -> R {
         self.scope(|thread| {
             // SAFETY: the caller's promise.
             let object = thread.root(unsafe { thread.assume(object) });

@@ -10,8 +10,8 @@ use jvm_heap::layout::OBJECT_ALIGNMENT;
 use jvm_heap::{Shape, ShapeKind};
 
 use super::state::HookState;
-use crate::classes::ClassRoom;
 use crate::classes::known::OBJECT;
+use crate::classes::{ClassRoom, list_secondaries};
 use crate::meta::{Class, ClassKind, ClassState, ClassStatus, address_of, globals};
 use crate::threads::{Thread, World};
 use crate::vm::vm;
@@ -89,17 +89,10 @@ impl Class {
         let state = (plain.shape.size as usize).next_multiple_of(OBJECT_ALIGNMENT);
         let references = [plain.shape.references, &HookState::REFERENCES.map(|slot| (state + slot) as u32)].concat();
         let size = (state + size_of::<HookState>()) as u32;
-        let mut secondaries: Vec<u32> = self.secondaries().map(Class::id).collect();
         let gained = added.iter().flat_map(|interface| interface.all_interfaces());
-        for interface in gained.map(Class::id) {
-            if !secondaries.contains(&interface) {
-                secondaries.push(interface);
-            }
-        }
-        secondaries.push(0);
         let header = ClassHeader {
             shape: Shape::instance(size, owner.copy(&references), ShapeKind::Instance, 0, owner.id),
-            secondaries: address_of(owner.copy(&secondaries)),
+            secondaries: list_secondaries(owner, self.secondaries().chain(gained).map(Class::id)),
             selections: AtomicU32::new(address_of(&globals().no_selections)),
             sole_locker: jvm_abi::MANY_LOCKERS.into(),
             ..*plain

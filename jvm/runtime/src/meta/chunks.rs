@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use jvm_abi::memory_map::{METADATA, PAGE};
 
-use super::globals::METADATA_PARTS;
+use super::rooms::METADATA_PARTS;
 
 const SMALLEST: usize = 256;
 /// Sizes step by a quarter of a power of two, so that rounding wastes little.
@@ -15,6 +15,12 @@ const SIZE_CLASSES: usize = 32 * STEPS_PER_DOUBLING;
 const RELEASED_FROM: usize = 16 * PAGE;
 /// Neighbouring free chunks become a hole if they make up this much.
 const SMALLEST_HOLE: usize = 256 * PAGE;
+/// Chunks fill the region from its start, so huge pages save many faults. But this is where the metadata of a short
+/// run ends, and half a huge page would be a large share of its memory.
+const SMALL_PAGES: Range<usize> = METADATA.start + (2 << 20)..METADATA.start + (8 << 20);
+
+/// The part of the region that the program which hosts the VM has mapped.
+static FOREIGN: OnceLock<Range<usize>> = OnceLock::new();
 
 /// The start of a stretch of free memory that serves chunks of any size, from its end.
 #[derive(Clone, Copy)]
@@ -22,12 +28,6 @@ struct Hole {
     next: u32,
     bytes: u32,
 }
-/// Chunks fill the region from its start, so huge pages save many faults. But this is where the metadata of a short
-/// run ends, and half a huge page would be a large share of its memory.
-const SMALL_PAGES: Range<usize> = METADATA.start + (2 << 20)..METADATA.start + (8 << 20);
-
-/// The part of the region that the program which hosts the VM has mapped.
-static FOREIGN: OnceLock<Range<usize>> = OnceLock::new();
 
 /// The free space of the region.
 pub(crate) struct Chunks {

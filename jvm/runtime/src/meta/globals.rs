@@ -12,31 +12,12 @@ use jvm_heap::Slot;
 use super::address::Link;
 use super::chunks::Chunks;
 use super::class::Class;
+use super::interned::InternTable;
 use super::loader::Loader;
 use super::method::Method;
 use super::owner::Owner;
+use super::rooms::{BOOT_PACK, MAX_OWNERS, OWNERS};
 use super::table::Table;
-
-/// More owners than this do not fit the region.
-pub(crate) const MAX_OWNERS: usize = 1 << 20;
-/// The owners by id end the region.
-const OWNERS: usize = METADATA.end - MAX_OWNERS * size_of::<Link<Owner>>();
-
-const PROGRAM_PACK: usize = OWNERS - (176 << 20);
-const BOOT_PACK: usize = PROGRAM_PACK - (16 << 20);
-
-/// Where packs are mapped, by [`Shelf`](crate::packs::Shelf).
-pub(crate) const PACK_ROOMS: [Range<usize>; 2] = [BOOT_PACK..PROGRAM_PACK, PROGRAM_PACK..OWNERS];
-/// The room of the chunks, after the globals, and that of the owners by id.
-pub(crate) const METADATA_PARTS: [Range<usize>; 2] = [METADATA.start..BOOT_PACK, OWNERS..METADATA.end];
-
-/// The interned strings: weak slots beside their hashes. Hash 0 marks a slot that was never used.
-#[derive(Default)]
-pub(crate) struct InternTable {
-    pub hashes: &'static [AtomicU32],
-    pub strings: &'static [Slot],
-    pub used: usize,
-}
 
 /// Owner ids: all below `first_free` are taken, and none from `end` on.
 struct OwnerIds {
@@ -166,7 +147,7 @@ impl Globals {
         self.owner_links()[..self.owner_ids.lock().unwrap().end].iter().filter_map(Link::get)
     }
 
-    /// What has ever been used of each of the [`METADATA_PARTS`].
+    /// What has ever been used of each of the [`METADATA_PARTS`](super::METADATA_PARTS).
     pub(crate) fn used_parts(&self) -> [Range<usize>; 2] {
         let owners_end = OWNERS + self.owner_ids.lock().unwrap().end * size_of::<Link<Owner>>();
         [METADATA.start..self.chunks.lock().unwrap().top(), OWNERS..owners_end]
@@ -178,7 +159,7 @@ impl Globals {
     }
 
     /// The bytes that can serve chunks of any size.
-    pub fn metadata_room(&self) -> usize {
+    pub(crate) fn metadata_room(&self) -> usize {
         let chunks = self.chunks.lock().unwrap();
         BOOT_PACK.saturating_sub(chunks.top()) + chunks.reclaimed()
     }

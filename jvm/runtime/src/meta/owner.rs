@@ -125,7 +125,7 @@ impl Owner {
     }
 
     /// Copies at most 65,535 bytes of text into the arena.
-    pub fn copy_utf8(&self, text: &[u8]) -> Utf8 {
+    pub(crate) fn copy_utf8(&self, text: &[u8]) -> Utf8 {
         let length = u16::try_from(text.len()).expect("a constant's text fits its length");
         // SAFETY: the length precedes the text.
         unsafe { Utf8::new(&self.copy(&[&length.to_be_bytes(), text].concat())[2..]) }

@@ -129,7 +129,7 @@ impl Thread {
 
     /// The hash in the object's header, which is chosen on first use and never 0.
     #[inline]
-    pub fn header_hash(&self, object: Obj<'_>) -> u32 {
+    pub(crate) fn header_hash(&self, object: Obj<'_>) -> u32 {
         while !object.has_hash() {
             let fresh = self.next_random() << HASH_SHIFT;
             // The word's low byte is its holder's, or that of its class's sole locker.

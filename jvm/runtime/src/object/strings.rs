@@ -1,6 +1,6 @@
 //! Making, reading and interning strings.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_classfile::mutf8;
 
@@ -12,7 +12,6 @@ use crate::threads::Thread;
 
 const LATIN1: u8 = 0;
 const UTF16: u8 = 1;
-const SMALLEST_TABLE: usize = 1024;
 
 impl<'t> Obj<'t> {
     /// A `String`'s bytes, and whether they are Latin-1 rather than UTF-16.
@@ -39,49 +38,6 @@ impl<'t> Obj<'t> {
     /// A `String` as Rust's. A lone surrogate becomes U+FFFD.
     pub fn to_text(self) -> String {
         char::decode_utf16(self.string_units()).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    }
-}
-
-impl InternTable {
-    fn probes(&self, hash: u32) -> impl Iterator<Item = usize> + use<> {
-        let start = hash as usize & self.hashes.len().saturating_sub(1);
-        (start..self.hashes.len()).chain(0..start)
-    }
-
-    fn find<'t>(&self, thread: &'t Thread, hash: u32, content: (&[u8], bool)) -> Option<Obj<'t>> {
-        let used = self.probes(hash).take_while(|&position| self.hashes[position].load(Relaxed) != 0);
-        used.filter(|&position| self.hashes[position].load(Relaxed) == hash)
-            .filter_map(|position| thread.load(&self.strings[position]))
-            .find(|string| string.string_bytes() == content)
-    }
-
-    fn add(&mut self, hash: u32, string: u32) {
-        if 4 * self.used >= 3 * self.hashes.len() {
-            self.rebuild();
-        }
-        let position = self.probes(hash).find(|&position| self.strings[position].load(Relaxed) == 0);
-        let position = position.expect("the table is never full");
-        self.used += usize::from(self.hashes[position].swap(hash, Relaxed) == 0);
-        self.strings[position].store(string, Relaxed);
-    }
-
-    /// Moves to a table that suits the strings still alive.
-    fn rebuild(&mut self) {
-        let entries =
-            self.hashes.iter().zip(self.strings).map(|(hash, string)| (hash.load(Relaxed), string.load(Relaxed)));
-        let live = entries.filter(|&(_, string)| string != 0);
-        let capacity = (2 * live.clone().count()).next_power_of_two().max(SMALLEST_TABLE);
-        let memory = globals().chunks.lock().unwrap().take(2 * capacity * size_of::<AtomicU32>());
-        // SAFETY: the chunk is new and zeroed.
-        let (hashes, strings) = unsafe { std::slice::from_raw_parts(memory as _, 2 * capacity) }.split_at(capacity);
-        let old = std::mem::replace(self, InternTable { hashes, strings, used: 0 });
-        live.for_each(|(hash, string)| self.add(hash, string));
-        if !old.hashes.is_empty() {
-            // SAFETY: the old table was one chunk, and was reachable only from here.
-            unsafe {
-                globals().chunks.lock().unwrap().give_back(old.hashes.as_ptr() as _, 2 * size_of_val(old.hashes))
-            };
-        }
     }
 }
 
@@ -119,13 +75,18 @@ impl Thread {
         self.new_string_of_mutf8(&mutf8::from_str(text))
     }
 
+    /// `content` is as [`Obj::string_bytes`] gives it.
+    fn find_interned(&self, table: &InternTable, hash: u32, content: (&[u8], bool)) -> Option<Obj<'_>> {
+        table.candidates(hash).filter_map(|slot| self.load(slot)).find(|string| string.string_bytes() == content)
+    }
+
     /// `String.intern`.
     pub fn intern<'t>(&'t self, string: Obj<'t>) -> Obj<'t> {
         let content = string.string_bytes();
-        let hash = hash_name(content.0).max(1);
+        let hash = hash_name(content.0);
         let mut table = globals().interned.lock().unwrap();
-        table.find(self, hash, content).unwrap_or_else(|| {
-            table.add(hash, string.raw().0);
+        self.find_interned(&table, hash, content).unwrap_or_else(|| {
+            table.add(hash, string.raw(), &globals().chunks);
             string
         })
     }
@@ -133,7 +94,8 @@ impl Thread {
     /// The interned `String` for modified UTF-8.
     pub fn intern_mutf8(&mut self, bytes: &[u8]) -> Result<Local> {
         if bytes.is_ascii()
-            && let Some(known) = globals().interned.lock().unwrap().find(self, hash_name(bytes).max(1), (bytes, true))
+            && let Some(known) =
+                self.find_interned(&globals().interned.lock().unwrap(), hash_name(bytes), (bytes, true))
         {
             return Ok(self.root(known));
         }

@@ -78,8 +78,10 @@ impl Class {
             !method.is_constructor() && *superclass != named && !named.is_interface() && superclass.is_subtype_of(named)
         };
         let (name, signature, start) = (method.name(), method.descriptor(), self.superclass.filter(starts_lower));
-        let lower = start.and_then(|class| class.find_method(name, signature));
-        let selected = lower.filter(|found| !found.is_static()).unwrap_or(method);
+        let lower = start.and_then(|class| {
+            class.instance_methods(name, signature).next().or_else(|| class.superinterface_method(name, signature))
+        });
+        let selected = lower.unwrap_or(method);
         if selected.class() == named || !selected.class().is_interface() {
             return Ok(selected);
         }
@@ -145,15 +147,21 @@ impl Thread {
             || [InvokeKind::Static, InvokeKind::Virtual].into_iter().find_map(|kind| user.resolved_callee(kind, index));
         self.resolve_once(user, index, is_resolved, resolve)?;
         user.resolved_callee(kind, index).ok_or_else(|| {
-            let named = user.resolved_class(member.class).expect("the method is resolved");
+            let named = user.resolved_class(member.class).expect("its class is resolved");
+            let method =
+                named.polymorphic_method(member.name).or_else(|| named.find_method(member.name, member.descriptor));
+            let method = method.expect("the method is resolved");
             if kind == InvokeKind::Special
-                && let Some(method) = named.find_method(member.name, member.descriptor)
+                && !method.is_static()
                 && let Err(defaults) = user.select_special(named, method)
             {
                 return self.throw_conflict(&defaults);
             }
-            let expected = if kind == InvokeKind::Static { "Expected static" } else { "Expecting non-static" };
-            let method = Method::describe(named, member.name, member.descriptor);
+            let expected = match kind {
+                InvokeKind::Static => "Expected static",
+                InvokeKind::Interface => "Expected instance not static",
+                InvokeKind::Virtual | InvokeKind::Special => "Expecting non-static",
+            };
             self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("{expected} method '{method}'"))
         })
     }

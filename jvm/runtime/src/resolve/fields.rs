@@ -1,5 +1,6 @@
 //! Resolving the four field instructions.
 
+use jvm_classfile::opcode::{ALOAD_0, ARETURN, GETFIELD, IRETURN};
 use jvm_classfile::{descriptor, mutf8, version};
 
 use super::access::access_word;
@@ -29,6 +30,14 @@ impl Method {
             .then_some(field)
     }
 
+    /// The field that its bytecode does nothing but return, if that is resolved.
+    pub fn returned_field(&self) -> Option<&'static Field> {
+        let &[ALOAD_0, GETFIELD, high, low, IRETURN..=ARETURN] = self.bytecode() else { return None };
+        let access = FieldAccess { is_static: false, is_write: false };
+        let field = self.resolved_field(u16::from_be_bytes([high, low]), access)?;
+        (field.basic_type == self.result && !self.is_static() && self.argument_slots == 1).then_some(field)
+    }
+
     /// Only its own class may write a final field, and since Java 9 only in an initialiser.
     #[inline]
     fn may_assign(&self, field: &Field) -> bool {
@@ -55,7 +64,7 @@ impl Thread {
     }
 
     /// Resolves the `Fieldref` constant `index` of `user`.
-    pub fn resolve_field_constant(&mut self, user: &'static Class, index: u16) -> Result<&'static Field> {
+    fn resolve_field_constant(&mut self, user: &'static Class, index: u16) -> Result<&'static Field> {
         let resolve = |thread: &mut Thread| {
             let member = user.pool().member(index);
             let named = thread.resolve_class(user, member.class)?;
@@ -108,16 +117,5 @@ impl Thread {
             &ILLEGAL_ACCESS,
             format_args!("Update to {sort} final field {name} attempted from a different {source}"),
         )
-    }
-}
-
-impl Method {
-    /// The field that its bytecode does nothing but return, if that is resolved.
-    pub fn returned_field(&self) -> Option<&'static Field> {
-        use jvm_classfile::opcode::{ALOAD_0, ARETURN, GETFIELD, IRETURN};
-        let &[ALOAD_0, GETFIELD, high, low, IRETURN..=ARETURN] = self.bytecode() else { return None };
-        let access = FieldAccess { is_static: false, is_write: false };
-        let field = self.resolved_field(u16::from_be_bytes([high, low]), access)?;
-        (field.basic_type == self.result && !self.is_static() && self.argument_slots == 1).then_some(field)
     }
 }

@@ -28,10 +28,24 @@ impl Class {
             method.class() == self
                 || (!method.is_constructor() && (!self.is_interface() || (method.is_public() && !method.is_static())))
         };
-        self.inherited_method(name, descriptor).filter(is_member).or_else(|| {
-            let candidates = self.most_specific_methods(name, descriptor);
-            candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
-        })
+        self.inherited_method(name, descriptor)
+            .filter(is_member)
+            .or_else(|| self.superinterface_method(name, descriptor))
+    }
+
+    /// The instance methods that it and its superclasses declare, the nearest first.
+    pub(super) fn instance_methods(
+        &'static self,
+        name: &[u8],
+        descriptor: &[u8],
+    ) -> impl Iterator<Item = &'static Method> {
+        self.ancestry().filter_map(|class| class.declared_method(name, descriptor)).filter(|method| !method.is_static())
+    }
+
+    /// One of the most specific methods among its superinterfaces, with code if any has.
+    pub(super) fn superinterface_method(&self, name: &[u8], descriptor: &[u8]) -> Option<&'static Method> {
+        let candidates = self.most_specific_methods(name, descriptor);
+        candidates.iter().find(|method| !method.is_abstract()).or(candidates.first()).copied()
     }
 
     /// The maximally specific methods among its superinterfaces.

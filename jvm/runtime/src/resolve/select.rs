@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use jvm_abi::{SELECTION_HASH, SelectionTable};
-use jvm_classfile::{descriptor, mutf8};
+use jvm_classfile::{descriptor, mutf8, opcode};
 
 use crate::exceptions::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
 use crate::meta::{Addr, Class, Method};
@@ -132,15 +132,25 @@ impl Thread {
             return Err(self.throw_not_implemented(class, method.class()));
         }
         let (name, signature) = (method.name(), method.descriptor());
-        let mut declared = class.ancestry().filter_map(|ancestor| ancestor.declared_method(name, signature));
-        let selected = match declared.find(|found| !found.is_static() && !found.is_private()) {
-            Some(found) if found.is_public() => found,
+        let selected = match class.instance_methods(name, signature).find(|found| !found.is_private()) {
+            // `invokevirtual` comes here for a method that its class has from an interface, and may select any (JVMS 6.5).
+            Some(found) if found.is_public() || self.is_at_virtual_call() => found,
             Some(found) => return Err(self.throw(&ILLEGAL_ACCESS, format_args!("'{found}'"))),
             None => self.select_default(class, method)?,
         };
         self.constrain_loaders(selected.class(), method.class(), name, signature)?;
-        class.remember_selection(method, selected);
+        // Interface calls read the table too.
+        if selected.is_public() {
+            class.remember_selection(method, selected);
+        }
         Ok(selected)
+    }
+
+    /// Whether the running instruction is an `invokevirtual`.
+    #[cold]
+    fn is_at_virtual_call(&self) -> bool {
+        let running = self.activations().next().and_then(|at| Some(at.method.declared_code()?.bytecode[at.bci]));
+        running == Some(opcode::INVOKEVIRTUAL)
     }
 
     fn select_default(&mut self, class: &'static Class, method: &'static Method) -> Result<&'static Method> {

@@ -81,6 +81,12 @@ pub fn await_collection(numbers: [u64; 2]) -> [Collection; 2] {
     COLLECTED.wait_while(collection_history(), is_unchanged).unwrap().last
 }
 
+/// Waits until there have been more than `seen` collections of either sort, and returns how many.
+pub(crate) fn await_more_collections(seen: u64) -> u64 {
+    let count = |history: &History| history.last.iter().map(|collection| collection.number).sum::<u64>();
+    count(&COLLECTED.wait_while(collection_history(), |history| count(history) <= seen).unwrap())
+}
+
 pub(crate) fn record_collection(before: Footprint, outcome: &Outcome, was_requested: bool) {
     let (after, end) = (Footprint::now(), vm().started.elapsed());
     let mut history = collection_history();

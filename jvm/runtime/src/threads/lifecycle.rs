@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use super::system::{SystemThread, stack_end};
 use super::thread::{Peer, Thread};
-use crate::faults::{FAULTS, unblock_signals};
+use crate::signals::{FAULTS, unblock_signals};
 use crate::vm::vm;
 
 /// Stack that Java frames leave to the VM and to native code.
