@@ -55,10 +55,12 @@ impl Parser<'_, '_> {
         self.build.append(Op::Call { target, returns: false }, Kind::Int, &arguments, Value::NONE);
     }
 
-    /// Splits the path: where whatever `source` holds may go into `target`, an array, and where that is not known.
+    /// Splits the path: where whatever `source` holds may go into `target`, and where that is not known. At least one
+    /// of them is an array.
     fn split_by_classes(&mut self, source: Value, target: Value) -> [Option<Path>; 2] {
         let [own, other] = [source, target].map(|array| self.build.type_of(array));
-        if source == target || other.exact_class().is_some_and(|class| own.is_instance_of(class) == Some(true)) {
+        let holds_source = |class: &'static Class| class.is_array() && own.is_instance_of(class) == Some(true);
+        if source == target || other.exact_class().is_some_and(holds_source) {
             return [self.build.take(), None];
         }
         let classes = [source, target].map(|array| self.build.class_of(array));
