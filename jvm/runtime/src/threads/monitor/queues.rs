@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem::replace;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use jvm_abi::wake_count;
@@ -41,11 +41,13 @@ pub(super) enum Sleeper {
 pub(super) struct Waiter {
     pub sleeper: Sleeper,
     queued: AtomicU8,
+    /// Its place among those that wait to be notified, while it does.
+    ticket: AtomicU64,
 }
 
 impl Waiter {
     pub fn new(sleeper: Sleeper) -> Arc<Self> {
-        Arc::new(Self { sleeper, queued: AtomicU8::new(Queued::No as u8) })
+        Arc::new(Self { sleeper, queued: AtomicU8::new(Queued::No as u8), ticket: AtomicU64::new(0) })
     }
 
     pub fn is_queued(&self, reason: Queued) -> bool {
@@ -68,13 +70,33 @@ pub(super) fn virtual_thread<'t>(current: &'t Thread, root: &Global) -> Obj<'t> 
     current.load(root.slot()).expect("the root is strong")
 }
 
+/// Those that wait to be notified, the oldest first. Any may leave, so they are sorted by ticket.
+#[derive(Default)]
+struct WaitSet(BTreeMap<u64, Arc<Waiter>>);
+
+impl WaitSet {
+    fn push(&mut self, waiter: Arc<Waiter>) {
+        let ticket = self.0.last_key_value().map_or(0, |(last, _)| last + 1);
+        waiter.ticket.store(ticket, Relaxed);
+        self.0.insert(ticket, waiter);
+    }
+
+    fn pop(&mut self) -> Option<Arc<Waiter>> {
+        self.0.pop_first().map(|(_, waiter)| waiter)
+    }
+
+    fn remove(&mut self, waiter: &Waiter) {
+        self.0.remove(&waiter.ticket.load(Relaxed)).expect("the thread is queued");
+    }
+}
+
 /// The waiters of one monitor.
 struct Queues {
     object: Global,
     is_armed: bool,
     /// Carriers, and virtual threads. A carrier must not wait for a virtual thread's turn: that needs a carrier.
     entering: [VecDeque<Arc<Waiter>>; 2],
-    waiting: VecDeque<Arc<Waiter>>,
+    waiting: WaitSet,
 }
 
 /// The locked queues of one monitor. Whoever holds them reaches no safepoint.
@@ -108,7 +130,7 @@ impl<'t> Monitor<'t> {
         waiter.set_queued(reason);
         let queues = self.existing().expect("it has queues by now");
         match reason {
-            Queued::ForNotify => queues.waiting.push_back(waiter),
+            Queued::ForNotify => queues.waiting.push(waiter),
             _ => queues.entering[usize::from(matches!(waiter.sleeper, Sleeper::Virtual(..)))].push_back(waiter),
         }
     }
@@ -136,20 +158,19 @@ impl<'t> Monitor<'t> {
 
     /// Takes the first that waits to be notified. The caller queues it anew.
     pub fn take_waiting(&mut self) -> Option<Arc<Waiter>> {
-        self.existing()?.waiting.pop_front()
+        self.existing()?.waiting.pop()
     }
 
     /// Takes out one that no longer waits to be notified.
-    pub fn withdraw(&mut self, waiter: &Arc<Waiter>) {
-        let waiting = &mut self.existing().expect("the thread is queued").waiting;
-        waiting.remove(waiting.iter().position(|other| Arc::ptr_eq(other, waiter)).expect("the thread is queued"));
+    pub fn withdraw(&mut self, waiter: &Waiter) {
+        self.existing().expect("the thread is queued").waiting.remove(waiter);
         waiter.set_queued(Queued::No);
     }
 }
 
 impl Drop for Monitor<'_> {
     fn drop(&mut self) {
-        let is_empty = |queues: &Queues| queues.entering.iter().chain([&queues.waiting]).all(VecDeque::is_empty);
+        let is_empty = |queues: &Queues| queues.waiting.0.is_empty() && queues.entering.iter().all(VecDeque::is_empty);
         if let Some(key) = self.key.filter(|key| is_empty(&self.bucket[key])) {
             self.bucket.remove(&key);
         }
