@@ -6,6 +6,7 @@ pub mod ending;
 pub mod image;
 mod key;
 pub mod life;
+mod native_side;
 mod phases;
 mod program_pack;
 mod properties;
@@ -19,10 +20,10 @@ use jvm_runtime::{Compiler, Config, Interpreter, Result, Thread, Vm, spawn};
 
 use self::image::{PackHalf, SnapshotHalf};
 use self::life::Life;
+use self::native_side::load_native_side;
 use crate::bridge::enter_vm_here;
 use crate::library::Jdk;
 use crate::settings::{Settings, settings};
-use crate::{jni, loading};
 
 /// The process's status if the VM does not boot, or the program ends in an exception.
 const FAILURE: i32 = 1;
@@ -68,13 +69,6 @@ fn create_vm(
     let image = image::find_or_order(&mut settings, &config);
     settings.install();
     Vm::create(config, &Jdk, interpreter, compiler).map(|_| image)
-}
-
-/// Opens the files of the JDK that booting needs, and that no saved VM could bring with it.
-fn load_native_side() -> io::Result<()> {
-    jvm_abi::stub_data().set_native_entry(crate::natives::enter);
-    loading::open_image()?;
-    jni::load_boot_library(&settings().home.path().join("lib/libjava.so"))
 }
 
 fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Result<i32>) -> i32 {

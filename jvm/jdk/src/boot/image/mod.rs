@@ -1,54 +1,29 @@
 //! The boot image: a VM after `initPhase3`, which later runs read back instead of booting. See `docs/start-up.md`.
 
 mod record;
+mod recording;
 mod restore;
+mod saved;
 mod warm_up;
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_cache::{Cache, Section};
-use jvm_heap::Slot;
-use jvm_runtime::meta::{Addr, globals};
 use jvm_runtime::packs::Shelf;
-use jvm_runtime::{Config, Method, load_snapshot};
+use jvm_runtime::{Config, load_snapshot};
 
-pub use self::record::{defer_start, is_recording, note_library_call};
+pub use self::recording::{defer_start, is_recording, note_library_call};
 pub use self::restore::resume;
+use self::saved::UNSAVABLE;
+pub use self::saved::is_restored;
 use super::key::Key;
 use crate::settings::Settings;
 
-/// What follows the key if such a boot cannot be saved, so that no run tries again.
-const UNSAVABLE: [u8; 8] = *b"no image";
-
 /// The image that this run has found missing.
 static ORDERED: OnceLock<(Cache, Key)> = OnceLock::new();
-
-/// What the library's side keeps in the image's metadata.
-#[derive(Clone, Copy)]
-struct Saved {
-    main_thread: &'static Slot,
-    main_group: &'static Slot,
-    /// The threads that booting asked for, which have not run yet.
-    unstarted: &'static [&'static Slot],
-    /// The natives that set up `libjava` itself, in the order of their calls.
-    initializers: &'static [&'static Method],
-}
-
-impl Saved {
-    fn get() -> Option<&'static Saved> {
-        // SAFETY: only the recorder writes the word.
-        unsafe { Addr::at(globals().library_state.load(Relaxed)) }
-    }
-}
-
-/// Whether this VM was read from an image.
-pub fn is_restored() -> bool {
-    Saved::get().is_some()
-}
 
 /// Whether the pack of this run's image is sound and mapped, once that is known.
 static HAS_PACK: OnceLock<bool> = OnceLock::new();

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use jvm_runtime::known::{BUILTIN_LOADER, URL_CLASS_PATH};
 use jvm_runtime::{KnownClass, KnownField, KnownMethod, Local, Result, Thread, Value};
 
-use super::Saved;
+use super::saved::Saved;
 use crate::boot::key::shapes_boot;
 use crate::boot::{properties, signals};
 use crate::lang::{self, SYSTEM, platform_string};
