@@ -2,15 +2,15 @@
 //!
 //! A rare case goes to the interpreter, which runs the method itself; after that the site makes a plain call.
 
+mod classes;
 mod copies;
 mod handles;
 mod numeric;
+mod strings;
 mod unsafe_access;
 
-use std::mem::offset_of;
-
-use jvm_classfile::{BasicType, BinaryOp, Kind, access};
-use jvm_heap::layout::{HASH_SHIFT, LENGTH_OFFSET, MARK_OFFSET, array_base};
+use jvm_classfile::{BasicType, BinaryOp, Kind};
+use jvm_heap::layout::{HASH_SHIFT, MARK_OFFSET};
 use jvm_runtime::meta::Addr;
 use jvm_runtime::{Class, LoaderRole, Method, known};
 use shujit_x64::{DECLINED, pure_function_of};
@@ -24,8 +24,6 @@ use crate::parse::trust::access_to;
 
 /// How often an object whose hash is asked for has none yet, and how often a copy needs the native method.
 const SLOW_SHARE: f32 = 0.02;
-/// How often compared strings are taken to have the same length, and then to be short.
-const EVEN_SHARE: f32 = 0.5;
 
 impl Parser<'_, '_> {
     /// Does the work of `method`, if it is an intrinsic that suits these arguments.
@@ -180,122 +178,5 @@ impl Parser<'_, '_> {
         self.build.merge(missing.into_iter().chain(null).collect());
         let slow = self.call_method(Target::Direct(method), method, &[object]);
         known.map(|path| (path, hash)).into_iter().chain(slow).collect()
-    }
-
-    /// A method of `Class`.
-    fn class_query(&mut self, method: &Method, mirror: Value, arguments: &[Value]) -> Option<Vec<Arm>> {
-        let class = self.mirrored(mirror);
-        let id = |parser: &mut Self, mirror| parser.build.pure(Op::Mirrored, Kind::Int, &[mirror]);
-        let result = match (method.name(), arguments) {
-            (b"isInstance", &[_, object]) => {
-                let test = self.build.test_with(Cond::Eq, object, 0);
-                let [null, present] = self.build.branch(test, SLOW_SHARE);
-                self.build.resume(present);
-                let wanted = id(self, mirror);
-                let test = self.subtype_test_by_id(object, wanted);
-                let (answer, no) = (self.truth(test), self.build.int(0));
-                return Some(self.arm(answer).into_iter().chain(null.map(|path| (path, no))).collect());
-            }
-            (b"cast", &[_, object]) => {
-                let wanted = id(self, mirror);
-                if class.is_none_or(|class| self.build.type_of(object).is_instance_of(class) != Some(true)) {
-                    self.unless_null(object, |parser| {
-                        let test = parser.subtype_test_by_id(object, wanted);
-                        parser.guard(test, Reason::Intrinsic);
-                    });
-                    class.inspect(|class| self.build.refine(object, Type::instance(class)));
-                }
-                object
-            }
-            (b"isAssignableFrom", &[_, other]) => {
-                self.require(Cond::Ne, other, 0);
-                let ids = [id(self, other), id(self, mirror)];
-                self.build.pure(Op::IsSubtype, Kind::Int, &ids)
-            }
-            (b"isArray", _) => {
-                let own = id(self, mirror);
-                let component = self.build.pure(Op::Component, Kind::Int, &[own]);
-                let test = self.build.test_with(Cond::Ne, component, 0);
-                self.truth(test)
-            }
-            (b"getComponentType", _) => {
-                let component = self.build.class(class?.component()?);
-                self.build.pure(Op::Mirror, Kind::Ref, &[component])
-            }
-            (b"getSuperclass", _) => {
-                let superclass = self.build.class(class?.visible_superclass()?);
-                self.build.pure(Op::Mirror, Kind::Ref, &[superclass])
-            }
-            (b"getModifiers", _) => {
-                let field = Access { is_final: true, ..Access::field(known::CLASS_MODIFIERS.field()) };
-                self.build.load(field, mirror, Value::NONE)
-            }
-            (b"isInterface", _) => {
-                let flags = self.access_flags(mirror);
-                let flag = self.build.binary_with(BinaryOp::And, flags, access::INTERFACE.into());
-                let test = self.build.test_with(Cond::Ne, flag, 0);
-                self.truth(test)
-            }
-            (b"isPrimitive", _) => self.build.int(class?.is_primitive().into()),
-            _ => return None,
-        };
-        Some(self.arm(result).into_iter().collect())
-    }
-
-    /// The flags in the file of the class that a non-null `Class` object stands for.
-    fn access_flags(&mut self, mirror: Value) -> Value {
-        if let Some(class) = self.mirrored(mirror) {
-            return self.build.int(class.access.into());
-        }
-        let id = self.build.pure(Op::Mirrored, Kind::Int, &[mirror]);
-        self.build.load(Access::metadata(BasicType::Char, offset_of!(Class, access) as i32), id, Value::NONE)
-    }
-
-    /// Whether the arrays of two strings are equal. Most differ in length, or are as short as a name.
-    ///
-    /// Those are compared as three words that may overlap: the first starts at the length, the last ends with the text.
-    fn equal_texts(&mut self, method: &Method, texts: [Value; 2]) -> Option<Vec<Arm>> {
-        const WORD: usize = size_of::<u64>();
-        const BYTES_IN_FIRST_WORD: usize = LENGTH_OFFSET + WORD - array_base(1);
-        pure_function_of(method)?;
-        let [left, right] = texts.map(|text| self.build.length(text));
-        let length = if self.build.graph.integer(right).is_some() { right } else { left };
-        let [unlike, alike] = self.build.branch(Test::new(Cond::Ne, left, right), EVEN_SHARE);
-        let unequal = unlike.map(|path| (path, self.build.int(0)));
-
-        self.build.resume(alike);
-        let last = self.build.binary_with(BinaryOp::Sub, length, BYTES_IN_FIRST_WORD as i64);
-        let test = self.build.test_with(Cond::BelowEq, last, 2 * WORD as i64);
-        let [short, other] = self.build.branch(test, EVEN_SHARE);
-
-        self.build.resume(short);
-        let word = Access::new(Place::ANY, BasicType::Long, LENGTH_OFFSET as i32);
-        let mut differing = self.build.integer(Kind::Long, 0);
-        for at in [self.build.int(0), self.build.binary_with(BinaryOp::Ushr, last, 1), last] {
-            let [left, right] = texts.map(|text| self.build.load(word, text, at));
-            let bits = self.build.binary(BinaryOp::Xor, left, right);
-            differing = self.build.binary(BinaryOp::Or, differing, bits);
-        }
-        let test = self.build.test_with(Cond::Eq, differing, 0);
-        let answer = self.truth(test);
-        let compared = self.arm(answer);
-
-        self.build.resume(other);
-        let called = self.call_pure(method, &texts).and_then(|answer| self.arm(answer));
-        Some([unequal, compared, called].into_iter().flatten().collect())
-    }
-
-    /// Reads or writes a char in a byte array.
-    fn utf16(&mut self, bytes: Value, index: Value, stored: Option<&Value>) -> Value {
-        self.require(Cond::Ne, bytes, 0);
-        let length = self.build.length(bytes);
-        let chars = self.build.binary_with(BinaryOp::Shr, length, 1);
-        self.guard(Test::new(Cond::Below, index, chars), Reason::Intrinsic);
-        let access = Access { stored: BasicType::Char, shift: 1, ..Access::element(BasicType::Byte) };
-        match stored {
-            Some(&value) => self.build.store(access, bytes, index, value),
-            None => return self.build.load(access, bytes, index),
-        }
-        Value::NONE
     }
 }
