@@ -115,6 +115,35 @@ public class HeavyIntrinsics {
         }
     }
 
+    /** In place and in pieces of every length, with a counter that wraps round. */
+    static void counterMode() throws Exception {
+        byte[] start = new byte[16], text = bytes(50_000);
+        Arrays.fill(start, 0, 15, (byte) -1);
+        Cipher cipher = Cipher.getInstance("AES/CTR/NoPadding");
+        cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(bytes(16), "AES"), new IvParameterSpec(start));
+        for (int length = 0, at = 3; length < 300; at += length++) cipher.update(text, at, length, text, at + length % 3 - 1);
+        System.out.println("counter mode " + Arrays.hashCode(text));
+    }
+
+    static void hashes() {
+        long hash = 0;
+        for (int length = 0; length < 140; length++) {
+            ByteBuffer source = ByteBuffer.wrap(bytes(4 * length));
+            int[] ints = new int[length];
+            short[] shorts = new short[length];
+            char[] chars = new char[length];
+            source.asIntBuffer().get(ints);
+            source.asShortBuffer().get(shorts);
+            source.asCharBuffer().get(chars);
+            String latin1 = new String(source.array(), 0, length, StandardCharsets.ISO_8859_1);
+            for (int part : new int[] {Arrays.hashCode(ints), Arrays.hashCode(shorts), Arrays.hashCode(chars),
+                    Arrays.hashCode(bytes(length)), latin1.hashCode(), new String(chars).hashCode()}) {
+                hash = hash * 1009 + part;
+            }
+        }
+        System.out.println("hashes " + hash);
+    }
+
     public static void main(String[] args) throws Exception {
         mismatches();
         texts();
@@ -122,5 +151,7 @@ public class HeavyIntrinsics {
         digests();
         base64();
         ciphers();
+        counterMode();
+        hashes();
     }
 }

@@ -8,6 +8,7 @@ mod leaf;
 mod big_integer;
 mod ciphers;
 mod digests;
+mod hashes;
 mod math;
 mod objects;
 mod raw_memory;
@@ -46,6 +47,7 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"sun/security/provider/SHA2" => digests::SHA_256,
         b"sun/security/provider/SHA5" => digests::SHA_512,
         b"com/sun/crypto/provider/AESCrypt" => ciphers::AES,
+        b"com/sun/crypto/provider/CounterMode" => ciphers::COUNTER_MODE,
         b"com/sun/crypto/provider/GHASH" => ciphers::GHASH,
         _ => &[],
     }

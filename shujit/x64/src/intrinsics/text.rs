@@ -7,11 +7,12 @@ use jvm_runtime::{Element, Obj};
 use memchr::arch::all::packedpair::Pair;
 use memchr::arch::x86_64::sse2::packedpair::Finder;
 
+use super::hashes::{ARRAY_HASH, hash};
 use super::leaf::{Code, Entry, Intrinsic, bytes_at, read_outside_heap};
 
 pub const LATIN1: &[Intrinsic] = &[
     ("equals", "([B[B)", EQUALS),
-    ("hashCode", "([B)", leaf!(pure |text: &[u8]| Some(hash(text)))),
+    ("hashCode", "([B)", leaf!(pure |text: &[u8]| Some(hash(0, text)))),
     (
         "compareTo",
         "([B[BII)",
@@ -138,36 +139,29 @@ pub const CODING: &[Intrinsic] = &[
     ),
 ];
 
-pub const ARRAYS_SUPPORT: &[Intrinsic] = &[(
-    "vectorizedMismatch",
-    "(Ljava/lang/Object;JLjava/lang/Object;JII)",
-    // With no mismatch it returns the complement of how many elements are left to check: here, none.
-    leaf!(pure |left: Option<Obj>, left_at: i64, right: Option<Obj>, right_at: i64, count: usize, shift: usize| {
-        let address = |base: Option<Obj>, offset: i64| base.map_or(0, |base| base.raw().address()) + offset as usize;
-        let (addresses, length) = ([address(left, left_at), address(right, right_at)], count << shift);
-        // SAFETY: the method checks no bounds, since its callers have. Arrays stay where they are.
-        let found = unsafe {
-            match left.and(right) {
-                Some(_) => mismatch(bytes_at(addresses[0], length), bytes_at(addresses[1], length)),
-                None => read_outside_heap(addresses, length, |[left, right]| mismatch(left, right))?,
-            }
-        };
-        Some(found.map_or(!0, |at| (at >> shift) as i32))
-    }),
-)];
+pub const ARRAYS_SUPPORT: &[Intrinsic] = &[
+    ARRAY_HASH,
+    (
+        "vectorizedMismatch",
+        "(Ljava/lang/Object;JLjava/lang/Object;JII)",
+        // With no mismatch it returns the complement of how many elements are left to check: here, none.
+        leaf!(pure |left: Option<Obj>, left_at: i64, right: Option<Obj>, right_at: i64, count: usize, shift: usize| {
+            let address = |base: Option<Obj>, offset: i64| base.map_or(0, |base| base.raw().address()) + offset as usize;
+            let (addresses, length) = ([address(left, left_at), address(right, right_at)], count << shift);
+            // SAFETY: the method checks no bounds, since its callers have. Arrays stay where they are.
+            let found = unsafe {
+                match left.and(right) {
+                    Some(_) => mismatch(bytes_at(addresses[0], length), bytes_at(addresses[1], length)),
+                    None => read_outside_heap(addresses, length, |[left, right]| mismatch(left, right))?,
+                }
+            };
+            Some(found.map_or(!0, |at| (at >> shift) as i32))
+        }),
+    ),
+];
 
 fn index(from: usize, found: Option<usize>) -> i32 {
     found.map_or(-1, |position| (from + position) as i32)
-}
-
-/// `String.hashCode`, four characters a step.
-fn hash(text: &[u8]) -> i32 {
-    const FACTOR: i32 = 31;
-    let add = |hash: i32, &unit: &u8| hash.wrapping_mul(FACTOR).wrapping_add(unit.into());
-    let (groups, rest) = text.as_chunks::<4>();
-    let add_group =
-        |hash: i32, group: &[u8; 4]| hash.wrapping_mul(FACTOR.pow(4)).wrapping_add(group.iter().fold(0, add));
-    rest.iter().fold(groups.iter().fold(0, add_group), add)
 }
 
 /// Where two texts first differ, within the shorter.
@@ -255,10 +249,6 @@ mod tests {
     fn stepping_by_groups_changes_no_result() {
         let plain: Vec<u8> = (1..=70).collect();
         for (text, odd) in texts() {
-            assert_eq!(
-                hash(&text),
-                text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
-            );
             assert_eq!(ascii_prefix(&text), odd.unwrap_or(text.len()));
             assert_eq!(mismatch(&text, &plain), odd);
             let units: Vec<u16> = text.iter().copied().map(u16::from).collect();
