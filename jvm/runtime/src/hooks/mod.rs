@@ -7,6 +7,7 @@ mod arrays;
 mod bytecodes;
 mod calls;
 mod creation;
+mod creation_hook;
 mod meaning;
 mod objects;
 mod plain;
@@ -14,8 +15,8 @@ mod state;
 mod twins;
 mod unhooked;
 
-pub(crate) use creation::CreationHooks;
-pub use creation::{Creation, CreationHook};
+pub(crate) use creation_hook::CreationHooks;
+pub use creation_hook::{Creation, CreationHook};
 pub use meaning::{ArrayCopy, Hooks, Place, Plain};
 pub use objects::Hooking;
 pub use state::HookState;

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::thread::{Peer, Thread, ThreadStatus};
+use super::status::ThreadStatus;
+use super::thread::{Peer, Thread};
 use crate::exceptions::INTERRUPTED;
 use crate::object::Result;
 use crate::vm::vm;

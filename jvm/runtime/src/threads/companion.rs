@@ -1,18 +1,8 @@
 //! State that a plug-in keeps for one thread.
 
-use std::any::Any;
 use std::sync::Arc;
 
-use super::thread::{Peer, Thread};
-
-/// Goes with a thread, and hears what happens to it.
-pub trait Companion: Any + Send + Sync {
-    /// The thread was interrupted: end any wait of the plug-in's own. It runs on another thread, and must not block.
-    fn interrupted(&self);
-
-    /// The thread is ending. It can run no more Java code.
-    fn ended(&self, thread: &mut Thread);
-}
+use super::thread::{Companion, Peer, Thread};
 
 impl Thread {
     /// Its companion.

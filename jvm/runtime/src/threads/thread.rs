@@ -1,5 +1,6 @@
 //! The logical thread.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::marker::PhantomPinned;
@@ -9,41 +10,17 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use jvm_abi::ThreadContext;
+use jvm_abi::{LockEntry, ThreadContext};
 use jvm_heap::Slot;
 
-use super::companion::Companion;
 use super::event::Event;
 use super::handles::{HandleMark, Handles};
-use super::monitor::{LockRoom, SpinRecord};
+use super::monitor::SpinRecord;
 use super::nesting::Nesting;
 use crate::hooks::CreationHooks;
 use crate::meta::Loader;
 use crate::object::Obj;
 use crate::statistics::Contention;
-
-/// What a thread is doing, with the values of `Thread.threadStatus`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum ThreadStatus {
-    /// Not started.
-    New = 0x000,
-    /// Running, or in native code.
-    Runnable = 0x005,
-    /// In `Thread.sleep`.
-    Sleeping = 0x0e1,
-    /// In `Object.wait`, with no timeout.
-    Waiting = 0x191,
-    /// In `Object.wait`, with a timeout.
-    TimedWaiting = 0x1a1,
-    /// Parked, with no timeout.
-    Parked = 0x291,
-    /// Parked, with a timeout.
-    TimedParked = 0x2a1,
-    /// Waiting to enter a monitor.
-    Blocked = 0x401,
-    /// Ended.
-    Terminated = 0x002,
-}
 
 /// What a `JNIEnv*` points to.
 #[repr(C)]
@@ -63,6 +40,15 @@ impl JniState {
         self.critical_depth.set(0);
         self.local_frames.borrow_mut().clear();
     }
+}
+
+/// Goes with a thread, and hears what happens to it.
+pub trait Companion: Any + Send + Sync {
+    /// The thread was interrupted: end any wait of the plug-in's own. It runs on another thread, and must not block.
+    fn interrupted(&self);
+
+    /// The thread is ending. It can run no more Java code.
+    fn ended(&self, thread: &mut Thread);
 }
 
 /// A thread of the VM.
@@ -86,7 +72,8 @@ pub struct Thread {
     /// What `Thread.scopedValueCache()` returns.
     pub scoped_value_cache: Slot,
     pub(crate) handles: Handles,
-    pub(super) lock_room: LockRoom,
+    /// The memory of its lock stack, once it needs some. The first entry stays empty.
+    pub(super) lock_room: RefCell<Vec<LockEntry>>,
     pub(super) spin_record: SpinRecord,
     /// What `stack_limit` is when no safepoint is asked for.
     pub(crate) true_stack_limit: Cell<usize>,
@@ -137,7 +124,7 @@ impl Thread {
             blocked_on: Slot::new(0),
             scoped_value_cache: Slot::new(0),
             handles: Handles::default(),
-            lock_room: LockRoom::default(),
+            lock_room: RefCell::default(),
             spin_record: SpinRecord::default(),
             true_stack_limit: Cell::new(0),
             spare_stack: Cell::new(0),

@@ -1,6 +1,5 @@
 //! Getting a monitor that another thread holds, and passing one on.
 
-use std::hint::spin_loop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::time::Duration;
@@ -9,6 +8,7 @@ use jvm_abi::{LOCKED, wake_count};
 use jvm_heap::Ref;
 
 use super::queues::{Monitor, Queued, Sleeper, Waiter, virtual_thread};
+use super::spin::pause;
 use crate::object::Obj;
 use crate::threads::blocking::deadline_after;
 use crate::threads::nesting::Departure;
@@ -137,8 +137,4 @@ impl Thread {
         let successors = object.has_hash().then(|| Monitor::of(self, object).take_successors());
         successors.into_iter().flatten().for_each(|waiter| waiter.wake(self));
     }
-}
-
-pub(super) fn pause(count: u32) {
-    (0..count).for_each(|_| spin_loop());
 }

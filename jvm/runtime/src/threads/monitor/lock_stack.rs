@@ -1,6 +1,5 @@
 //! The monitors that a thread holds, one entry per acquisition. `Stub::TryLock` and `TryUnlock` use it too.
 
-use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::LockEntry;
@@ -10,14 +9,10 @@ use crate::threads::Thread;
 
 const FIRST_ROOM: usize = 16;
 
-/// The memory of a lock stack. Its first entry stays empty. It has none until it needs some.
-#[derive(Default)]
-pub(in crate::threads) struct LockRoom(RefCell<Vec<LockEntry>>);
-
 impl Thread {
     /// Its acquisitions, the oldest first. They include a monitor that it has released to wait on.
     pub fn lock_entries(&self) -> &[LockEntry] {
-        let Some(oldest) = self.lock_room.0.borrow().get(1..).map(<[_]>::as_ptr) else { return &[] };
+        let Some(oldest) = self.lock_room.borrow().get(1..).map(<[_]>::as_ptr) else { return &[] };
         // SAFETY: the top lies in the room, which moves only under `&mut self`.
         unsafe { std::slice::from_raw_parts(oldest, self.context.lock_top.get().offset_from_unsigned(oldest)) }
     }
@@ -25,14 +20,14 @@ impl Thread {
     /// Frees the room, unless it is in use.
     pub(in crate::threads) fn release_empty_lock_stack(&self) {
         if self.lock_entries().is_empty() {
-            self.lock_room.0.take();
+            self.lock_room.take();
             self.context.lock_top.set(LockEntry::no_room());
             self.context.lock_end.set(LockEntry::no_room());
         }
     }
 
     fn grow_lock_stack(&mut self) {
-        let mut room = self.lock_room.0.borrow_mut();
+        let mut room = self.lock_room.borrow_mut();
         let used = room.len().max(1);
         room.resize_with((2 * used).max(FIRST_ROOM), LockEntry::default);
         self.context.lock_top.set(&room[used]);

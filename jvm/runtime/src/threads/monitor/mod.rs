@@ -14,7 +14,7 @@ mod lock;
 mod lock_stack;
 mod lockers;
 mod queues;
+mod spin;
 mod wait;
 
-pub(super) use lock_stack::LockRoom;
-pub(super) use wait::SpinRecord;
+pub(super) use spin::SpinRecord;
