@@ -41,6 +41,12 @@ impl FrameCopy {
         self.words.is_empty()
     }
 
+    /// Where the words are.
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.words.as_ptr().addr()
+    }
+
     /// The address that the chain takes the first word to have.
     #[inline]
     fn origin(&self) -> usize {

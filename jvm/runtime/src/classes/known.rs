@@ -157,7 +157,7 @@ known! {
         THROWABLE_DEPTH "depth"
     }
     THREAD "java/lang/Thread" { THREAD_NAME "name" }
-    CONTINUATION "jdk/internal/vm/Continuation" { CONTINUATION_RECORD "vmRecord", CONTINUATION_OWNER "vmOwner" }
+    CONTINUATION "jdk/internal/vm/Continuation" { CONTINUATION_RECORD "vmRecord", CONTINUATION_OWNER "vmOwner", CONTINUATION_FRAMES "vmFrames" }
     METHOD_HANDLE "java/lang/invoke/MethodHandle" { HANDLE_FORM "form" }
     LAMBDA_FORM "java/lang/invoke/LambdaForm" { FORM_ENTRY "vmentry" }
     MEMBER_NAME "java/lang/invoke/MemberName" { MEMBER_TARGET "vmTarget" }
@@ -172,7 +172,7 @@ known! {
 }
 
 /// The fields that the VM adds to classes of the boot loader: class, name and descriptor.
-pub(super) const INJECTED: [(&str, &str, &str); 12] = [
+pub(super) const INJECTED: [(&str, &str, &str); 13] = [
     ("java/lang/Class", "vmClass", "I"),
     ("java/lang/Class", "vmOwner", "I"),
     // JDK 25 declares these three itself.
@@ -187,5 +187,6 @@ pub(super) const INJECTED: [(&str, &str, &str); 12] = [
     // The address of the method of a frame that a `StackWalker` has seen.
     ("java/lang/StackFrameInfo", "vmMethod", "I"),
     ("jdk/internal/vm/Continuation", "vmRecord", "J"),
+    ("jdk/internal/vm/Continuation", "vmFrames", "J"),
     ("jdk/internal/vm/Continuation", "vmOwner", "I"),
 ];

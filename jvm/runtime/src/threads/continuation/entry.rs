@@ -1,10 +1,8 @@
 //! The continuation's side of a switch: the oldest frame on its stack, and leaving for its parent.
 
-use std::sync::MutexGuard;
-
 use jvm_abi::{Exit, FrameCopy, prepare_stack, switch_stacks};
 
-use super::record::{Parked, Record};
+use super::record::{Locked, Record};
 use crate::meta::Method;
 use crate::object::{Local, Obj};
 use crate::threads::nesting::Departure;
@@ -60,7 +58,7 @@ unsafe extern "C" fn run_task(start: *mut ()) -> ! {
     unreachable!("a continuation that is done is not mounted again")
 }
 
-struct LockedCopy(MutexGuard<'static, Parked>);
+struct LockedCopy(Locked<'static>);
 
 impl AsMut<FrameCopy> for LockedCopy {
     fn as_mut(&mut self) -> &mut FrameCopy {

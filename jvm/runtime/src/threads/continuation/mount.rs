@@ -30,7 +30,7 @@ impl Thread {
     pub fn run_continuation(&mut self, continuation: Local, is_virtual_thread: bool) -> Result<bool> {
         let record = Record::of(continuation.obj(self));
         let mut start = None;
-        let stack = match record.and_then(|record| record.lock().stack.take()) {
+        let stack = match record.and_then(|record| record.take_stack(continuation.obj(self))) {
             Some(kept) => pool::claim(kept),
             None => {
                 let task = match record {
@@ -54,7 +54,7 @@ impl Thread {
             Record::assign(continuation.obj(self), Some(record));
             record
         });
-        self.put_away(stack, record);
+        Record::note_copy(continuation.obj(self), self.put_away(stack, record));
         Ok(false)
     }
 
@@ -88,9 +88,9 @@ impl Thread {
         if exception == 0 { Ok(()) } else { Err(Thrown) }
     }
 
-    /// Leaves in `record` the continuation that has just left `stack`.
+    /// Leaves in `record` the continuation that has just left `stack`. Returns the address of its copy, or 0.
     #[inline]
-    fn put_away(&self, stack: &'static Stack, record: &'static Record) {
+    fn put_away(&self, stack: &'static Stack, record: &'static Record) -> usize {
         let child = stack.peer().thread();
         let is_quick = |exit: &Exit| child.peer().address() - std::ptr::from_ref(exit).addr() <= QUICK_COPY_BYTES;
         note_young(record);
@@ -99,12 +99,15 @@ impl Thread {
             // SAFETY: that is what makes them movable, and a continuation leaves a stack only by way of its copy.
             unsafe { parked.copy.fill(exit) };
             parked.stops_seen = stop_count();
+            let address = parked.copy.address();
             drop(parked);
             child.abandon_frames();
             self.keep_warm(stack);
+            address
         } else {
             stack.park();
             parked.stack = Some(stack);
+            0
         }
     }
 

@@ -1,17 +1,23 @@
 //! What the VM keeps of each continuation that has yielded and is not done.
 
+use std::arch::x86_64::{_MM_HINT_ET0, _mm_prefetch};
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, MutexGuard};
 
 use jvm_abi::FrameCopy;
 use jvm_heap::OwnerId;
+use spin::Yield;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 use super::stack::Stack;
-use crate::classes::known::{CONTINUATION_OWNER, CONTINUATION_RECORD};
+use crate::classes::known::{CONTINUATION_FRAMES, CONTINUATION_OWNER, CONTINUATION_RECORD};
 use crate::meta::MAX_OWNERS;
 use crate::object::Obj;
 
 const RECORDS_PER_BLOCK: usize = 256;
+const CACHE_LINE: usize = 64;
+/// About what the frames of a thread that has called nothing take.
+const PREFETCHED_BYTES: usize = 6 * CACHE_LINE;
 /// The collector takes a record for an owner, whose id comes after those of classes.
 const FIRST_ID: OwnerId = MAX_OWNERS as OwnerId;
 
@@ -24,6 +30,8 @@ pub(super) struct Parked {
     pub stops_seen: u64,
 }
 
+pub(super) type Locked<'a> = SpinMutexGuard<'a, Parked, Yield>;
+
 /// Records are reused and never freed. Each has a cache line, since neighbours run on different carriers.
 #[repr(align(64))]
 pub(super) struct Record {
@@ -31,8 +39,8 @@ pub(super) struct Record {
     pub id: OwnerId,
     /// Whether it is among those that may refer to young objects.
     pub is_young: AtomicBool,
-    /// Whoever holds the lock reaches no safepoint.
-    parked: Mutex<Parked>,
+    /// Whoever holds the lock reaches no safepoint. Unlike a `Mutex`, its release does not wait for a copy's stores.
+    parked: SpinMutex<Parked, Yield>,
 }
 
 struct Records {
@@ -57,12 +65,36 @@ impl Record {
         continuation.set(&CONTINUATION_OWNER, record.map_or(0, |record| record.id));
     }
 
+    /// Notes in a `Continuation` where its frames have been copied to, or 0 if it has kept its stack.
+    #[inline]
+    pub fn note_copy(continuation: Obj<'_>, address: usize) {
+        continuation.set(&CONTINUATION_FRAMES, address as i64);
+    }
+
+    /// Takes the stack that a `Continuation` with this record has kept.
+    ///
+    /// With many threads, neither the record nor a copy is in the processor's caches, so this asks for both at once.
+    #[inline]
+    pub fn take_stack(&self, continuation: Obj<'_>) -> Option<&'static Stack> {
+        let copy = continuation.get::<i64>(&CONTINUATION_FRAMES) as usize;
+        if copy == 0 {
+            return self.lock().stack.take();
+        }
+        for line in
+            [std::ptr::from_ref(self).addr()].into_iter().chain((copy..copy + PREFETCHED_BYTES).step_by(CACHE_LINE))
+        {
+            // SAFETY: a prefetch is only advice.
+            unsafe { _mm_prefetch::<_MM_HINT_ET0>(line as *const i8) };
+        }
+        None
+    }
+
     /// One that holds nothing.
     pub fn take() -> &'static Record {
         let mut records = RECORDS.lock().unwrap();
         if records.free.is_empty() {
             let first_id = FIRST_ID + (records.blocks.len() * RECORDS_PER_BLOCK) as OwnerId;
-            let new = |id| Record { id, is_young: AtomicBool::new(false), parked: Mutex::default() };
+            let new = |id| Record { id, is_young: AtomicBool::new(false), parked: SpinMutex::default() };
             let block: &[Record] = Vec::leak((first_id..first_id + RECORDS_PER_BLOCK as OwnerId).map(new).collect());
             records.blocks.push(block);
             records.free.extend(block.iter().rev());
@@ -88,8 +120,8 @@ impl Record {
     }
 
     #[inline]
-    pub fn lock(&self) -> MutexGuard<'_, Parked> {
-        self.parked.lock().unwrap()
+    pub fn lock(&self) -> Locked<'_> {
+        self.parked.lock()
     }
 
     /// Whether it holds a continuation's frames.

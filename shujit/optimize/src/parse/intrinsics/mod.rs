@@ -67,6 +67,8 @@ impl Parser<'_, '_> {
             (b"java/lang/Thread", b"currentThread", []) => {
                 self.build.add(Op::CurrentThread, Kind::Ref, &[], Value::NONE)
             }
+            // No agent listens.
+            (b"java/lang/VirtualThread", name, _) if name.starts_with(b"notifyJvmti") => Value::NONE,
             (b"java/lang/ref/Reference", b"reachabilityFence", _) => {
                 if !self.build.graph[arguments[0]].op.is_constant() {
                     self.build.append(Op::KeepAlive, Kind::Int, arguments, Value::NONE);
