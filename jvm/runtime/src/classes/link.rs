@@ -7,7 +7,7 @@ use jvm_classfile::{
 };
 
 use crate::exceptions::{CLASS_FORMAT, VERIFY};
-use crate::meta::{Body, Class, ClassState};
+use crate::meta::{Body, Class, ClassState, Method};
 use crate::object::{Result, Thrown};
 use crate::threads::Thread;
 use crate::vm::vm;
@@ -145,9 +145,8 @@ impl Thread {
         let declared = class.all_interfaces().filter(is_foreign).flat_map(|interface| interface.methods);
         for method in declared.filter(|method| method.is_public() && !method.is_static()) {
             let (name, signature) = (method.name(), method.descriptor());
-            if let Some(found) =
-                class.find_method(name, signature).filter(|found| found.is_public() && !found.is_static())
-            {
+            let implements = |found: &&Method| found.is_public() && !found.is_static() && !found.is_abstract();
+            if let Some(found) = class.find_method(name, signature).filter(implements) {
                 self.constrain_loaders(found.class(), method.class(), name, signature)?;
             }
         }
