@@ -98,6 +98,10 @@ public class HeavyIntrinsics {
             }
         }
         System.out.println("base64 " + hash);
+        byte[] large = bytes(100_003);
+        for (Base64.Encoder encoder : List.of(encoders[0], Base64.getMimeEncoder(76, new byte[] {' '}))) {
+            System.out.println("long text " + Arrays.equals(large, decoders[2].decode(encoder.encode(large))));
+        }
     }
 
     static void ciphers() throws Exception {

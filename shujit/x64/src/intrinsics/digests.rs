@@ -87,12 +87,16 @@ pub const BASE64_ENCODER: &[Intrinsic] = &[(
     }),
 )];
 
+/// The library calls again after each character that it skips, so a call must not search all that is left.
+const DECODED_AT_ONCE: usize = 4 << 10;
+
 /// It may stop early, and says how many bytes it made. The last group, which may be padded, is the library's.
 pub const BASE64_DECODER: &[Intrinsic] = &[(
     "decodeBlock",
     "([BII[BIZZ)",
     leaf!(|_decoder: Obj, source: Obj, from: usize, end: usize, target: Obj, to: usize, is_url: i32| {
         let text = source.elements::<u8>().get(from..end.checked_sub(1)?)?;
+        let text = &text[..text.len().min(DECODED_AT_ONCE)];
         // MIME has lines, and the library steps over their ends.
         let groups = memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len()) / 4;
         let text = &text[..4 * groups];
