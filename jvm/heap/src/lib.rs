@@ -25,6 +25,7 @@ pub use collect::references::ReferenceFields;
 pub use config::Config;
 pub use heap::Heap;
 pub use layout::array_base;
+pub use memory::{CACHE_LINE, prefetch};
 pub use object::{Ref, Slot};
 pub use roots::Roots;
 pub use shape::{OwnerId, PERMANENT_OWNER, Shape, ShapeKind};

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::layout::{KB, MB};
 
+/// What the processor's caches hold as one.
 pub const CACHE_LINE: usize = 64;
 pub const PAGE: usize = 4 * KB;
 pub const HUGE_PAGE: usize = 2 * MB;

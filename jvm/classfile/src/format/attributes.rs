@@ -1,6 +1,6 @@
 //! What all attribute lists share (JVMS 4.7): names, repetition and lengths.
 
-use super::Checked;
+use super::checked::Checked;
 use super::constants::Constants;
 use crate::class::attributes::Attributes;
 use crate::class::error::require;

@@ -4,8 +4,9 @@ use nom::Parser;
 use nom::multi::length_count;
 
 use super::attributes::{Attribute, DECLARATION, check_list};
+use super::checked::{Checked, has_duplicates};
 use super::constants::Constants;
-use super::{Checked, flags, has_duplicates};
+use super::flags;
 use crate::class::error::require;
 use crate::class::file::ClassFile;
 use crate::class::read::{self, u2};

@@ -1,7 +1,7 @@
 //! The `Code` attribute (JVMS 4.7.3) and its tables. Its instructions are the verifier's business.
 
-use super::Checked;
 use super::attributes::{Attribute, check_list};
+use super::checked::Checked;
 use super::constants::{Constants, Role};
 use crate::class::attributes::Attributes;
 use crate::class::code::{Code, LocalVariable};

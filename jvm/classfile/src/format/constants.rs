@@ -1,6 +1,6 @@
 //! The constant pool (JVMS 4.4), and the references into it.
 
-use super::Checked;
+use super::checked::Checked;
 use crate::class::error::{FormatError, require};
 use crate::class::pool::{Constant, ConstantPool};
 use crate::class::{reference_kind, tag, version};

@@ -1,8 +1,9 @@
 //! Fields (JVMS 4.5) and methods (JVMS 4.6).
 
 use super::attributes::{DECLARATION, check_list};
+use super::checked::{Checked, has_duplicates};
 use super::constants::Constants;
-use super::{Checked, code, flags, has_duplicates};
+use super::{code, flags};
 use crate::class::error::require;
 use crate::class::file::{ClassFile, Member};
 use crate::class::{access, read, tag};

@@ -2,14 +2,12 @@
 
 use jvm_classfile::{Attributes, BasicType, ClassFile, ConstantPool, access, attribute};
 use jvm_heap::layout::HEADER_BYTES;
-use jvm_heap::{Ref, Shape, ShapeKind};
+use jvm_heap::{CACHE_LINE, Ref, Shape, ShapeKind};
 
 use super::known::INJECTED;
 use crate::meta::{Addr, Class, Field, Owner, Utf8, address_of};
 
 const CONTENDED: &[u8] = b"Ljdk/internal/vm/annotation/Contended;";
-/// A cache line.
-const PADDING_BYTES: u32 = 64;
 
 /// What the library has marked `@Contended`, to keep it off the cache lines of anything else.
 #[derive(Default)]
@@ -35,7 +33,7 @@ impl Contended {
 
     /// Places the instance fields from `start` on, and gives their end.
     fn place(&self, fields: &mut [Field], start: u32) -> u32 {
-        let padding = |is_needed: bool| if is_needed { PADDING_BYTES } else { 0 };
+        let padding = |is_needed: bool| if is_needed { CACHE_LINE as u32 } else { 0 };
         let mut place_group = |is_marked: bool, start| {
             let group =
                 fields.iter_mut().enumerate().filter(|(position, _)| self.fields.contains(position) == is_marked);

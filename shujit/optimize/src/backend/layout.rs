@@ -1,5 +1,7 @@
 //! The order of the blocks in memory, so that few jumps are taken (Pettis and Hansen, 1990).
 
+use jvm_heap::CACHE_LINE;
+
 use super::lir::{Lir, Step};
 use crate::ir::{Block, Graph, Op, Order};
 
@@ -7,7 +9,6 @@ use crate::ir::{Block, Graph, Op, Order};
 const COLD_SHARE: f32 = 0.1;
 
 /// A loop that crosses a cache line takes a cycle more each turn. Padding takes time too, on each entry.
-const CACHE_LINE: usize = 64;
 const TURNS_WORTH_PADDING: f32 = 2.0;
 const TURNS_WORTH_A_LINE: f32 = 32.0;
 

@@ -1,11 +1,10 @@
 //! What the VM keeps of each continuation that has yielded and is not done.
 
-use std::arch::x86_64::{_MM_HINT_ET0, _mm_prefetch};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 
 use jvm_abi::FrameCopy;
-use jvm_heap::OwnerId;
+use jvm_heap::{CACHE_LINE, OwnerId, prefetch};
 use spin::Yield;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 
@@ -15,7 +14,6 @@ use crate::meta::MAX_OWNERS;
 use crate::object::Obj;
 
 const RECORDS_PER_BLOCK: usize = 256;
-const CACHE_LINE: usize = 64;
 /// About what the frames of a thread that has called nothing take.
 const PREFETCHED_BYTES: usize = 6 * CACHE_LINE;
 /// The collector takes a record for an owner, whose id comes after those of classes.
@@ -80,12 +78,8 @@ impl Record {
         if copy == 0 {
             return self.lock().stack.take();
         }
-        for line in
-            [std::ptr::from_ref(self).addr()].into_iter().chain((copy..copy + PREFETCHED_BYTES).step_by(CACHE_LINE))
-        {
-            // SAFETY: a prefetch is only advice.
-            unsafe { _mm_prefetch::<_MM_HINT_ET0>(line as *const i8) };
-        }
+        prefetch(std::ptr::from_ref(self).addr());
+        (copy..copy + PREFETCHED_BYTES).step_by(CACHE_LINE).for_each(prefetch);
         None
     }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Mutex, MutexGuard};
 
 use jvm_abi::memory_map::PAGE;
-use jvm_heap::Slot;
+use jvm_heap::{CACHE_LINE, Slot};
 
 use super::packed::Packed;
 use crate::threads::lifecycle::stack_bytes;
@@ -16,7 +16,6 @@ use crate::threads::{Peer, Thread};
 
 /// What one page table covers. A stack shares none, so that the system can free it with the stack's pages.
 pub(super) const STACK_ALIGNMENT: usize = 2 << 20;
-const CACHE_LINE: usize = 64;
 /// The tops are spread over this many pages, or all would compete for a few entries of the TLB.
 const STAGGER_PAGES: usize = 128;
 
