@@ -109,10 +109,11 @@ fn a_variable_is_split_at_any_white_space() {
 }
 
 #[test]
-fn a_heap_past_the_limit_earns_a_warning() {
-    assert!(parse_with(&[], "-Xmx29g Main").1.is_empty());
-    for line in ["-Xmx30g Main", "-Xms1t Main"] {
-        assert_eq!(parse_with(&[], line).1, ["shujit warning: the heap is limited to 29 GB"]);
+fn a_heap_past_the_limit_is_refused() {
+    assert!(parse_with(&[], "-Xmx64g -Xmx29g Main").0.is_ok());
+    for (line, flag) in [("-Xmx30g Main", "-Xmx"), ("-Xms1t Main", "-Xms")] {
+        let error = parse_with(&[], line).0.unwrap_err().to_string();
+        assert_eq!(error, format!("the heap size ({flag}) is too large: give at most 29g"));
     }
 }
 

@@ -36,7 +36,7 @@ const MIN_HEAP: u64 = 2 << 20;
 const MIN_STACK: u64 = 136 << 10;
 const MAX_STACK: u64 = 1 << 30;
 
-/// What 32-bit references reach. Start scripts for large machines ask for more, and seldom need it.
+/// What 32-bit references reach.
 const MOST_HEAP_GIGABYTES: u64 = MAX_HEAP_BYTES.div_ceil(1 << 30) as u64;
 
 /// Applies `flags` in order, and passes over unknown ones if `is_lenient`.
@@ -60,9 +60,6 @@ pub fn apply(
         }
     }
     parser.choose_engine(java_compiler);
-    if parser.options.memory.max_heap.max(parser.options.memory.initial_heap) > Some(MOST_HEAP_GIGABYTES << 30) {
-        parser.warn(format!("the heap is limited to {MOST_HEAP_GIGABYTES} GB"));
-    }
     check_sizes(&mut options.memory)
 }
 
@@ -217,6 +214,12 @@ fn check_sizes(memory: &mut Memory) -> Result<()> {
     // Zero asks for the default.
     for size in [&mut memory.initial_heap, &mut memory.thread_stack, &mut memory.max_ram] {
         size.take_if(|size| *size == 0);
+    }
+    for (flag, size) in [("-Xmx", memory.max_heap), ("-Xms", memory.initial_heap)] {
+        ensure!(
+            size <= Some(MOST_HEAP_GIGABYTES << 30),
+            "the heap size ({flag}) is too large: give at most {MOST_HEAP_GIGABYTES}g"
+        );
     }
     if let Some(max_heap) = memory.max_heap {
         ensure!(max_heap >= MIN_HEAP, "the maximum heap size (-Xmx) is too small: give at least {}m", MIN_HEAP >> 20);
