@@ -41,6 +41,15 @@ impl FrameCopy {
         self.words.is_empty()
     }
 
+    /// Makes it as good as new, but keeps its memory if that is at most `spare_bytes`.
+    pub fn forget(&mut self, spare_bytes: usize) {
+        if self.words.capacity() * WORD > spare_bytes {
+            self.words = Vec::new();
+        }
+        self.words.clear();
+        self.end = 0;
+    }
+
     /// Where the words are.
     #[inline]
     pub fn address(&self) -> usize {
@@ -141,7 +150,9 @@ unsafe extern "C" fn return_into_frames() {
         "lea rsp, [rbx + {link}]",
         "xor eax, eax",
         "pop rbp",
-        "ret",
+        // A `ret` would be predicted to go to the caller.
+        "pop rcx",
+        "jmp rcx",
         link = const EXIT_LINK * WORD,
     )
 }

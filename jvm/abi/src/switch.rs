@@ -49,6 +49,8 @@ pub unsafe extern "C" fn switch_stacks(own: *mut usize, other: usize) {
         ".irp register, r12, r13, r14, r15, rbx, rbp",
         "pop \\register",
         ".endr",
-        "ret",
+        // A `ret` would be predicted to stay on the old stack.
+        "pop rax",
+        "jmp rax",
     )
 }

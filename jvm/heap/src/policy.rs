@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::addresses::max_eden_bytes;
-use crate::layout::{LARGE_OBJECT_BYTES, MB};
+use crate::layout::{KB, LARGE_OBJECT_BYTES, MB};
 
 /// Eden's size for the first `FIRST_COLLECTIONS`, which are all that a short command has.
 const FIRST_EDEN_BYTES: usize = 2 * MB;
@@ -20,6 +20,8 @@ const NEGLIGIBLE_COST: f64 = 0.005;
 /// Each megabyte of eden must first be paid for by this much avoidable pause, so that short runs stay small.
 /// A quarter of it is enough at `PRESSING_COST`.
 const PAUSE_PER_EDEN_MB: Duration = Duration::from_millis(2);
+/// Allocating this much takes several times as long as scanning a parked stack does.
+const EDEN_BYTES_PER_STACK: usize = KB;
 /// Eden does not grow once its pauses are half this long, and shrinks if they are longer.
 const LONG_PAUSE: Duration = Duration::from_millis(100);
 /// Eden is resized after so many collections, so that one unlucky pause decides nothing.
@@ -171,6 +173,11 @@ impl Policy {
         }
     }
 
+    /// Grows eden at once for the stacks that a collection had to scan, which cost the same for an eden of any size.
+    pub fn note_stacks(&mut self, count: usize) {
+        self.set_eden(self.eden_bytes.max((count * EDEN_BYTES_PER_STACK).next_power_of_two()));
+    }
+
     /// Hears of what a full collection has made of the old generation, before [`Self::set_live`] does.
     pub fn note_full(&mut self, paused: Duration, bytes_before: usize, bytes_after: usize, is_tidying: bool) {
         let (promoted, freed) =
@@ -281,6 +288,16 @@ mod tests {
         assert!(!is_due(&policy, 2000, 19, 19) && is_due(&policy, 2000, 20, 20));
         policy.note_full(LONG, 100 * MB, 90 * MB, true);
         assert!(!is_due(&policy, 100, 19, 19) && is_due(&policy, 100, 20, 20));
+    }
+
+    #[test]
+    fn eden_grows_with_the_stacks_that_run() {
+        let mut policy = Policy::new(8192 * MB, 0, 0);
+        let sizes = [100, 10_000, 100_000, 10_000_000].map(|count| {
+            policy.note_stacks(count);
+            policy.eden_bytes / MB
+        });
+        assert_eq!(sizes, [2, 16, 128, 256]);
     }
 
     #[test]

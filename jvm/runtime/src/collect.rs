@@ -55,7 +55,7 @@ impl Roots for VmRoots<'_> {
     }
 
     fn unload(&mut self, is_live: &dyn Fn(OwnerId) -> bool) {
-        self.parked.free_dead(is_live);
+        self.parked.free_dead(self.world.current(), is_live);
         let is_dead = |owner: &Owner| !owner.is_permanent() && !is_live(owner.id);
         self.dead.extend(globals().owners().filter(|owner| is_dead(owner)));
         if self.dead.is_empty() {
@@ -83,6 +83,7 @@ impl World<'_> {
     /// Collects. All threads must be stopped.
     pub fn collect(&self, request: Request) -> Outcome {
         self.threads().for_each(|thread| thread.context.tlab.reset());
+        let request = Request { changed_stacks: ParkedRoots::young_count(), ..request };
         let before = Footprint::now();
         let mut roots = VmRoots { world: self, dead: Vec::new(), parked: ParkedRoots::new() };
         // SAFETY: the world is stopped, the buffers are reset, and `VmRoots` names every root.

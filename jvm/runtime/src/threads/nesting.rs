@@ -2,11 +2,12 @@
 //! The outermost parent, which owns the system thread, is the *carrier*.
 
 use std::cell::Cell;
+use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_heap::Slot;
 
-use super::continuation::Stack;
+use super::continuation::{Record, Stack};
 use super::thread::{Peer, Thread};
 use crate::object::Obj;
 use crate::vm::vm;
@@ -35,6 +36,8 @@ pub(crate) struct Nesting {
     pub(super) stack_pointer: Cell<usize>,
     /// In a carrier, the last stack to have become idle there, which is still in its processor's caches.
     pub(super) warm_stack: Cell<Option<&'static Stack>>,
+    /// In a parent, the record of the last continuation to have yielded to it.
+    pub(super) last_yielded: Cell<Option<&'static Record>>,
     pub(super) is_virtual_thread: Cell<bool>,
     pub(super) departure: Cell<Departure>,
     /// How many native methods, and calls from the VM into Java, are on its stack.
@@ -45,7 +48,9 @@ pub(crate) struct Nesting {
 
 impl Thread {
     /// The offset of the root that [`Thread::set_current_thread`] puts the carrier's `Thread` in.
-    pub const PLATFORM_THREAD: usize = std::mem::offset_of!(Self, nesting.platform_thread);
+    pub const PLATFORM_THREAD: i32 = offset_of!(Self, nesting.platform_thread) as i32;
+    /// The offset of [`Thread::scoped_value_cache`].
+    pub const SCOPED_VALUE_CACHE: i32 = offset_of!(Self, scoped_value_cache) as i32;
 
     /// The roots that go with the system thread.
     #[inline]

@@ -1,5 +1,6 @@
 //! Adding nodes to the end of a block.
 
+use jvm_abi::ThreadContext;
 use jvm_classfile::{BasicType, BinaryOp, Kind};
 use jvm_runtime::{Class, Primitive};
 
@@ -122,7 +123,7 @@ impl<'a, 't> Builder<'a, 't> {
             Op::Lock if self.keeps_lock(inputs[0]) => return Value::NONE,
             Op::New(class) | Op::NewArray(class) => Type::exactly(class),
             Op::Box(cache) => Type::exactly(cache.field.get().class()),
-            Op::Caught | Op::CurrentThread => Type::NON_NULL,
+            Op::Caught | Op::ThreadRoot(ThreadContext::JAVA_THREAD) => Type::NON_NULL,
             _ if op.is_pure() => return self.pure(op, kind, inputs),
             _ => Type::any(kind),
         };

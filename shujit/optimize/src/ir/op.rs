@@ -67,8 +67,10 @@ pub enum Op {
     ArrayLength,
     /// Where an object is. No safepoint may pass while this is in use. [object]
     Address,
-    /// `Thread.currentThread()`.
-    CurrentThread,
+    /// The reference at this offset in the runtime's thread.
+    ThreadRoot(i32),
+    /// Changes that. [object]
+    SetThreadRoot(i32),
     /// Whether the thread has a creation hook: 1 or 0.
     HasCreationHook,
 
@@ -154,7 +156,7 @@ impl Op {
         use Op::*;
         match self {
             Load(access) => !access.is_ordered,
-            Phi | Caught | Parameter(_) | Address | CurrentThread | HasCreationHook | New(_) | Box(_) => true,
+            Phi | Caught | Parameter(_) | Address | ThreadRoot(_) | HasCreationHook | New(_) | Box(_) => true,
             _ => self.is_pure(),
         }
     }
@@ -172,7 +174,7 @@ impl Op {
         match self {
             Op::Store(access) if !access.is_ordered => Some(access.place),
             Op::Load(access) => access.is_ordered.then_some(Place::ANY),
-            Op::Vector(_) => Some(Place::ANY),
+            Op::Vector(_) | Op::SetThreadRoot(_) => Some(Place::ANY),
             Op::Call { target: Target::Leaf(_, written), .. } => written,
             Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Lock | Op::Unlock | Op::Call { .. } => {
                 Some(Place::ANY)

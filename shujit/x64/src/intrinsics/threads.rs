@@ -1,7 +1,6 @@
 //! Entries for the native methods that every switch of virtual threads passes.
 
 use std::arch::naked_asm;
-use std::mem::offset_of;
 
 use jvm_abi::ThreadContext;
 use jvm_runtime::Thread;
@@ -55,10 +54,10 @@ unsafe extern "C" fn set_current() {
 
 #[unsafe(naked)]
 unsafe extern "C" fn scoped_value_cache() {
-    naked_asm!("mov eax, [r15 + {cache}]", "ret", cache = const offset_of!(Thread, scoped_value_cache))
+    naked_asm!("mov eax, [r15 + {cache}]", "ret", cache = const Thread::SCOPED_VALUE_CACHE)
 }
 
 #[unsafe(naked)]
 unsafe extern "C" fn set_scoped_value_cache() {
-    naked_asm!("mov [r15 + {cache}], edi", "ret", cache = const offset_of!(Thread, scoped_value_cache))
+    naked_asm!("mov [r15 + {cache}], edi", "ret", cache = const Thread::SCOPED_VALUE_CACHE)
 }

@@ -10,9 +10,11 @@ mod packed;
 mod pinning;
 mod pool;
 mod record;
+mod records;
 mod roots;
 mod stack;
 
 pub use pinning::Pinned;
+pub(super) use record::Record;
 pub(crate) use roots::ParkedRoots;
 pub(super) use stack::Stack;

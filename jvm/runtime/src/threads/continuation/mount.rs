@@ -5,12 +5,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::{Exit, switch_stacks};
+use jvm_heap::Ref;
 
 use super::entry::{Start, Task};
-use super::pool;
 use super::record::Record;
-use super::roots::note_young;
 use super::stack::Stack;
+use super::{pool, records};
 use crate::classes::KnownMethod;
 use crate::classes::known::CONTINUATION;
 use crate::exceptions::OUT_OF_MEMORY;
@@ -27,6 +27,7 @@ const QUICK_COPY_BYTES: usize = 2048;
 
 impl Thread {
     /// Starts or continues a `Continuation`, which the caller has to itself. Returns whether it is done.
+    #[inline(always)]
     pub fn run_continuation(&mut self, continuation: Local, is_virtual_thread: bool) -> Result<bool> {
         let record = Record::of(continuation.obj(self));
         let mut start = None;
@@ -50,11 +51,15 @@ impl Thread {
             return self.finish(continuation.obj(self), stack).map(|()| true);
         }
         let record = record.unwrap_or_else(|| {
-            let record = Record::take();
+            let record = records::take(self);
             Record::assign(continuation.obj(self), Some(record));
             record
         });
-        Record::note_copy(continuation.obj(self), self.put_away(stack, record));
+        let copy = self.put_away(stack, record);
+        Record::note_copy(continuation.obj(self), copy);
+        if let Some(previous) = self.nesting.last_yielded.replace(Some(record)).filter(|_| copy != 0) {
+            previous.set_follower(record, copy, Ref(self.context.java_thread.load(Relaxed)).address());
+        }
         Ok(false)
     }
 
@@ -79,7 +84,7 @@ impl Thread {
         self.exception.store(exception, Relaxed);
         if let Some(record) = Record::of(continuation) {
             Record::assign(continuation, None);
-            record.give_back();
+            records::give_back(self, record);
         }
         if child.has_own_state() {
             stack.renew_thread();
@@ -93,7 +98,7 @@ impl Thread {
     fn put_away(&self, stack: &'static Stack, record: &'static Record) -> usize {
         let child = stack.peer().thread();
         let is_quick = |exit: &Exit| child.peer().address() - std::ptr::from_ref(exit).addr() <= QUICK_COPY_BYTES;
-        note_young(record);
+        records::note_young(self, record);
         let mut parked = record.lock();
         if let Some(exit) = child.movable_frames().filter(|exit| is_quick(exit) || pool::is_crowded()) {
             // SAFETY: that is what makes them movable, and a continuation leaves a stack only by way of its copy.

@@ -1,7 +1,7 @@
 //! What the VM keeps of each continuation that has yielded and is not done.
 
-use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use jvm_abi::FrameCopy;
 use jvm_heap::{CACHE_LINE, OwnerId, prefetch};
@@ -10,46 +10,49 @@ use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 use super::stack::Stack;
 use crate::classes::known::{CONTINUATION_FRAMES, CONTINUATION_OWNER, CONTINUATION_RECORD};
-use crate::meta::MAX_OWNERS;
 use crate::object::Obj;
 
-const RECORDS_PER_BLOCK: usize = 256;
-/// About what the frames of a thread that has called nothing take.
+/// About what the frames of a thread that has called nothing take; and its `Thread`, with the objects next to that.
 const PREFETCHED_BYTES: usize = 6 * CACHE_LINE;
-/// The collector takes a record for an owner, whose id comes after those of classes.
-const FIRST_ID: OwnerId = MAX_OWNERS as OwnerId;
+
+/// Asks for the start of a copy, or of a thread's objects.
+#[inline]
+pub(super) fn prefetch_from(address: usize) {
+    (0..PREFETCHED_BYTES).step_by(CACHE_LINE).for_each(|offset| prefetch(address + offset));
+}
 
 /// Where a continuation's frames are: in one of two places, or in neither while it is mounted.
 #[derive(Default)]
-pub(super) struct Parked {
+pub(in crate::threads) struct Parked {
     pub stack: Option<&'static Stack>,
     pub copy: FrameCopy,
     /// How often threads had been stopped when the copy was made.
     pub stops_seen: u64,
 }
 
-pub(super) type Locked<'a> = SpinMutexGuard<'a, Parked, Yield>;
+pub(in crate::threads) type Locked<'a> = SpinMutexGuard<'a, Parked, Yield>;
 
-/// Records are reused and never freed. Each has a cache line, since neighbours run on different carriers.
-#[repr(align(64))]
-pub(super) struct Record {
+/// Records are reused and never freed. They share no cache line, since neighbours run on different carriers.
+#[repr(C, align(64))]
+pub(in crate::threads) struct Record {
+    /// Whoever holds the lock reaches no safepoint. Unlike a `Mutex`, its release does not wait for a copy's stores.
+    parked: SpinMutex<Parked, Yield>,
     /// What its `Continuation` holds for the collector.
     pub id: OwnerId,
     /// Whether it is among those that may refer to young objects.
     pub is_young: AtomicBool,
-    /// Whoever holds the lock reaches no safepoint. Unlike a `Mutex`, its release does not wait for a copy's stores.
-    parked: SpinMutex<Parked, Yield>,
+    /// The addresses of the record, the copy and the `Thread` of the one that yielded next on the same carrier.
+    ///
+    /// Queues are mostly fair, so that one tends to be continued next too, and can be fetched from memory meanwhile.
+    follower: [AtomicUsize; 3],
 }
-
-struct Records {
-    blocks: Vec<&'static [Record]>,
-    free: Vec<&'static Record>,
-}
-
-/// Whoever holds the lock takes no other.
-static RECORDS: Mutex<Records> = Mutex::new(Records { blocks: Vec::new(), free: Vec::new() });
 
 impl Record {
+    pub fn new(id: OwnerId) -> Self {
+        let (parked, is_young, follower) = Default::default();
+        Self { parked, id, is_young, follower }
+    }
+
     /// The record of a `Continuation`.
     #[inline]
     pub fn of(continuation: Obj<'_>) -> Option<&'static Record> {
@@ -79,38 +82,24 @@ impl Record {
             return self.lock().stack.take();
         }
         prefetch(std::ptr::from_ref(self).addr());
-        (copy..copy + PREFETCHED_BYTES).step_by(CACHE_LINE).for_each(prefetch);
+        prefetch_from(copy);
+        let [next, next_copy, next_thread] = self.follower.each_ref().map(|address| address.load(Relaxed));
+        if next != 0 {
+            [next, next + CACHE_LINE].into_iter().for_each(prefetch);
+            [next_copy, next_thread].into_iter().for_each(prefetch_from);
+        }
         None
     }
 
-    /// One that holds nothing.
-    pub fn take() -> &'static Record {
-        let mut records = RECORDS.lock().unwrap();
-        if records.free.is_empty() {
-            let first_id = FIRST_ID + (records.blocks.len() * RECORDS_PER_BLOCK) as OwnerId;
-            let new = |id| Record { id, is_young: AtomicBool::new(false), parked: SpinMutex::default() };
-            let block: &[Record] = Vec::leak((first_id..first_id + RECORDS_PER_BLOCK as OwnerId).map(new).collect());
-            records.blocks.push(block);
-            records.free.extend(block.iter().rev());
+    /// Notes the continuation that has yielded after this one, with the addresses of its copy and its `Thread`.
+    #[inline]
+    pub fn set_follower(&self, record: &Record, copy: usize, thread: usize) {
+        for (known, address) in self.follower.iter().zip([std::ptr::from_ref(record).addr(), copy, thread]) {
+            // A store would take the cache line from a carrier that runs this one already.
+            if known.load(Relaxed) != address {
+                known.store(address, Relaxed);
+            }
         }
-        records.free.pop().expect("a block has records")
-    }
-
-    /// Forgets a continuation that is done or unreachable, and gives the stack that it has kept.
-    pub fn give_back(&'static self) -> Option<&'static Stack> {
-        let parked = std::mem::take(&mut *self.lock());
-        RECORDS.lock().unwrap().free.push(self);
-        parked.stack
-    }
-
-    /// The one with this id, unless that is the id of an owner of classes.
-    pub fn find(id: OwnerId) -> Option<&'static Record> {
-        let index = id.checked_sub(FIRST_ID)? as usize;
-        Some(&RECORDS.lock().unwrap().blocks[index / RECORDS_PER_BLOCK][index % RECORDS_PER_BLOCK])
-    }
-
-    pub fn all() -> impl Iterator<Item = &'static Record> {
-        RECORDS.lock().unwrap().blocks.clone().into_iter().flatten()
     }
 
     #[inline]

@@ -4,28 +4,19 @@
 //! those that may refer to young objects.
 
 use std::slice;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::CompiledFrame;
-use jvm_heap::{OwnerId, Ref, Slot};
+use jvm_heap::{OwnerId, Ref, Slot, prefetch};
 
-use super::pool;
-use super::record::{Parked, Record};
+use super::record::{Parked, Record, prefetch_from};
+use super::{pool, records};
 use crate::frames::{code_of, visit_classes_of};
 use crate::threads::{Thread, World};
 use crate::vm::vm;
 
-static YOUNG: Mutex<Vec<&Record>> = Mutex::new(Vec::new());
-
-/// Notes that a record's continuation has run.
-#[inline]
-pub(super) fn note_young(record: &'static Record) {
-    if !record.is_young.load(Relaxed) {
-        record.is_young.store(true, Relaxed);
-        YOUNG.lock().unwrap().push(record);
-    }
-}
+/// A minor collection asks for a copy this many records ahead, and for a record twice as many.
+const PREFETCH_DISTANCE: usize = 8;
 
 /// The world is stopped for all of these.
 impl Parked {
@@ -64,41 +55,48 @@ impl ParkedRoots {
         Self { is_full: false, old_limit: vm().heap.old_limit() }
     }
 
+    /// How many continuations a minor collection would scan.
+    pub fn young_count() -> usize {
+        records::young_count()
+    }
+
     /// Visits the roots of the record with this id, which is live, and what keeps its classes loaded. Returns false
     /// if the id is no record's.
     pub fn visit_live(&self, id: OwnerId, visit: &mut dyn FnMut(&[Slot])) -> bool {
-        let Some(mut parked) = Record::find(id).map(Record::lock) else { return false };
+        let Some(mut parked) = records::find(id).map(Record::lock) else { return false };
         parked.visit_roots(visit);
         parked.visit_mirrors(visit);
         true
     }
 
     /// Ends the continuations that a full collection has not reached.
-    pub fn free_dead(&mut self, is_live: &dyn Fn(OwnerId) -> bool) {
+    pub fn free_dead(&mut self, collector: &Thread, is_live: &dyn Fn(OwnerId) -> bool) {
         self.is_full = true;
-        let dead = Record::all().filter(|record| !is_live(record.id) && record.is_parked());
-        dead.filter_map(Record::give_back).for_each(pool::give_back);
+        let dead = records::all().filter(|record| !is_live(record.id) && record.is_parked());
+        dead.filter_map(|record| records::give_back(collector, record)).for_each(pool::give_back);
     }
 
-    /// Visits the roots that the collection can change. A record stays young until a visit finds nothing young in it.
+    /// Visits the roots that the collection can change. A record stays young until a visit leaves nothing young in it.
     pub fn visit_all(&self, visit: &mut dyn FnMut(&[Slot])) {
         if self.is_full {
-            return Record::all().for_each(|record| record.lock().visit_roots(visit));
+            return records::all().for_each(|record| record.lock().visit_roots(visit));
         }
-        YOUNG.lock().unwrap().retain(|record| {
+        records::retain_young(|record, later| {
+            later.get(2 * PREFETCH_DISTANCE).inspect(|&&far| prefetch(std::ptr::from_ref(far).addr()));
+            later.get(PREFETCH_DISTANCE).inspect(|near| prefetch_from(near.lock().copy.address()));
             let mut is_young = false;
             record.lock().visit_roots(&mut |slots| {
-                is_young |= slots.iter().any(|slot| Ref(slot.load(Relaxed)).address() >= self.old_limit);
                 visit(slots);
+                is_young |= slots.iter().any(|slot| Ref(slot.load(Relaxed)).address() >= self.old_limit);
             });
-            record.is_young.store(is_young, Relaxed);
             is_young
         });
     }
 
     pub fn finish(self) {
         if self.is_full {
-            YOUNG.lock().unwrap().drain(..).for_each(|record| record.is_young.store(false, Relaxed));
+            records::retain_young(|_, _| false);
+            records::trim();
             pool::evict_unused();
         }
     }
@@ -108,6 +106,6 @@ impl World<'_> {
     /// Visits where each compiled frame goes on, in the threads and in the parked continuations.
     pub fn visit_return_addresses(&self, visit: &mut dyn FnMut(usize)) {
         self.threads().flat_map(Thread::compiled_frames).for_each(|frame| visit(frame.return_address()));
-        Record::all().for_each(|record| record.lock().visit_return_addresses(visit));
+        records::all().for_each(|record| record.lock().visit_return_addresses(visit));
     }
 }

@@ -76,8 +76,8 @@ impl Lowering<'_> {
         let to = self.write(value);
         let Some((access, inputs)) = self.location(value) else {
             let (opcode, offset) = match self.graph[value].op {
-                Op::HasCreationHook => (MOVZX_8, ThreadContext::HAS_CREATION_HOOK),
-                _ => (LOAD, ThreadContext::JAVA_THREAD),
+                Op::ThreadRoot(offset) => (LOAD, offset),
+                _ => (MOVZX_8, ThreadContext::HAS_CREATION_HOOK),
             };
             return self.op(opcode, to, Rm::Memory(Address::at(THREAD, offset)));
         };
@@ -107,6 +107,10 @@ impl Lowering<'_> {
         if base.exists() && self.fresh != Some(base) {
             self.mark_card(access, value, to);
         }
+    }
+
+    pub(super) fn lower_thread_store(&mut self, object: Value, offset: i32) {
+        self.store(BasicType::Object, object, |_| Rm::Memory(Address::at(THREAD, offset)));
     }
 
     /// Stores a value at the place that `locate` gives, and returns that.

@@ -207,8 +207,9 @@ impl Lowering<'_> {
             | Op::Component
             | Op::Mirror
             | Op::Mirrored
-            | Op::CurrentThread
+            | Op::ThreadRoot(_)
             | Op::HasCreationHook => self.lower_load(value),
+            Op::SetThreadRoot(offset) => self.lower_thread_store(inputs[0], offset),
             Op::Address => self.lower_address(value),
             Op::Store(access) => self.lower_store(value, access),
             Op::Atomic(atomic, access) => self.lower_atomic(value, atomic, access),

@@ -7,6 +7,7 @@ mod copies;
 mod handles;
 mod numeric;
 mod strings;
+mod threads;
 mod unsafe_access;
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
@@ -64,9 +65,7 @@ impl Parser<'_, '_> {
                 }
             }
             (b"java/lang/reflect/Array", b"newArray", &[mirror, length]) => self.new_array_of(mirror, length)?,
-            (b"java/lang/Thread", b"currentThread", []) => {
-                self.build.add(Op::CurrentThread, Kind::Ref, &[], Value::NONE)
-            }
+            (b"java/lang/Thread", name, _) => self.thread_intrinsic(name, arguments)?,
             // No agent listens.
             (b"java/lang/VirtualThread", name, _) if name.starts_with(b"notifyJvmti") => Value::NONE,
             (b"java/lang/ref/Reference", b"reachabilityFence", _) => {

@@ -105,8 +105,7 @@ impl Hoister<'_> {
                 matches!(self.entry.op, Op::LoopEntry { may_hoist: true, .. })
                     && graph[block].frequency >= USUAL_SHARE * graph[cycle.header].frequency
             }
-            // Only a call changes it.
-            Op::CurrentThread => !self.writes.names(Place::ANY),
+            Op::ThreadRoot(_) => !self.writes.names(Place::ANY),
             op => op.is_pure(),
         };
         let is_worthwhile = graph[block].frequency >= USUAL_SHARE * graph[cycle.preheader].frequency;
