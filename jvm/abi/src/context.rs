@@ -72,6 +72,8 @@ pub struct ThreadContext {
     pub locker: Cell<u32>,
     /// Whether a hook decides what `new` gives. The allocation buffer then stays empty.
     pub has_creation_hook: Cell<bool>,
+    /// The address of the link above which its frames are still in a copy, or 0; see `barrier.rs`.
+    pub(crate) barrier: Cell<usize>,
     /// Arguments in flight. They are no roots: nothing may collect between caller and callee.
     pub arguments: [Cell<u64>; MAX_ARGUMENTS],
 }
@@ -105,6 +107,7 @@ impl Default for ThreadContext {
             java_thread: Slot::new(0),
             locker: Cell::new(0),
             has_creation_hook: Cell::new(false),
+            barrier: Cell::new(0),
             arguments: [const { Cell::new(0) }; MAX_ARGUMENTS],
         }
     }

@@ -5,127 +5,125 @@
 
 use std::arch::naked_asm;
 use std::mem::{ManuallyDrop, offset_of};
-use std::{ptr, slice};
+use std::ptr;
 
+use crate::barrier::{BATCH_BYTES, link_past, move_frames};
 use crate::context::ThreadContext;
-use crate::frames::{CompiledFrame, Exit};
+use crate::frames::{Anchor, AnchorKind, Exit, Link, link_at};
+use crate::stub_list::Stub;
 use crate::stubs::{Returned, call_java};
 
 const WORD: usize = size_of::<usize>();
-/// A saved `rbp` and a return address.
-const LINK_WORDS: usize = 2;
-const EXIT_LINK: usize = offset_of!(Exit, frame_pointer) / WORD;
+const LINK_BYTES: usize = size_of::<Link>();
+/// Where an exit has its link.
+const EXIT_LINK: usize = offset_of!(Exit, link);
+const OLDEST_ANCHOR: Anchor = Anchor { previous: ptr::null(), kind: AnchorKind::Exit };
+/// A copy keeps memory that it has no use for, up to its own size and this much.
+const SPARE_BYTES: usize = 1024;
 
 /// An [`Exit`] and the compiled frames above it, up to their link to [`call_java`]; or nothing.
 #[derive(Default)]
 pub struct FrameCopy {
-    words: Vec<usize>,
-    /// Where the chain takes the words to end. While there are none, where their frames end on the stack, or 0.
-    end: usize,
-}
-
-/// Mends the chain in `frames`, whose first word has moved from one address to another. They lack their last link.
-#[inline]
-fn relocate(frames: &mut [usize], from: usize, to: usize) {
-    let mut position = EXIT_LINK;
-    while let Some(link) = frames.get_mut(position) {
-        let offset = *link - from;
-        (*link, position) = (to + offset, offset / WORD);
-    }
+    /// The frames end where its capacity does. It has no length, as they are reached by their addresses.
+    memory: Vec<usize>,
+    /// The address of the exit, or 0.
+    start: usize,
 }
 
 impl FrameCopy {
-    /// Whether it holds no frames.
+    /// Whether it holds no frames. Those that a thread has yet to bring back count as the thread's.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.words.is_empty()
+        self.start == 0
     }
 
-    /// Makes it as good as new, but keeps its memory if that is at most `spare_bytes`.
-    pub fn forget(&mut self, spare_bytes: usize) {
-        if self.words.capacity() * WORD > spare_bytes {
-            self.words = Vec::new();
-        }
-        self.words.clear();
-        self.end = 0;
-    }
-
-    /// Where the words are.
+    /// Where its newest frames are.
     #[inline]
     pub fn address(&self) -> usize {
-        self.words.as_ptr().addr()
+        self.start
     }
 
-    /// The address that the chain takes the first word to have.
-    #[inline]
-    fn origin(&self) -> usize {
-        self.end - size_of_val(&self.words[..])
-    }
-
-    /// Mends `frames`, which are these but for their last link, for where they are. Gives their end.
-    #[inline]
-    fn settle(origin: usize, frames: &mut [usize]) -> usize {
-        let here = frames.as_mut_ptr().expose_provenance();
-        if origin != here {
-            relocate(frames, origin, here);
+    /// Makes it as good as new, but keeps its memory if `keeps_memory` and that is little. No thread runs from it.
+    pub fn forget(&mut self, keeps_memory: bool) {
+        if !keeps_memory || self.memory.capacity() * WORD > SPARE_BYTES {
+            self.memory = Vec::new();
         }
-        here + (frames.len() + LINK_WORDS) * WORD
+        self.start = 0;
     }
 
-    /// Copies `exit` and its frames. It keeps its memory from one copy to the next, unless that is far too much.
+    /// The address of the link to [`call_java`], if there is memory.
+    #[inline]
+    fn oldest_link(&mut self) -> usize {
+        self.memory.as_mut_ptr().expose_provenance() + self.memory.capacity() * WORD - LINK_BYTES
+    }
+
+    /// Takes `exit` and its frames, which `thread` then abandons.
     ///
     /// # Safety
-    /// A stub has built `exit`, which is the oldest anchor of a thread that stands still, and has a caller. This is
-    /// new, or that thread is inside its [`FrameCopy::resume`].
+    /// A stub has built `exit`, which is the oldest anchor of `thread`, and has a caller. The thread stands still,
+    /// and has been resumed from no other copy.
     #[inline]
-    pub unsafe fn fill(&mut self, exit: &Exit) {
-        if self.end == 0 {
-            let oldest = std::iter::successors(exit.caller(), CompiledFrame::caller).last().expect("it has a caller");
-            self.end = oldest.frame_pointer() + LINK_WORDS * WORD;
+    pub unsafe fn fill(&mut self, thread: &ThreadContext, exit: &Exit) {
+        let first = ptr::from_ref(exit).expose_provenance() + EXIT_LINK;
+        // SAFETY: the caller's promise. The memory has room for the frames below those that it has kept.
+        unsafe {
+            let (mut last, kept_bytes) = match thread.barrier.get() {
+                0 => (link_past(first, usize::MAX), 0),
+                barrier => (barrier, self.oldest_link() - link_at(barrier).frame_pointer.get()),
+            };
+            let frame_bytes = last - first + kept_bytes;
+            let (bytes, capacity) = (frame_bytes + EXIT_LINK + LINK_BYTES, self.memory.capacity() * WORD);
+            if !(bytes..=2 * bytes + SPARE_BYTES).contains(&capacity) {
+                thread.complete_stack();
+                last = first + frame_bytes;
+                // A thread that has outgrown its copy may go on growing.
+                self.memory = Vec::with_capacity(if capacity == 0 { bytes } else { bytes + bytes / 4 } / WORD);
+                (self.oldest_link() as *mut Link).write(Link::new(0, Stub::ReturnedToRust.address()));
+            }
+            let to = self.oldest_link() - frame_bytes;
+            self.start = to - EXIT_LINK;
+            (self.start as *mut Anchor).write(OLDEST_ANCHOR);
+            move_frames(first, last, to);
         }
-        let start = ptr::from_ref(exit).expose_provenance();
-        let count = (self.end - start) / WORD;
-        if !(count..=2 * count).contains(&self.words.capacity()) {
-            self.words = Vec::with_capacity(count);
-        }
-        // SAFETY: the words are on that thread's stack. Only machine code has seen any of them as unwritten.
-        self.words.extend_from_slice(unsafe { slice::from_raw_parts(start as *const usize, count) });
+        thread.barrier.set(0);
     }
 
     /// The exit, from which the frames can be walked and changed where they are now.
+    #[inline]
     pub fn exit(&mut self) -> Option<&Exit> {
-        let count = self.words.len().checked_sub(LINK_WORDS)?;
-        self.end = Self::settle(self.origin(), &mut self.words[..count]);
-        // SAFETY: the words start with an exit.
-        Some(unsafe { &*self.words.as_mut_ptr().cast() })
+        // SAFETY: an exit starts there.
+        unsafe { (self.start as *const Exit).as_ref() }
     }
 
-    /// Moves the frames to the current stack, and makes their exit return 0. It ends as their [`call_java`] would have.
+    /// Goes on with the frames on the current stack: their exit returns 0. It ends as their [`call_java`] would have.
     ///
     /// `before_running` gets `copy`, which is empty by then, and the exit in its new place.
     ///
     /// # Safety
     /// `thread` is the current one, and its stack has room. `copy` is not empty, and its references are current.
+    /// Nothing but [`FrameCopy::fill`] changes it while the thread has a barrier.
     #[inline]
     pub unsafe fn resume<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit)>(
         thread: *mut ThreadContext,
         mut copy: C,
         before_running: F,
     ) -> Returned {
-        unsafe extern "C" fn restore<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit)>(state: *mut (C, F), place: *mut usize) {
-            // SAFETY: it is the `state` below, which this alone reads.
-            let (mut owner, before_running) = unsafe { state.read() };
-            let copy = owner.as_mut();
-            // SAFETY: `return_into_frames` has made that much room.
-            let frames = unsafe { slice::from_raw_parts_mut(place, copy.words.len() - LINK_WORDS) };
-            frames.copy_from_slice(&copy.words[..frames.len()]);
-            copy.end = FrameCopy::settle(copy.origin(), frames);
-            copy.words.clear();
-            // SAFETY: the frames start with an exit.
-            before_running(owner, unsafe { &*place.cast() });
+        unsafe extern "C" fn restore<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit)>(
+            state: *mut (C, F),
+            place: *mut Exit,
+            thread: &ThreadContext,
+        ) {
+            // SAFETY: it is the `state` below, which this alone reads, and `return_into_frames` has made the room.
+            unsafe {
+                let (mut owner, before_running) = state.read();
+                let start = std::mem::take(&mut owner.as_mut().start);
+                place.cast::<Anchor>().write(OLDEST_ANCHOR);
+                thread.bring_back(start + EXIT_LINK, place.expose_provenance() + EXIT_LINK, BATCH_BYTES);
+                before_running(owner, &*place);
+            }
         }
 
-        let bytes = (copy.as_mut().words.len() - LINK_WORDS) * WORD;
+        let bytes = copy.as_mut().oldest_link() - copy.as_mut().start;
         let mut state = ManuallyDrop::new((copy, before_running));
         let arguments = [(&raw mut state).expose_provenance(), bytes, restore::<C, F> as *const () as usize];
         // SAFETY: the caller's promise, and these are the arguments that the entry takes.
@@ -136,7 +134,7 @@ impl FrameCopy {
     }
 }
 
-/// Makes the oldest frame's link and `rsi` bytes of room, has `rdx(rdi, room)` fill that, and leaves by its exit.
+/// Makes the oldest link and `rsi` bytes of room, has `rdx(rdi, room, thread)` fill that, and leaves by its exit.
 #[unsafe(naked)]
 unsafe extern "C" fn return_into_frames() {
     naked_asm!(
@@ -145,27 +143,16 @@ unsafe extern "C" fn return_into_frames() {
         "sub rsp, rsi",
         "mov rbx, rsp",
         "mov rsi, rsp",
+        "mov rax, rdx",
+        "mov rdx, r15",
         "and rsp, -16",
-        "call rdx",
+        "call rax",
         "lea rsp, [rbx + {link}]",
         "xor eax, eax",
         "pop rbp",
         // A `ret` would be predicted to go to the caller.
         "pop rcx",
         "jmp rcx",
-        link = const EXIT_LINK * WORD,
+        link = const EXIT_LINK,
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_links_are_relocated() {
-        let frames = |at: usize| [0, 0, at + 5 * WORD, 71, 1000 + WORD, at + 8 * WORD, 72, 1000];
-        let mut moved = frames(1000);
-        relocate(&mut moved, 1000, 64);
-        assert_eq!(moved, frames(64));
-    }
 }

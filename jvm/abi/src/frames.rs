@@ -33,44 +33,74 @@ pub struct Anchor {
     pub kind: AnchorKind,
 }
 
+/// What a compiled frame starts with.
+#[repr(C)]
+pub(crate) struct Link {
+    /// The caller's `rbp`.
+    pub frame_pointer: Cell<usize>,
+    pub return_address: Cell<usize>,
+}
+
+impl Link {
+    pub fn new(frame_pointer: usize, return_address: usize) -> Self {
+        Self { frame_pointer: frame_pointer.into(), return_address: return_address.into() }
+    }
+
+    /// The address of the caller's link, unless Rust is the caller.
+    #[inline]
+    pub fn next(&self) -> Option<usize> {
+        (self.return_address.get() != Stub::ReturnedToRust.address()).then_some(self.frame_pointer.get())
+    }
+}
+
+/// The link at `address`.
+///
+/// # Safety
+/// There is one for `'a`.
+#[inline]
+pub(crate) unsafe fn link_at<'a>(address: usize) -> &'a Link {
+    // SAFETY: the caller's promise.
+    unsafe { &*std::ptr::with_exposed_provenance(address) }
+}
+
 /// Where compiled code called Rust. The stub returns to wherever this then says.
 #[repr(C)]
 pub struct Exit {
     pub(crate) anchor: Anchor,
-    pub(crate) frame_pointer: Cell<usize>,
-    return_address: Cell<usize>,
+    pub(crate) link: Link,
 }
 
 impl Exit {
     /// One that no stub has built, from which to walk frames that a signal has interrupted.
     pub fn new(previous: *const Anchor, frame_pointer: usize, return_address: usize) -> Self {
         let anchor = Anchor { previous, kind: AnchorKind::Exit };
-        Self { anchor, frame_pointer: frame_pointer.into(), return_address: return_address.into() }
+        Self { anchor, link: Link::new(frame_pointer, return_address) }
     }
 
     /// The frame that called out, or `None` if Rust called the stub directly.
     #[inline]
     pub fn caller(&self) -> Option<CompiledFrame> {
-        // SAFETY: the stubs build an exit so that its last two fields are a frame link.
-        unsafe { CompiledFrame::above(self.frame_pointer.as_ptr() as usize) }
+        // SAFETY: the stubs build an exit so that its link is a frame's.
+        unsafe { CompiledFrame::above(std::ptr::from_ref(&self.link).expose_provenance()) }
     }
 
     /// Makes the stub continue at `address` in `frame`. The code there must set `rsp` from `rbp`.
     ///
     /// # Safety
-    /// `frame` is reachable from [`Exit::caller`], and `address` is code that expects it.
+    /// `frame` is on the stack and reachable from [`Exit::caller`], and `address` is code that expects it.
     pub unsafe fn resume_in(&self, frame: CompiledFrame, address: usize) {
-        self.frame_pointer.set(frame.frame_pointer);
-        self.return_address.set(address);
+        self.link.frame_pointer.set(frame.frame_pointer);
+        self.link.return_address.set(address);
     }
 
     /// Makes the stub drop all compiled frames, so that their [`call_java`](crate::call_java) reports a throw.
+    /// None of them may be past a barrier.
     pub fn throw_to_rust(&self) {
         if let Some(oldest) = std::iter::successors(self.caller(), CompiledFrame::caller).last() {
             // SAFETY: a compiled frame starts with its caller's frame pointer.
-            self.frame_pointer.set(unsafe { *(oldest.frame_pointer as *const usize) });
+            self.link.frame_pointer.set(unsafe { link_at(oldest.frame_pointer) }.frame_pointer.get());
         }
-        self.return_address.set(Stub::ThrownToRust.address());
+        self.link.return_address.set(Stub::ThrownToRust.address());
     }
 }
 
@@ -110,10 +140,14 @@ impl CompiledFrame {
     /// # Safety
     /// `link` points to a saved `rbp` with a return address above it.
     #[inline]
-    unsafe fn above(link: usize) -> Option<Self> {
-        // SAFETY: the caller's promise.
-        let frame = Self { link, frame_pointer: unsafe { *(link as *const usize) } };
-        (frame.return_address() != Stub::ReturnedToRust.address()).then_some(frame)
+    pub(crate) unsafe fn above(mut link: usize) -> Option<Self> {
+        // SAFETY: the caller's promise, and a barrier has the address of the true link.
+        unsafe {
+            if link_at(link).return_address.get() == Stub::PassBarrier.address() {
+                link = link_at(link).frame_pointer.get();
+            }
+            link_at(link).next().map(|frame_pointer| Self { link, frame_pointer })
+        }
     }
 
     /// The calling frame, or `None` if Rust called this one.
@@ -131,14 +165,14 @@ impl CompiledFrame {
 
     /// The frame's `rsp` just before it called.
     pub fn stack_pointer(&self) -> usize {
-        self.link + 16
+        self.link + size_of::<Link>()
     }
 
     /// Where the frame's code continues.
     #[inline]
     pub fn return_address(&self) -> usize {
         // SAFETY: the link is on a live stack.
-        unsafe { *((self.link + 8) as *const usize) }
+        unsafe { link_at(self.link) }.return_address.get()
     }
 
     /// Makes the frame continue at `address` when its callee returns.
@@ -147,6 +181,6 @@ impl CompiledFrame {
     /// The thread is stopped or current, and `address` is code of the same compiler that expects this frame.
     pub unsafe fn redirect(&self, address: usize) {
         // SAFETY: the link is on a live stack, which nothing else is using.
-        unsafe { *((self.link + 8) as *mut usize) = address }
+        unsafe { link_at(self.link) }.return_address.set(address);
     }
 }

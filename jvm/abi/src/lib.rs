@@ -16,6 +16,7 @@
 //! `address >> 3`. A call preserves only `rbp` and `r15`, and needs `rsp` aligned to 8 only. Across a call, a
 //! frame keeps no address that it has derived from `rsp`, `rbp` or `r15`; see :movable-frames:.
 
+mod barrier;
 mod context;
 mod frame_copy;
 mod frames;

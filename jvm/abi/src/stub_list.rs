@@ -37,6 +37,8 @@ pub enum Stub {
     GuardReceiver = 0x5c0,
     /// The entry of a native method that is bound, has no monitor, and takes no more than [`NativeArguments`](crate::NativeArguments).
     EnterNative = 0x600,
+    /// Where a method returns whose caller is still in a [`FrameCopy`](crate::FrameCopy).
+    PassBarrier = 0x680,
 }
 
 impl Stub {

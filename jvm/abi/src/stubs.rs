@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use jvm_heap::layout::MARK_OFFSET;
 
+use crate::barrier::pass_barrier;
 use crate::context::{LOCKED, LockEntry, REGISTER_ARGUMENTS, ThreadContext};
 use crate::frames::{AnchorKind, CallOut, Exit};
 use crate::headers::{
@@ -34,6 +35,7 @@ pub type NativeEntry = unsafe extern "C" fn(*mut ThreadContext, usize, &Exit, &N
 pub struct StubData {
     rust_entry: AtomicUsize,
     native_entry: AtomicUsize,
+    barrier_entry: AtomicUsize,
     /// The offset of `MethodHandle.form`.
     pub handle_form: AtomicU32,
     /// The offset of `LambdaForm.vmentry`.
@@ -68,6 +70,7 @@ pub fn install_stubs(rust_entry: RustEntry) -> io::Result<()> {
         return Err(io::Error::last_os_error());
     }
     stub_data().rust_entry.store(rust_entry as usize, Relaxed);
+    stub_data().barrier_entry.store(pass_barrier as *const () as usize, Relaxed);
     Ok(())
 }
 
@@ -109,6 +112,7 @@ global_asm!(
     try_unlock = const Stub::TryUnlock as usize,
     guard_receiver = const Stub::GuardReceiver as usize,
     enter_native = const Stub::EnterNative as usize,
+    pass_barrier = const Stub::PassBarrier as usize,
     for_hook = const FOR_HOOK,
     twin_bit = const TWIN_BIT,
     own_entry = const offset_of!(MethodHeader, own_entry),
@@ -121,6 +125,7 @@ global_asm!(
     registers_size = const offset_of!(CallOut, exit),
     rust_entry = const STUB_DATA + offset_of!(StubData, rust_entry),
     native_entry = const STUB_DATA + offset_of!(StubData, native_entry),
+    barrier_entry = const STUB_DATA + offset_of!(StubData, barrier_entry),
     handle_form = const STUB_DATA + offset_of!(StubData, handle_form),
     form_entry = const STUB_DATA + offset_of!(StubData, form_entry),
     member_target = const STUB_DATA + offset_of!(StubData, member_target),

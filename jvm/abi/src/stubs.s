@@ -278,5 +278,18 @@ jvm_stub_page:
     call qword ptr [{native_entry}]
     unlink_exit_and_return
 
+# The link that has just been popped is in the red zone, and becomes the true one.
+.org jvm_stub_page + {pass_barrier}, 0xcc
+    sub rsp, 16
+    mov rbp, rsp
+    mov rbx, rax
+    mov rdi, r15
+    and rsp, -16
+    call qword ptr [{barrier_entry}]
+    mov rax, rbx
+    leave
+    pop rcx
+    jmp rcx
+
 .org jvm_stub_page + {page}, 0xcc
 .popsection

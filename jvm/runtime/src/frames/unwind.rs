@@ -39,6 +39,7 @@ impl Thread {
     /// Makes `exit` lead to the handler of the exception in flight, or out to Rust. Returns the value for `rax`.
     #[cold]
     pub fn unwind(&mut self, _: Thrown, exit: &Exit) -> u64 {
+        self.context.complete_stack();
         // Frames that are passed over stay on the chain meanwhile, where collections keep them sound.
         for frame in std::iter::successors(exit.caller(), CompiledFrame::caller) {
             if let Some(handler) = code_of(frame).catch(self, frame) {

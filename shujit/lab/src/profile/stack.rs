@@ -91,7 +91,8 @@ pub unsafe fn spell(registers: Registers, room: &mut [u8]) -> &[u8] {
             (0, None) => thread.peer().system_thread() as usize,
             (anchor, _) => anchor,
         };
-        let is_compiled = Window(registers.rsp..top).add_running_code(&mut text, registers);
+        let is_compiled =
+            Window(registers.rsp..top).add_running_code(&mut text, registers, thread.context.frame_past_barrier());
         if !is_compiled && matches!(crossings.peek(), Some(Crossing::Exit(_))) {
             text.prepend(&[b"(runtime)"], VM);
         }
@@ -144,9 +145,10 @@ impl Window {
         frames.map_while(|frame| self.word(frame.checked_add(WORD)?))
     }
 
-    /// Whether a chain of compiled frames leads from `frame` to where Rust called Java.
+    /// Whether a chain of compiled frames leads from `frame` to where Rust called Java, or to a barrier.
     fn is_compiled_frame(&self, frame: usize) -> bool {
-        self.returns(frame).find(|&address| caller_at(address).is_none()) == Some(Stub::ReturnedToRust.address())
+        let end = self.returns(frame).find(|&address| caller_at(address).is_none());
+        [Stub::ReturnedToRust, Stub::PassBarrier].iter().any(|stub| end == Some(stub.address()))
     }
 
     /// The code that has called a stub or an intrinsic, and its frame. Those leave no anchor, and may have saved
@@ -161,7 +163,13 @@ impl Window {
     }
 
     /// Adds the compiled frames in it, and tells whether there are any.
-    fn add_running_code(&self, text: &mut Text<'_>, Registers { rip, rsp, mut rbp }: Registers) -> bool {
+    fn add_running_code(
+        &self,
+        text: &mut Text<'_>,
+        Registers { rip, rsp, mut rbp }: Registers,
+        past_barrier: Option<CompiledFrame>,
+    ) -> bool {
+        let mut newest_return = None;
         if let Some(place) = code_at(rip) {
             text.add_compiled(place);
             // At its very start and end, a method runs in its caller's frame. Optimised code may do so for longer.
@@ -174,20 +182,18 @@ impl Window {
                 _ => (unsafe { *(rip as *const u8).sub(1) } == PUSH_RBP && !code.has_frame_at(offset - 1))
                     .then_some(WORD),
             };
-            if let Some(pushed) = pushed {
-                let Some(caller) = self.word(rsp + pushed).and_then(caller_at) else { return true };
-                text.add_compiled(caller);
-            }
+            newest_return = pushed.map(|pushed| self.word(rsp + pushed).unwrap_or(0));
         } else {
             let Some((caller, frame)) = self.caller_of_leaf(rbp) else { return false };
             text.prepend(&[b"(stub or intrinsic)"], VM);
             text.add_compiled(caller);
             rbp = frame;
         }
-        for place in self.returns(rbp).map_while(caller_at) {
-            if text.is_full {
+        for address in newest_return.into_iter().chain(self.returns(rbp)) {
+            let Some(place) = caller_at(address).filter(|_| !text.is_full) else {
+                add_suspended_code(text, past_barrier.filter(|_| address == Stub::PassBarrier.address()));
                 break;
-            }
+            };
             text.add_compiled(place);
         }
         true

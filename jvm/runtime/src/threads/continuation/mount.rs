@@ -22,9 +22,6 @@ use crate::threads::safepoint::stop_count;
 
 static ENTER: KnownMethod = KnownMethod::new(&CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
 
-/// Copying more than this takes longer than a switch to a stack that is not in the processor's caches.
-const QUICK_COPY_BYTES: usize = 2048;
-
 impl Thread {
     /// Starts or continues a `Continuation`, which the caller has to itself. Returns whether it is done.
     #[inline(always)]
@@ -97,12 +94,11 @@ impl Thread {
     #[inline]
     fn put_away(&self, stack: &'static Stack, record: &'static Record) -> usize {
         let child = stack.peer().thread();
-        let is_quick = |exit: &Exit| child.peer().address() - std::ptr::from_ref(exit).addr() <= QUICK_COPY_BYTES;
         records::note_young(self, record);
         let mut parked = record.lock();
-        if let Some(exit) = child.movable_frames().filter(|exit| is_quick(exit) || pool::is_crowded()) {
+        if let Some(exit) = child.movable_frames() {
             // SAFETY: that is what makes them movable, and a continuation leaves a stack only by way of its copy.
-            unsafe { parked.copy.fill(exit) };
+            unsafe { parked.copy.fill(&child.context, exit) };
             parked.stops_seen = stop_count();
             let address = parked.copy.address();
             drop(parked);
@@ -110,6 +106,7 @@ impl Thread {
             self.keep_warm(stack);
             address
         } else {
+            child.context.complete_stack();
             stack.park();
             parked.stack = Some(stack);
             0

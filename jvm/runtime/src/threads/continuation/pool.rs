@@ -5,7 +5,6 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
@@ -34,9 +33,6 @@ struct Pool {
 /// Whoever holds the lock takes no other.
 static POOL: Mutex<Pool> =
     Mutex::new(Pool { free: Vec::new(), resident: VecDeque::new(), resident_limit: LEAST_RESIDENT, evictions: 0 });
-
-/// How many stacks are not free.
-static TAKEN: AtomicUsize = AtomicUsize::new(0);
 
 impl Pool {
     #[cold]
@@ -67,7 +63,6 @@ pub(super) fn take() -> io::Result<&'static Stack> {
     }
     let stack = pool.free.pop().expect("a slab has stacks");
     drop(pool);
-    TAKEN.fetch_add(1, Relaxed);
     let mut state = stack.lock();
     stack.populate(&mut state);
     note_use(stack, state);
@@ -77,14 +72,7 @@ pub(super) fn take() -> io::Result<&'static Stack> {
 /// Frees a stack, and drops its thread.
 pub(super) fn give_back(stack: &'static Stack) {
     stack.clear();
-    TAKEN.fetch_sub(1, Relaxed);
     POOL.lock().unwrap().free.push(stack);
-}
-
-/// Whether so many stacks are in use that those which need not be kept should leave the pages to those which must.
-#[inline]
-pub(super) fn is_crowded() -> bool {
-    TAKEN.load(Relaxed) > LEAST_RESIDENT / 2
 }
 
 /// Takes the thread of a parked stack, and brings it back if it is packed. Nobody else wants to run it.

@@ -15,8 +15,6 @@ const RECORDS_PER_BLOCK: usize = 256;
 const FIRST_ID: OwnerId = MAX_OWNERS as OwnerId;
 /// Each carrier uses one pair of lists, so that carriers seldom meet at a lock.
 const SHARD_COUNT: usize = 16;
-/// A free record keeps this much memory for its next copy, until a full collection.
-const SPARE_COPY_BYTES: usize = 1024;
 
 #[repr(align(64))]
 struct Shard {
@@ -67,7 +65,7 @@ fn add_block() -> Vec<&'static Record> {
 /// Forgets a continuation that is done or unreachable, and gives the stack that it has kept.
 pub(super) fn give_back(thread: &Thread, record: &'static Record) -> Option<&'static Stack> {
     let mut parked = record.lock();
-    parked.copy.forget(SPARE_COPY_BYTES);
+    parked.copy.forget(true);
     let stack = parked.stack.take();
     drop(parked);
     shard_of(thread).free.push(record);
@@ -76,7 +74,7 @@ pub(super) fn give_back(thread: &Thread, record: &'static Record) -> Option<&'st
 
 /// Frees what the free records have kept for their next copies.
 pub(super) fn trim() {
-    shards().for_each(|shard| shard.free.iter().for_each(|record| record.lock().copy.forget(0)));
+    shards().for_each(|shard| shard.free.iter().for_each(|record| record.lock().copy.forget(false)));
 }
 
 /// The one with this id, unless that is the id of an owner of classes.
