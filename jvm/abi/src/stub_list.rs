@@ -43,6 +43,7 @@ pub enum Stub {
 
 impl Stub {
     /// Where the stub runs.
+    #[inline]
     pub const fn address(self) -> usize {
         STUBS + self as usize
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_heap::Slot;
 
-use super::continuation::{Record, Stack};
+use super::continuation::{Locked, Record, Stack};
 use super::thread::{Peer, Thread};
 use crate::object::Obj;
 use crate::vm::vm;
@@ -38,6 +38,8 @@ pub(crate) struct Nesting {
     pub(super) warm_stack: Cell<Option<&'static Stack>>,
     /// In a parent, the record of the last continuation to have yielded to it.
     pub(super) last_yielded: Cell<Option<&'static Record>>,
+    /// In a continuation that runs from a copy, the lock on its record.
+    pub(super) record_lock: Cell<Option<Locked<'static>>>,
     pub(super) is_virtual_thread: Cell<bool>,
     pub(super) departure: Cell<Departure>,
     /// How many native methods, and calls from the VM into Java, are on its stack.

@@ -30,6 +30,7 @@ fn intrinsics_of(class: &Class) -> &'static [Intrinsic] {
         b"jdk/internal/reflect/Reflection" => objects::REFLECTION,
         b"java/lang/Thread" => threads::THREAD,
         b"java/lang/VirtualThread" => threads::VIRTUAL_THREAD,
+        b"jdk/internal/vm/Continuation" => threads::CONTINUATION,
         b"java/lang/StrictMath" => math::STRICT_MATH,
         b"java/lang/Math" => math::MATH,
         b"java/lang/StringLatin1" => text::LATIN1,

@@ -3,7 +3,7 @@
 use std::arch::naked_asm;
 
 use jvm_abi::ThreadContext;
-use jvm_runtime::Thread;
+use jvm_runtime::{Thread, current_thread};
 
 use super::leaf::{Entry, Intrinsic};
 
@@ -23,6 +23,16 @@ pub const VIRTUAL_THREAD: &[Intrinsic] = &[
     ("notifyJvmtiHideFrames", "(", Entry::of(nothing)),
     ("notifyJvmtiDisableSuspend", "(", Entry::of(nothing)),
 ];
+
+pub const CONTINUATION: &[Intrinsic] = &[
+    ("pin", "(", leaf!(native || count_critical_section(1))),
+    ("unpin", "(", leaf!(native || count_critical_section(-1))),
+];
+
+fn count_critical_section(change: i32) -> Option<i32> {
+    // SAFETY: the thread is this one.
+    unsafe { current_thread()?.as_ref() }.try_count_critical_section(change).then_some(0)
+}
 
 #[unsafe(naked)]
 unsafe extern "C" fn nothing() {

@@ -76,6 +76,8 @@ impl Thread {
             thread.context.anchor.set(std::ptr::from_ref(exit).cast());
             thread.catch_up_since(parked.stops_seen);
             thread.context.anchor.set(std::ptr::null());
+            record.set_running(true);
+            thread.nesting.record_lock.set(Some(parked));
         };
         // SAFETY: a thread starts with its context, the frames came from as large a stack, and the record is a root.
         unsafe { FrameCopy::resume(peer.0.as_ptr().cast(), LockedCopy(record.lock()), catch_up) };

@@ -15,6 +15,6 @@ mod roots;
 mod stack;
 
 pub use pinning::Pinned;
-pub(super) use record::Record;
+pub(super) use record::{Locked, Record};
 pub(crate) use roots::ParkedRoots;
 pub(super) use stack::Stack;

@@ -8,7 +8,7 @@ use jvm_abi::{Exit, switch_stacks};
 use jvm_heap::Ref;
 
 use super::entry::{Start, Task};
-use super::record::Record;
+use super::record::{Locked, Record};
 use super::stack::Stack;
 use super::{pool, records};
 use crate::classes::KnownMethod;
@@ -80,6 +80,7 @@ impl Thread {
         child.exception.store(0, Relaxed);
         self.exception.store(exception, Relaxed);
         if let Some(record) = Record::of(continuation) {
+            drop(child.hand_back_lock(record));
             Record::assign(continuation, None);
             records::give_back(self, record);
         }
@@ -95,7 +96,7 @@ impl Thread {
     fn put_away(&self, stack: &'static Stack, record: &'static Record) -> usize {
         let child = stack.peer().thread();
         records::note_young(self, record);
-        let mut parked = record.lock();
+        let mut parked = child.hand_back_lock(record).unwrap_or_else(|| record.lock());
         if let Some(exit) = child.movable_frames() {
             // SAFETY: that is what makes them movable, and a continuation leaves a stack only by way of its copy.
             unsafe { parked.copy.fill(&child.context, exit) };
@@ -111,6 +112,13 @@ impl Thread {
             parked.stack = Some(stack);
             0
         }
+    }
+
+    /// The lock on its record that this continuation, which has left its stack, holds if it came from a copy.
+    #[inline]
+    fn hand_back_lock(&self, record: &Record) -> Option<Locked<'static>> {
+        record.set_running(false);
+        self.nesting.record_lock.take()
     }
 
     /// Whether there is more to this continuation than its frames, so that its thread cannot serve another.
@@ -177,7 +185,7 @@ impl Thread {
     /// Lets `read` look at the frames and monitors of a `Continuation`, if that is parked. It must not reach a safepoint.
     pub fn with_parked<R>(&self, continuation: Obj<'_>, read: impl FnOnce(&Thread) -> R) -> Option<R> {
         let record = Record::of(continuation)?;
-        let mut parked = record.lock();
+        let mut parked = record.lock_unless_running()?;
         // It may have finished meanwhile, and left the record to another.
         Record::of(continuation).filter(|now| now.id == record.id)?;
         if let Some(kept) = parked.stack {

@@ -44,14 +44,17 @@ impl Thread {
         })
     }
 
-    /// `Continuation.pin`, with 1, and `unpin`, with -1. Outside a continuation they do nothing.
+    /// `Continuation.pin`, with 1, and `unpin`, with -1. Outside a continuation they do nothing. False if it cannot.
     #[inline]
+    pub fn try_count_critical_section(&self, change: i32) -> bool {
+        let sections = &self.nesting.critical_sections;
+        self.parent().is_none() || sections.get().checked_add_signed(change).map(|count| sections.set(count)).is_some()
+    }
+
+    /// The same, but it throws.
     pub fn count_critical_section(&mut self, change: i32) -> Result<()> {
-        if self.parent().is_some() {
-            let count = self.nesting.critical_sections.get().checked_add_signed(change);
-            let fault = if change < 0 { "not pinned" } else { "pin overflow" };
-            let count = count.ok_or_else(|| self.throw(&ILLEGAL_STATE, fault))?;
-            self.nesting.critical_sections.set(count);
+        if !self.try_count_critical_section(change) {
+            return Err(self.throw(&ILLEGAL_STATE, if change < 0 { "not pinned" } else { "pin overflow" }));
         }
         Ok(())
     }

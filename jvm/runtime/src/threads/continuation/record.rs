@@ -35,12 +35,15 @@ pub(in crate::threads) type Locked<'a> = SpinMutexGuard<'a, Parked, Yield>;
 /// Records are reused and never freed. They share no cache line, since neighbours run on different carriers.
 #[repr(C, align(64))]
 pub(in crate::threads) struct Record {
-    /// Whoever holds the lock reaches no safepoint. Unlike a `Mutex`, its release does not wait for a copy's stores.
+    /// A thread that runs the copy holds the lock, which saves taking it again to yield. Any other holder reaches no
+    /// safepoint. Unlike a `Mutex`, its release does not wait for a copy's stores.
     parked: SpinMutex<Parked, Yield>,
     /// What its `Continuation` holds for the collector.
     pub id: OwnerId,
     /// Whether it is among those that may refer to young objects.
     pub is_young: AtomicBool,
+    /// Whether the lock is a running thread's.
+    is_running: AtomicBool,
     /// The addresses of the record, the copy and the `Thread` of the one that yielded next on the same carrier.
     ///
     /// Queues are mostly fair, so that one tends to be continued next too, and can be fetched from memory meanwhile.
@@ -49,8 +52,8 @@ pub(in crate::threads) struct Record {
 
 impl Record {
     pub fn new(id: OwnerId) -> Self {
-        let (parked, is_young, follower) = Default::default();
-        Self { parked, id, is_young, follower }
+        let (parked, is_young, is_running, follower) = Default::default();
+        Self { parked, id, is_young, is_running, follower }
     }
 
     /// The record of a `Continuation`.
@@ -102,14 +105,31 @@ impl Record {
         }
     }
 
+    /// For whoever has its continuation to itself, and does not run it.
     #[inline]
     pub fn lock(&self) -> Locked<'_> {
         self.parked.lock()
     }
 
+    /// For whoever else looks at it.
+    #[inline]
+    pub fn lock_unless_running(&self) -> Option<Locked<'_>> {
+        loop {
+            match self.parked.try_lock() {
+                None if !self.is_running.load(Relaxed) => std::thread::yield_now(),
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Says, with the lock held, whether that is a running thread's.
+    #[inline]
+    pub fn set_running(&self, is_running: bool) {
+        self.is_running.store(is_running, Relaxed);
+    }
+
     /// Whether it holds a continuation's frames.
     pub fn is_parked(&self) -> bool {
-        let parked = self.lock();
-        parked.stack.is_some() || !parked.copy.is_empty()
+        self.lock_unless_running().is_some_and(|parked| parked.stack.is_some() || !parked.copy.is_empty())
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_abi::CompiledFrame;
 use jvm_heap::{OwnerId, Ref, Slot, prefetch};
 
-use super::record::{Parked, Record, prefetch_from};
+use super::record::{Locked, Parked, Record, prefetch_from};
 use super::{pool, records};
 use crate::frames::{code_of, visit_classes_of};
 use crate::threads::{Thread, World};
@@ -17,6 +17,10 @@ use crate::vm::vm;
 
 /// A minor collection asks for a copy this many records ahead, and for a record twice as many.
 const PREFETCH_DISTANCE: usize = 8;
+
+fn all_parked() -> impl Iterator<Item = Locked<'static>> {
+    records::all().filter_map(Record::lock_unless_running)
+}
 
 /// The world is stopped for all of these.
 impl Parked {
@@ -63,9 +67,11 @@ impl ParkedRoots {
     /// Visits the roots of the record with this id, which is live, and what keeps its classes loaded. Returns false
     /// if the id is no record's.
     pub fn visit_live(&self, id: OwnerId, visit: &mut dyn FnMut(&[Slot])) -> bool {
-        let Some(mut parked) = records::find(id).map(Record::lock) else { return false };
-        parked.visit_roots(visit);
-        parked.visit_mirrors(visit);
+        let Some(record) = records::find(id) else { return false };
+        if let Some(mut parked) = record.lock_unless_running() {
+            parked.visit_roots(visit);
+            parked.visit_mirrors(visit);
+        }
         true
     }
 
@@ -79,13 +85,16 @@ impl ParkedRoots {
     /// Visits the roots that the collection can change. A record stays young until a visit leaves nothing young in it.
     pub fn visit_all(&self, visit: &mut dyn FnMut(&[Slot])) {
         if self.is_full {
-            return records::all().for_each(|record| record.lock().visit_roots(visit));
+            return all_parked().for_each(|mut parked| parked.visit_roots(visit));
         }
         records::retain_young(|record, later| {
             later.get(2 * PREFETCH_DISTANCE).inspect(|&&far| prefetch(std::ptr::from_ref(far).addr()));
-            later.get(PREFETCH_DISTANCE).inspect(|near| prefetch_from(near.lock().copy.address()));
+            if let Some(near) = later.get(PREFETCH_DISTANCE).and_then(|near| near.lock_unless_running()) {
+                prefetch_from(near.copy.address());
+            }
+            let Some(mut parked) = record.lock_unless_running() else { return false };
             let mut is_young = false;
-            record.lock().visit_roots(&mut |slots| {
+            parked.visit_roots(&mut |slots| {
                 visit(slots);
                 is_young |= slots.iter().any(|slot| Ref(slot.load(Relaxed)).address() >= self.old_limit);
             });
@@ -106,6 +115,6 @@ impl World<'_> {
     /// Visits where each compiled frame goes on, in the threads and in the parked continuations.
     pub fn visit_return_addresses(&self, visit: &mut dyn FnMut(usize)) {
         self.threads().flat_map(Thread::compiled_frames).for_each(|frame| visit(frame.return_address()));
-        records::all().for_each(|record| record.lock().visit_return_addresses(visit));
+        all_parked().for_each(|mut parked| parked.visit_return_addresses(visit));
     }
 }
