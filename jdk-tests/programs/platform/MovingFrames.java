@@ -75,7 +75,7 @@ public class MovingFrames {
     }
 
     public static void main(String[] args) throws Throwable {
-        // The depth differs from one yield to the next, so a continuation changes between copying and keeping its stack.
+        // The depth differs from one yield to the next, so a copy grows and shrinks.
         List<Continuation> all = park(i -> () -> {
             for (int turn = 0; turn < 4; turn++) {
                 long found = (long) descend(3 + (i + turn) % 3 * 30, i + turn, "");

@@ -36,8 +36,9 @@ impl JdkHome {
         }
         // A `java` that is no JDK's own, such as a link to this VM, does not hide a later one that is.
         let home = env::split_paths(search_path)
-            .filter_map(|folder| fs::canonicalize(folder.join("java")).ok())
+            .map(|folder| folder.join("java"))
             .filter(|java| is_executable(java))
+            .filter_map(|java| fs::canonicalize(java).ok())
             .filter_map(|java| java.ancestors().nth(2).map(Path::to_path_buf))
             .find(|home| home.join("release").is_file() || home.join("lib/rt.jar").is_file());
         Self::open(&home.ok_or(Error::NotFound)?)

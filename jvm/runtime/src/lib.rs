@@ -45,7 +45,7 @@ pub use plugins::{CompiledCode, Compiler, Interpreter, Library, MonitorScheduler
 pub use signals::unblock_signals;
 pub use snapshot::load_snapshot;
 pub use threads::{
-    Companion, Global, HandleMark, JniState, Peer, Pinned, SystemThread, Thread, ThreadStatus, World, current_thread,
-    spawn,
+    Companion, Global, HandleMark, JniState, Peer, Pinned, SystemThread, Thread, ThreadStatus, Unstarted, World,
+    current_thread, spawn,
 };
 pub use vm::{Config, Vm, vm};

@@ -26,9 +26,9 @@ pub fn embed(
 
 fn boot() -> io::Result<JniEnv> {
     load_native_side()?;
-    signals::install()?;
+    signals::install()?.start()?;
     let thread = Thread::attach();
-    let has_booted = thread.scope(phases::boot_library);
+    let has_booted = thread.scope(phases::boot_library).is_some();
     thread.enter_native();
     if !has_booted {
         signals::release();

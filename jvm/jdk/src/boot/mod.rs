@@ -14,9 +14,9 @@ mod signals;
 
 use std::convert::Infallible;
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
 
-use jvm_runtime::{Compiler, Config, Interpreter, Result, Thread, Vm, spawn};
+use jvm_runtime::{Compiler, Config, Interpreter, Result, Thread, Unstarted, Vm, spawn};
 
 use self::image::{PackHalf, SnapshotHalf};
 use self::life::Life;
@@ -27,6 +27,9 @@ use crate::settings::{Settings, settings};
 
 /// The process's status if the VM does not boot, or the program ends in an exception.
 const FAILURE: i32 = 1;
+
+/// Whether the process's first thread has loaded the native side and installed the signal handlers.
+static IS_SET_UP: OnceLock<()> = OnceLock::new();
 
 /// Boots a VM, runs `program` on its main thread, and ends the process once no thread but daemons is left.
 ///
@@ -39,21 +42,22 @@ pub fn run(
     program: impl FnOnce(&mut Thread) -> Result<i32> + Send + 'static,
 ) -> io::Result<Infallible> {
     Life::Launched.begin();
-    static IS_SET_UP: OnceLock<()> = OnceLock::new();
     let (pack, snapshot) = create_vm(settings, config, interpreter, compiler)?.unzip();
     // The process's first thread has a stack of the system's choosing, so it only does its share of the set-up.
+    let (for_first_thread, unstarted) = mpsc::channel();
     let main = spawn(0, |_| {
         |thread: &mut Thread| {
             snapshot.into_iter().for_each(SnapshotHalf::load);
-            IS_SET_UP.wait();
-            let status = run_main_thread(thread, program);
+            let status = run_main_thread(thread, for_first_thread, program);
             halt(thread, status)
         }
     })?;
     pack.into_iter().for_each(PackHalf::map);
     load_native_side()?;
-    signals::install()?;
+    let listener = signals::install()?;
     IS_SET_UP.get_or_init(|| ());
+    listener.start()?;
+    unstarted.recv().into_iter().flatten().try_for_each(|thread| thread.start().map(drop))?;
     main.join();
     unreachable!("the main thread ends the process")
 }
@@ -71,14 +75,21 @@ fn create_vm(
     Vm::create(config, &Jdk, interpreter, compiler).map(|_| image)
 }
 
-fn run_main_thread(thread: &mut Thread, program: impl FnOnce(&mut Thread) -> Result<i32>) -> i32 {
+fn run_main_thread(
+    thread: &mut Thread,
+    for_first_thread: mpsc::Sender<Vec<Unstarted>>,
+    program: impl FnOnce(&mut Thread) -> Result<i32>,
+) -> i32 {
     // What a boot image is going to hold does not belong in the program's pack.
     if !image::is_ordered() {
         program_pack::open();
     }
-    if !thread.scope(phases::boot_library) {
-        return FAILURE;
+    if image::is_restored() {
+        thread.announce_restored_classes();
     }
+    IS_SET_UP.wait();
+    let Some(unstarted) = thread.scope(phases::boot_library) else { return FAILURE };
+    let _else_the_process_is_ending = for_first_thread.send(unstarted);
     if image::is_ordered() {
         program_pack::open();
     }

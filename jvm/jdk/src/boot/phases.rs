@@ -3,7 +3,7 @@
 use jvm_runtime::known::{
     CLASS, FINALIZER, HANDLE_NATIVES, METHOD, MODULE, STRING, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE,
 };
-use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread, console};
+use jvm_runtime::{Backtrace, KnownClass, KnownMethod, Obj, Result, Thread, Unstarted, console};
 
 use super::image;
 use crate::lang::{self, SYSTEM};
@@ -14,14 +14,19 @@ static START_SYSTEM: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase1", "()V"
 static START_MODULES: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase2", "(ZZ)I");
 static START_LOADERS: KnownMethod = KnownMethod::new(&SYSTEM, "initPhase3", "()V");
 
-/// Takes the library from nothing to where a program can be loaded. If that fails, says why and returns false.
-pub fn boot_library(thread: &mut Thread) -> bool {
-    let booted = if image::is_restored() { image::resume(thread).map(|()| true) } else { run_phases(thread) };
+/// Takes the library from nothing to where a program can be loaded, and gives those of its threads that have yet to be
+/// started. If that fails, says why.
+pub fn boot_library(thread: &mut Thread) -> Option<Vec<Unstarted>> {
+    let booted = if image::is_restored() {
+        image::resume(thread).map(Some)
+    } else {
+        run_phases(thread).map(|has_booted| has_booted.then(Vec::new))
+    };
     thread.restart_hashes();
     booted.unwrap_or_else(|_| {
         console::say("Error occurred during initialization of VM");
         report("", thread.take_exception());
-        false
+        None
     })
 }
 

@@ -7,7 +7,7 @@ use std::os::fd::IntoRawFd;
 use std::ptr;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
-use jvm_runtime::{KnownClass, KnownMethod, Result, Thread, console, spawn, unblock_signals};
+use jvm_runtime::{KnownClass, KnownMethod, Result, Thread, Unstarted, console, unblock_signals};
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
 
 use crate::lang;
@@ -73,15 +73,15 @@ pub fn prepare_first_thread(settings: &Settings) {
     }
 }
 
-/// Installs the VM's own handlers, and starts the thread that hears of signals.
-pub fn install() -> io::Result<()> {
+/// Installs the VM's own handlers, and gives the thread that is to hear of signals.
+pub fn install() -> io::Result<Unstarted> {
     let (reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), Relaxed);
     if !settings().reduces_signals {
         swap_handler(libc::SIGQUIT, Some(address_of(forward)));
         unblock_signals(&[libc::SIGQUIT]);
     }
-    spawn(0, |_| |thread: &mut Thread| listen(thread, reader)).map(drop)
+    Ok(Unstarted::new(0, |_| |thread: &mut Thread| listen(thread, reader)))
 }
 
 /// Gives back the signals that go to Java, which no longer runs.

@@ -18,8 +18,8 @@ pub use java_thread::JavaThread;
 pub use platform_string::platform_string;
 pub use system::SYSTEM;
 pub use thread_life::{
-    adopt_main_thread, attach_java_thread, await_other_threads, create_main_thread, detach_java_thread,
-    main_thread_and_group, start_thread,
+    adopt_main_thread, attach_java_thread, await_other_threads, create_main_thread, detach_java_thread, enliven,
+    main_thread_and_group,
 };
 pub use virtual_thread::Scheduler;
 

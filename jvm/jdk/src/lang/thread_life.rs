@@ -6,7 +6,9 @@ use std::sync::{Condvar, Mutex, OnceLock};
 
 use jvm_runtime::exceptions::OUT_OF_MEMORY;
 use jvm_runtime::known::{THREAD, THREAD_NAME};
-use jvm_runtime::{Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, console, spawn};
+use jvm_runtime::{
+    Global, KnownClass, KnownMethod, Local, Obj, Peer, Result, Thread, ThreadStatus, Unstarted, console,
+};
 
 use super::java_thread::JavaThread;
 use super::thread_natives::set_native_name;
@@ -157,18 +159,22 @@ fn run_started(thread: &mut Thread, root: Global) {
     detach_java_thread(thread);
 }
 
+/// Makes a new `Thread` alive. It runs once the result is started.
+pub fn enliven(object: Obj<'_>) -> Unstarted {
+    Unstarted::new(JavaThread(object).stack_size(), |peer| {
+        enlist(JavaThread(object), peer);
+        let root = Global::new(object, false);
+        |thread: &mut Thread| run_started(thread, root)
+    })
+}
+
 /// `Thread.start`.
-pub fn start_thread(thread: &mut Thread, object: Local) -> Result<()> {
+fn start_thread(thread: &mut Thread, object: Local) -> Result<()> {
     let java_thread = JavaThread(object.obj(thread));
     if java_thread.peer().is_some() {
         return Err(thread.throw_bare(&ILLEGAL_THREAD_STATE));
     }
-    let started = spawn(java_thread.stack_size(), |peer| {
-        enlist(java_thread, peer);
-        let root = Global::new(java_thread.0, false);
-        |thread: &mut Thread| run_started(thread, root)
-    });
-    if started.is_err() {
+    if enliven(java_thread.0).start().is_err() {
         java_thread.set_status(ThreadStatus::New);
         delist(java_thread);
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";

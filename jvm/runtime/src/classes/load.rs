@@ -84,14 +84,18 @@ impl Thread {
         Ok(())
     }
 
-    /// What the first thread does instead, in a VM that was read from a snapshot.
-    pub fn resume_core_classes(&mut self) -> Result<()> {
+    /// Tells the collector and the compiler of the classes in a VM that was read from a snapshot. It loads none.
+    pub fn announce_restored_classes(&mut self) {
         describe_references();
         if let Some(compiler) = vm().compiler {
             let classes = globals().owners().flat_map(|owner| owner.classes());
             let linked = classes.filter(|class| class.is_instance() && class.state() >= ClassState::Linked);
             linked.for_each(|class| compiler.class_linked(self, class));
         }
+    }
+
+    /// What the first thread does after that, instead of loading the core classes.
+    pub fn resume_core_classes(&mut self) -> Result<()> {
         if known::MEMBER_NAME.if_loaded().is_some() { self.prepare_linkers() } else { Ok(()) }
     }
 }

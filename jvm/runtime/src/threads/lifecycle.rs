@@ -110,19 +110,41 @@ impl Thread {
     }
 }
 
-/// Starts a thread with `stack_size` for Java frames, as `java` would count it; 0 asks for the default.
-///
-/// `announce` gets the new thread before it runs, and gives its body.
+/// A thread that has its place in the VM, and lacks only a system thread.
+pub struct Unstarted {
+    peer: Peer,
+    stack_bytes: usize,
+    body: Box<dyn FnOnce(&mut Thread) + Send>,
+}
+
+impl Unstarted {
+    /// One with `stack_size` for Java frames, as `java` would count it; 0 asks for the default.
+    ///
+    /// `announce` gets the new thread, and gives its body.
+    pub fn new<F>(stack_size: usize, announce: impl FnOnce(Peer) -> F) -> Self
+    where
+        F: FnOnce(&mut Thread) + Send + 'static,
+    {
+        let peer = idle_thread();
+        Self { peer, stack_bytes: stack_bytes(stack_size), body: Box::new(announce(peer)) }
+    }
+
+    /// Lets it run.
+    pub fn start(self) -> io::Result<SystemThread> {
+        let Self { peer, stack_bytes, body } = self;
+        let started = SystemThread::start(stack_bytes, move || {
+            let thread = Thread::attach_as(peer);
+            body(thread);
+            thread.detach();
+        });
+        started.inspect_err(|_| IDLE.lock().unwrap().push(peer))
+    }
+}
+
+/// Starts a thread at once; see [`Unstarted::new`].
 pub fn spawn<F>(stack_size: usize, announce: impl FnOnce(Peer) -> F) -> io::Result<SystemThread>
 where
     F: FnOnce(&mut Thread) + Send + 'static,
 {
-    let peer = idle_thread();
-    let body = announce(peer);
-    let started = SystemThread::start(stack_bytes(stack_size), move || {
-        let thread = Thread::attach_as(peer);
-        body(thread);
-        thread.detach();
-    });
-    started.inspect_err(|_| IDLE.lock().unwrap().push(peer))
+    Unstarted::new(stack_size, announce).start()
 }

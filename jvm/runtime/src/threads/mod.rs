@@ -17,7 +17,7 @@ pub(crate) use continuation::ParkedRoots;
 pub use continuation::Pinned;
 pub use handles::{Global, HandleMark};
 pub(crate) use handles::{STRONG_GLOBALS, WEAK_GLOBALS};
-pub use lifecycle::{current_thread, spawn};
+pub use lifecycle::{Unstarted, current_thread, spawn};
 pub use safepoint::World;
 pub use status::ThreadStatus;
 pub use system::SystemThread;

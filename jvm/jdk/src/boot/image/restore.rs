@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 
 use jvm_runtime::known::{BUILTIN_LOADER, URL_CLASS_PATH};
-use jvm_runtime::{KnownClass, KnownField, KnownMethod, Local, Result, Thread, Value};
+use jvm_runtime::{KnownClass, KnownField, KnownMethod, Local, Result, Thread, Unstarted, Value};
 
 use super::saved::Saved;
 use crate::boot::key::shapes_boot;
@@ -39,7 +39,9 @@ static SET_CLASS_PATH: KnownMethod =
     KnownMethod::new(&BUILTIN_LOADER, "setClassPath", "(Ljdk/internal/loader/URLClassPath;)V");
 
 /// Makes the current thread the saved main thread, in a VM as `initPhase3` would have left it here.
-pub fn resume(thread: &mut Thread) -> Result<()> {
+///
+/// Gives the library's own threads, which are alive and have yet to be started.
+pub fn resume(thread: &mut Thread) -> Result<Vec<Unstarted>> {
     let saved = Saved::get().expect("the VM is restored");
     let held = |slot| Local::in_root(slot).expect("the image holds it");
     thread.resume_core_classes()?;
@@ -61,7 +63,7 @@ pub fn resume(thread: &mut Thread) -> Result<()> {
     }
     restore_class_path(thread)?;
     signals::handle_shutdown_signals();
-    saved.unstarted.iter().try_for_each(|java_thread| lang::start_thread(thread, held(java_thread)))
+    Ok(saved.unstarted.iter().filter_map(|slot| thread.load(slot)).map(lang::enliven).collect())
 }
 
 fn object_in(thread: &Thread, field: &KnownField) -> Local {
