@@ -40,6 +40,8 @@ struct Emitter<'a> {
     next: Option<Label>,
     /// Follows the other labels.
     start: Label,
+    /// Whether the code that is being written runs with a frame.
+    has_frame: bool,
     /// The registers that a slow path has pushed.
     saved: Vec<Location>,
     /// The register whose object's address is in the scratch register.
@@ -65,6 +67,7 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
         targets: find_targets(lir, allocated, &liveness, &frames),
         next: None,
         start: Label(lir.label_count),
+        has_frame: false,
         saved: Vec::new(),
         located: None,
         tested: None,
@@ -75,10 +78,10 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
     for (position, &block) in layout.iter().enumerate() {
         emitter.next = layout.get(position + 1).map(|&next| Label(next as u32));
         emitter.trail.is_in_cold_block = lir.blocks[block].is_cold;
-        emitter.trail.has_frame = frames[block] == Frame::Inherited;
+        emitter.has_frame = frames[block] == Frame::Inherited;
         let mut node = lir.insts[lir.blocks[block].insts.start].node;
         if lir.blocks[block].alignment > 1 {
-            emitter.trail.mark(&emitter.code, Purpose::Padding, node);
+            emitter.mark(Purpose::Padding, node);
             emitter.code.align(lir.blocks[block].alignment);
         }
         emitter.code.bind(Label(block as u32));
@@ -89,7 +92,7 @@ pub fn emit(mut lir: Lir, allocated: &regalloc2::Output, thunks: &Thunks, keeps_
         for item in liveness.code(lir, allocated, block) {
             match item {
                 InstOrEdit::Edit(&Edit::Move { from, to }) => {
-                    emitter.trail.mark(&emitter.code, Purpose::Move, node);
+                    emitter.mark(Purpose::Move, node);
                     emitter.copy(from, to)
                 }
                 InstOrEdit::Inst(inst) => {
@@ -132,11 +135,16 @@ fn operand_at(location: Location) -> Rm<Register> {
 }
 
 impl Emitter<'_> {
+    #[inline]
+    fn mark(&mut self, purpose: Purpose, node: Value) {
+        self.trail.mark(&self.code, purpose, node, self.has_frame);
+    }
+
     fn prologue(&mut self) {
-        self.trail.mark(&self.code, Purpose::Entry, Value::NONE);
+        self.mark(Purpose::Entry, Value::NONE);
         self.code.push(RBP);
-        self.trail.has_frame = true;
-        self.trail.mark(&self.code, Purpose::Entry, Value::NONE);
+        self.has_frame = true;
+        self.mark(Purpose::Entry, Value::NONE);
         self.code.simple(LOAD.wide(true), RBP, Rm::Register(RSP));
         self.set_stack(0);
     }
@@ -176,7 +184,7 @@ impl Emitter<'_> {
         let register = |reg: Reg| {
             if let Rm::Register(register) = operand(reg) { register } else { unreachable!("it needs a register") }
         };
-        self.trail.mark(&self.code, Purpose::of(step), inst.node);
+        self.mark(Purpose::of(step), inst.node);
         self.located.take_if(|_| !step.keeps_scratch(inst));
         match step {
             Step::Locate(object) if self.located.replace(register(object)) == Some(register(object)) => {}
@@ -208,7 +216,7 @@ impl Emitter<'_> {
             Step::Address(label) => self.code.address_of(self.target(label)),
             Step::Call(address) => self.code.go_to(address, true),
             Step::CallSelf => self.code.call_label(self.start),
-            Step::Return => self.code.leave(self.trail.has_frame),
+            Step::Return => self.code.leave(self.has_frame),
             Step::Trap => self.code.trap(),
             Step::Cold(is_cold) => self.code.set_cold(is_cold),
             Step::Save => self.save(live),
@@ -313,8 +321,8 @@ impl Emitter<'_> {
     fn tail(&mut self, thunks: &Thunks) -> Tail {
         // The last point's return address must come before the tail.
         self.code.set_cold(true);
-        self.trail.has_frame = true;
-        self.trail.mark(&self.code, Purpose::Tail, Value::NONE);
+        self.has_frame = true;
+        self.mark(Purpose::Tail, Value::NONE);
         self.code.trap();
         let throwing = self.code.position();
         // What a slow path has pushed must stay above `rsp`.
@@ -332,7 +340,7 @@ impl Emitter<'_> {
 
     fn finish(mut self, thunks: &Thunks) -> Output {
         let tail = self.tail(thunks);
-        self.trail.mark(&self.code, Purpose::Data, Value::NONE);
+        self.mark(Purpose::Data, Value::NONE);
         for &(label, bits) in &self.lir.pool {
             self.code.bind(label);
             self.code.raw(&bits.to_le_bytes());

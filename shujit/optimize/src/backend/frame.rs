@@ -27,15 +27,13 @@ pub fn plan(lir: &Lir, allocated: &Output, liveness: &Liveness) -> Vec<Frame> {
         })
     };
     let mut frames = vec![Frame::Absent; lir.blocks.len()];
-    if !(0..lir.blocks.len()).any(needs_frame) {
-        return frames;
-    }
+    let Some(first_in_need) = (0..lir.blocks.len()).position(needs_frame) else { return frames };
     for (index, block) in lir.blocks.iter().enumerate() {
         // Paths that meet must agree, so one that is about to makes the frame.
         let meets_others = block.successors.iter().any(|next| lir.blocks[next.index()].predecessors.len() > 1);
         frames[index] = match block.predecessors.first().map(|before| frames[before.index()]) {
             Some(Frame::Made | Frame::Inherited) => Frame::Inherited,
-            _ if meets_others || needs_frame(index) => Frame::Made,
+            _ if meets_others || index == first_in_need || (index > first_in_need && needs_frame(index)) => Frame::Made,
             _ => Frame::Absent,
         };
     }

@@ -58,8 +58,6 @@ pub struct Trail {
     is_kept: bool,
     /// Whether the block that is being written is rarely run.
     pub is_in_cold_block: bool,
-    /// Whether the code that is being written runs with a frame.
-    pub has_frame: bool,
     /// Each with the size of the whole when it was made.
     marks: Vec<(Position, usize, Mark)>,
 }
@@ -67,26 +65,22 @@ pub struct Trail {
 impl Trail {
     /// It stays empty unless it `is_kept`.
     pub fn new(is_kept: bool) -> Self {
-        Self { is_kept, is_in_cold_block: false, has_frame: false, marks: Vec::new() }
+        Self { is_kept, is_in_cold_block: false, marks: Vec::new() }
     }
 
     /// Says what the next bytes are.
     #[inline]
-    pub fn mark(&mut self, code: &Assembler, purpose: Purpose, node: Value) {
+    pub fn mark(&mut self, code: &Assembler, purpose: Purpose, node: Value, has_frame: bool) {
         if self.is_kept {
-            self.add(code, purpose, node);
+            self.add(code, purpose, node, has_frame);
         }
     }
 
     #[cold]
-    fn add(&mut self, code: &Assembler, purpose: Purpose, node: Value) {
+    fn add(&mut self, code: &Assembler, purpose: Purpose, node: Value, has_frame: bool) {
         let _got_no_bytes = self.marks.pop_if(|&mut (_, size, _)| size == code.size());
         let is_cold = self.is_in_cold_block || code.position().is_cold;
-        self.marks.push((
-            code.position(),
-            code.size(),
-            Mark { offset: 0, purpose, node, is_cold, has_frame: self.has_frame },
-        ));
+        self.marks.push((code.position(), code.size(), Mark { offset: 0, purpose, node, is_cold, has_frame }));
     }
 
     /// The marks in order, once all is written.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::graph::{Block, Graph};
-use super::op::{Access, Place};
+use super::op::{Access, Op, Place};
 
 /// The memory that some code may change.
 #[derive(Default)]
@@ -38,6 +38,13 @@ pub struct Loop {
     /// The loop that it is directly in.
     pub outer: Option<usize>,
     pub is_innermost: bool,
+}
+
+impl Loop {
+    /// Where its [`Op::LoopEntry`] is among the preheader's nodes, if it has one.
+    pub fn entry_position(&self, graph: &Graph) -> Option<usize> {
+        graph[self.preheader].nodes.iter().rposition(|&node| matches!(graph[node].op, Op::LoopEntry { .. }))
+    }
 }
 
 /// The reachable blocks, each after its predecessors but for back edges, and each loop's together.

@@ -4,6 +4,9 @@
 
 use crate::ir::{Block, Graph, Loop, Op, Order, Value};
 
+/// A poll gives way to those of inner loops only if they run in less than this share of its turns.
+const WORTHWHILE_SHARE: f32 = 0.5;
+
 fn take_poll(graph: &mut Graph, block: Block) -> Option<Value> {
     let position = graph[block].nodes.iter().position(|&node| graph[node].op == Op::Poll)?;
     Some(graph[block].nodes.remove(position))
@@ -16,14 +19,11 @@ pub fn remove_from_loop(graph: &mut Graph, order: &Order, cycle: &Loop) {
         return;
     }
     let own = order.loop_of(cycle.header);
-    let preheaders = order.loops.iter().filter(|inner| inner.outer == own).map(|inner| inner.preheader);
-    let entry_of = |block: Block| {
-        let position = graph[block].nodes.iter().rposition(|&node| matches!(graph[node].op, Op::LoopEntry { .. }))?;
-        Some((block, position))
-    };
-    let Some(entries) = preheaders.map(entry_of).collect::<Option<Vec<_>>>() else { return };
+    let inner_loops = order.loops.iter().filter(|inner| inner.outer == own);
+    let entry_of = |inner: &Loop| Some((inner.preheader, inner.entry_position(graph)?));
+    let Some(entries) = inner_loops.map(entry_of).collect::<Option<Vec<_>>>() else { return };
     let polls_to_come: f32 = entries.iter().map(|&(block, _)| graph[block].frequency).sum();
-    if polls_to_come >= graph[cycle.header].frequency / 2.0 || take_poll(graph, cycle.header).is_none() {
+    if polls_to_come >= WORTHWHILE_SHARE * graph[cycle.header].frequency || take_poll(graph, cycle.header).is_none() {
         return;
     }
     for (block, position) in entries {

@@ -27,8 +27,8 @@ struct Hoister<'a> {
 
 pub fn hoist(build: &mut Builder<'_, '_>, order: &Order, cycle: &Loop) {
     let graph = &build.graph;
-    let mut entries = graph[cycle.preheader].nodes.iter().map(|&node| graph[node]);
-    let Some(entry) = entries.rfind(|node| matches!(node.op, Op::LoopEntry { .. })) else { return };
+    let Some(position) = cycle.entry_position(graph) else { return };
+    let entry = graph[graph[cycle.preheader].nodes[position]];
     let region = Region { order, cycle };
     let mut hoister = Hoister { region, writes: order.writes(graph, cycle), entry, tested: FxHashSet::default() };
     build.resume(Path::at(cycle.preheader));
