@@ -161,7 +161,10 @@ fn java_frames(cause: &Cause<'_>, out: &mut dyn Write) -> Result<()> {
     let exit = interrupted.map(|(frame, return_address)| Exit::new(previous, frame, return_address));
     thread.context.anchor.set(exit.as_ref().map_or(previous, |exit| std::ptr::from_ref(exit).cast()));
     let mut frames = thread.activations().take(MOST_FRAMES);
-    frames.try_for_each(|at| writeln!(out, "  at {}", at.method.describe_frame(at.bci)))
+    let written = frames.try_for_each(|at| writeln!(out, "  at {}", at.method.describe_frame(at.bci)));
+    // The exit ends here, and a collection or a profiler may yet walk this thread.
+    thread.context.anchor.set(previous);
+    written
 }
 
 fn native_frames(cause: &Cause<'_>, out: &mut dyn Write) -> Result<()> {
