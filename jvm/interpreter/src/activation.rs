@@ -142,7 +142,7 @@ unsafe fn spread(slot: *mut u64, values: impl Iterator<Item = (u64, bool)>) -> *
 pub unsafe fn lock(thread: &mut Thread, frame: &InterpretedFrame) -> Result<()> {
     // SAFETY: the caller's promise; a receiver is not null.
     unsafe {
-        let object = frame.method.lock_for(frame.locals);
+        let object = frame.method.lock_for(|| *frame.locals);
         frame.lock.store(object.0, Relaxed);
         thread.enter_monitor(object, std::ptr::from_ref(frame) as usize)
     }

@@ -5,6 +5,12 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use jvm_abi::memory_map::PAGE;
+use rustix::process::{Resource, getrlimit};
+
+// SAFETY: this is its signature, and it only reads a number.
+unsafe extern "C" {
+    safe fn sysconf(name: libc::c_int) -> libc::c_long;
+}
 
 static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
@@ -31,22 +37,17 @@ fn heap_share(memory: usize, percentage: Option<f64>) -> usize {
 
 /// The bytes of address space that `ulimit -v` allows.
 pub fn address_limit() -> Option<usize> {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: it only writes `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+    getrlimit(Resource::As).current.map(|limit| limit as usize)
 }
 
 /// Whether a control group keeps the process from some of the machine.
 pub fn is_confined() -> bool {
-    // SAFETY: only reads a number.
-    memory_limit().is_some() || processor_count() < unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) } as usize
+    memory_limit().is_some() || processor_count() < sysconf(libc::_SC_NPROCESSORS_ONLN) as usize
 }
 
 /// The bytes of memory that the machine has.
 pub fn physical_memory() -> usize {
-    // SAFETY: only reads a number.
-    PAGE * unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize
+    PAGE * sysconf(libc::_SC_PHYS_PAGES) as usize
 }
 
 fn memory_limit() -> Option<usize> {

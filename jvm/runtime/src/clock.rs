@@ -14,10 +14,21 @@ fn read(clock: libc::clockid_t) -> i64 {
     now.tv_sec * NANOS_PER_SECOND + now.tv_nsec
 }
 
+/// What one of the system's clocks shows; zero if there is no such clock.
+#[inline]
+pub fn time_on(clock: libc::clockid_t) -> Duration {
+    Duration::from_nanos(read(clock) as u64)
+}
+
 /// The time of day. Linux does not let it be set before 1970.
 #[inline]
 pub fn since_epoch() -> Duration {
-    Duration::from_nanos(read(libc::CLOCK_REALTIME) as u64)
+    time_on(libc::CLOCK_REALTIME)
+}
+
+/// How long the current thread has run.
+pub fn processor_time() -> Duration {
+    time_on(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
 /// `System.currentTimeMillis`.

@@ -123,14 +123,12 @@ impl Thread {
     #[inline]
     pub unsafe fn finish_construction(&mut self, object: Ref) -> Result<()> {
         // SAFETY: the caller's promise.
-        if !unsafe { self.assume(object) }.class().header.has_finalizer {
-            return Ok(());
+        unsafe {
+            if !self.assume(object).class().header.has_finalizer {
+                return Ok(());
+            }
+            self.with_rooted(object, |thread, object| REGISTER_FINALIZER.call(thread, &[object.into()]).map(drop))
         }
-        self.scope(|thread| {
-            // SAFETY: as above.
-            let object = thread.root(unsafe { thread.assume(object) });
-            REGISTER_FINALIZER.call(thread, &[object.into()]).map(drop)
-        })
     }
 
     /// What a method-handle stub leaves to Rust: a null receiver, or an interface call that is not yet selected.

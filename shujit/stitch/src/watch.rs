@@ -77,7 +77,7 @@ fn ticking(call: &CallOut) -> (&'static Watch, CompiledFrame, &'static Stitched)
     (watch, frame, watch.code_of(frame).expect("only stitched code ticks"))
 }
 
-unsafe extern "C" fn called(thread: &mut Thread, call: &CallOut) {
+extern "C" fn called(thread: &mut Thread, call: &CallOut) {
     let (watch, frame, code) = ticking(call);
     code.profile().inspect(|profile| profile.note_call_tick());
     watch.watcher.called(thread, code, &|| watch.code_of(frame.caller()?));

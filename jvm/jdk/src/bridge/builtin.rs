@@ -26,7 +26,7 @@ macro_rules! builtins {
             run: |thread, arguments| {
                 let function = $function;
                 // SAFETY: whoever runs a builtin passes arguments of its method's types.
-                unsafe { $crate::bridge::call_builtin(function, thread, arguments) }
+                unsafe { $crate::bridge::BuiltinFunction::call(function, thread, arguments) }
             },
         }),*])),*]
     };
@@ -168,18 +168,4 @@ builtin_functions! {
     (a: A, b: B, c: C, d: D, e: E, f: F)
     (a: A, b: B, c: C, d: D, e: E, f: F, g: G)
     (a: A, b: B, c: C, d: D, e: E, f: F, g: G, h: H)
-}
-
-/// Calls `function` as a builtin.
-///
-/// # Safety
-/// As for [`BuiltinFunction::call`].
-#[inline(always)]
-pub unsafe fn call_builtin<P>(
-    function: impl BuiltinFunction<P>,
-    thread: &mut Thread,
-    arguments: &[Cell<u64>],
-) -> Result<u64> {
-    // SAFETY: the caller's promise.
-    unsafe { function.call(thread, arguments) }
 }

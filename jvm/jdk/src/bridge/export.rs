@@ -39,8 +39,10 @@ impl JObject {
 /// Defines C functions that take a `JNIEnv*` first. A body gets the thread in its place, and gives a `Result`.
 ///
 /// `c_functions! { fn GetObjectClass(thread, object: Local) -> &'static Class { Ok(object.obj(thread).class()) } }`
+///
+/// They enter the VM through [`enter_vm`], unless `through enter_vm_with_exception:` comes first.
 macro_rules! c_functions {
-    ($(
+    (through $enter:ident: $(
         $(#[$attribute:meta])*
         fn $name:ident($thread:ident $(, $parameter:ident: $type:ty)* $(,)?) $(-> $output:ty)? $body:block
     )*) => {$(
@@ -52,16 +54,19 @@ macro_rules! c_functions {
         ) -> <($($output)?) as $crate::bridge::IntoC>::C {
             let body = |$thread: &mut jvm_runtime::Thread| -> jvm_runtime::Result<($($output)?)> {
                 $(
-                    // SAFETY: native code passes valid handles and strings.
+                    // SAFETY: native code passes valid handles, strings and places.
                     let $parameter = unsafe { <$type as $crate::bridge::FromC>::from_c($thread, $parameter) };
                     let $parameter = $thread.non_null($parameter)?;
                 )*
                 $body
             };
             // SAFETY: native code passes its own thread's environment.
-            unsafe { $crate::bridge::enter_vm(env, body) }
+            unsafe { $crate::bridge::$enter(env, body) }
         }
     )*};
+    ($($functions:tt)*) => {
+        c_functions! { through enter_vm: $($functions)* }
+    };
 }
 
 /// As [`c_functions`], exported under their names for the JDK's libraries.
@@ -156,7 +161,7 @@ pub trait FromC: Sized {
     /// `None` for a null that the type does not allow.
     ///
     /// # Safety
-    /// A handle or string is null or valid.
+    /// A handle, string or place is null or valid.
     unsafe fn from_c(thread: &Thread, value: Self::C) -> Option<Self>;
 }
 
@@ -234,6 +239,17 @@ impl FromC for &'static Class {
     unsafe fn from_c(thread: &Thread, handle: JObject) -> Option<Self> {
         // SAFETY: the caller's promise.
         unsafe { Local::from_c(thread, handle) }.map(|mirror| mirror.obj(thread).as_class())
+    }
+}
+
+/// A place that C lets the function write, during the call.
+impl<T> FromC for &mut T {
+    type C = *mut T;
+
+    #[inline]
+    unsafe fn from_c(_: &Thread, place: *mut T) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { place.as_mut() }
     }
 }
 

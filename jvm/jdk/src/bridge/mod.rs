@@ -9,7 +9,7 @@ mod c_frame;
 #[macro_use]
 mod export;
 
-pub use builtin::{Builtin, BuiltinFunction, Builtins, call_builtin, register_natives};
+pub use builtin::{Builtin, BuiltinFunction, Builtins, register_natives};
 pub use c_frame::{AnyValue, CFrame, FLOAT_REGISTERS, INTEGER_REGISTERS, call_with_integers};
 pub use export::{
     FromC, IntoC, JObject, JniEnv, catch_pending, enter_vm, enter_vm_here, enter_vm_with_exception, slice_from_c,

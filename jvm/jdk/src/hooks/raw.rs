@@ -3,13 +3,14 @@
 //! An access that covers one whole variable is one operation of the hook, and a run of elements is one bulk
 //! copy. Bytes that belong to no variable read as 0, and ignore writes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use jvm_classfile::BasicType;
 use jvm_heap::array_base;
 use jvm_runtime::exceptions::{INTERNAL, UNSUPPORTED_OPERATION};
 use jvm_runtime::hooks::Place;
-use jvm_runtime::{Local, Obj, Result, Thread, Value, element_address};
+use jvm_runtime::{Local, Obj, Result, Thread, Value};
 
 /// `base`, if it is a hooked object.
 #[inline(always)]
@@ -96,27 +97,20 @@ impl Variable {
     }
 
     /// The primitive that has the bits `old`, under what `window` has from `offset` on.
-    fn overlaid(&self, thread: &Thread, old: u64, window: &[u8], offset: usize) -> Value {
+    fn overlaid(&self, old: u64, window: &[u8], offset: usize) -> Value {
         let mut own = old.to_le_bytes();
         copy_overlap(window, offset, &mut own[..self.bytes.len()], self.bytes.start);
-        primitive(thread, self.basic_type, own)
+        primitive(self.basic_type, own)
     }
 }
 
 /// The primitive that `bytes` start with.
-fn primitive(thread: &Thread, basic_type: BasicType, bytes: [u8; 8]) -> Value {
-    assert_ne!(basic_type, BasicType::Object);
+fn primitive(basic_type: BasicType, bytes: [u8; 8]) -> Value {
     let bits = match basic_type {
         BasicType::Boolean => u64::from(bytes[0] != 0),
         _ => jvm_runtime::arithmetic::narrow(basic_type, u64::from_le_bytes(bytes)),
     };
-    // SAFETY: it is no reference.
-    unsafe { thread.value_of(basic_type, bits) }
-}
-
-/// The memory of a plain array of primitives, until the thread next may collect.
-fn memory_of(array: Obj<'_>, element: BasicType) -> *mut [u8] {
-    std::ptr::slice_from_raw_parts_mut(element_address(array.raw(), element, 0) as _, array.length() * element.size())
+    Value::primitive(basic_type, bits)
 }
 
 /// The elements' type, if `bytes` span several of an array of primitives.
@@ -136,8 +130,7 @@ pub fn read(thread: &mut Thread, object: Local, offset: usize, window: &mut [u8]
     };
     let (indices, covered) = covering(object.obj(thread), element, &bytes);
     let copy = thread.copy_of_range(object, indices.start, indices.len())?;
-    // SAFETY: the array is plain, and nothing collects here.
-    copy_overlap(unsafe { &*memory_of(copy.obj(thread), element) }, covered.start, window, offset);
+    copy_overlap(copy.obj(thread).element_bytes(0..indices.len()), covered.start, window, offset);
     Ok(())
 }
 
@@ -149,16 +142,19 @@ pub fn write(thread: &mut Thread, object: Local, offset: usize, window: &[u8]) -
         return Variable::of_primitives(thread, object, bytes.clone()).try_for_each(|variable| {
             let is_covered = common(&variable.bytes, &bytes) == variable.bytes;
             let old = if is_covered { 0 } else { variable.get(thread, object)?.bits(thread) };
-            variable.put(thread, object, variable.overlaid(thread, old, window, offset))
+            variable.put(thread, object, variable.overlaid(old, window, offset))
         });
     };
     let (indices, covered) = covering(object.obj(thread), element, &bytes);
-    let copy = match covered == bytes {
-        true => thread.new_array(object.obj(thread).class(), indices.len() as i32)?,
-        false => thread.copy_of_range(object, indices.start, indices.len())?,
+    let (copy, contents) = if covered == bytes {
+        (thread.new_array(object.obj(thread).class(), indices.len() as i32)?, Cow::Borrowed(window))
+    } else {
+        let copy = thread.copy_of_range(object, indices.start, indices.len())?;
+        let mut merged = copy.obj(thread).element_bytes(0..indices.len()).to_vec();
+        copy_overlap(window, offset, &mut merged, covered.start);
+        (copy, Cow::Owned(merged))
     };
-    // SAFETY: the array is plain, and nothing collects here.
-    copy_overlap(window, offset, unsafe { &mut *memory_of(copy.obj(thread), element) }, covered.start);
+    copy.obj(thread).write_element_bytes(0, &contents);
     thread.copy_array(copy, 0, object, indices.start as i32, indices.len() as i32)
 }
 
@@ -169,7 +165,7 @@ pub fn load(thread: &mut Thread, object: Local, offset: usize, basic_type: Basic
         return Variable::of_reference(thread, object, offset)?.get(thread, object);
     }
     let mut bytes = [0; 8];
-    read(thread, object, offset, &mut bytes[..basic_type.size()]).map(|()| primitive(thread, basic_type, bytes))
+    read(thread, object, offset, &mut bytes[..basic_type.size()]).map(|()| primitive(basic_type, bytes))
 }
 
 /// Stores a value of this type at `offset`.
@@ -198,16 +194,14 @@ pub fn exchange(
     }
     let size = basic_type.size();
     let [expected, new] = [expected, new].map(|value| value.bits(thread).to_le_bytes());
-    let values = |thread: &Thread, variable: &Variable| {
-        [expected, new].map(|bytes| variable.overlaid(thread, 0, &bytes[..size], offset))
-    };
+    let values = |variable: &Variable| [expected, new].map(|bytes| variable.overlaid(0, &bytes[..size], offset));
     let spanned: Vec<Variable> = Variable::of_primitives(thread, object, offset..offset + size).collect();
     let mut found = expected;
     if spanned.len() != 1 || spanned[0].bytes.len() != size {
         read(thread, object, offset, &mut found[..size])?;
     }
     let is_changed = |variable: &&Variable| {
-        let [old, new] = values(thread, variable);
+        let [old, new] = values(variable);
         old.bits(thread) != new.bits(thread)
     };
     let changed: Vec<&Variable> =
@@ -216,11 +210,11 @@ pub fn exchange(
         _ if found != expected => {}
         [] => {}
         [variable] if variable.bytes.len() <= size => {
-            let [expected, new] = values(thread, variable);
+            let [expected, new] = values(variable);
             let own = thread.compare_and_exchange(object, variable.place, expected, new)?;
             variable.show(thread, own, &mut found[..size], offset);
         }
         _ => return Err(thread.throw(&UNSUPPORTED_OPERATION, "a hook updates only whole single variables atomically")),
     }
-    Ok(primitive(thread, basic_type, found))
+    Ok(primitive(basic_type, found))
 }

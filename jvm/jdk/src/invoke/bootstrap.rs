@@ -3,6 +3,7 @@
 use jvm_classfile::{Constant, reference_kind};
 use jvm_runtime::exceptions::{ERROR, INCOMPATIBLE_CLASS_CHANGE};
 use jvm_runtime::known::HANDLE_NATIVES;
+use jvm_runtime::resolve::Loadable;
 use jvm_runtime::{CallLink, Class, KnownClass, KnownMethod, Local, Method, Result, Thread, Thrown, Value, known};
 
 use super::member_name::target_method;
@@ -129,11 +130,13 @@ fn static_arguments(thread: &mut Thread, site: &Site) -> Result<Option<Local>> {
 }
 
 fn boxed_constant(thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Local>> {
-    let basic_type = class.constant_type(index);
-    let bits = thread.resolve_constant(class, index)?.bits();
-    // SAFETY: the bits are of this type, and no collection has passed since they were read.
-    let value = unsafe { thread.value_of(basic_type, bits) };
-    box_value(thread, basic_type, value)
+    match thread.resolve_constant(class, index)? {
+        Loadable::Root(root) => Ok(thread.load(root).map(|object| thread.root(object))),
+        Loadable::Bits(bits) => {
+            let basic_type = class.constant_type(index);
+            box_value(thread, basic_type, Value::primitive(basic_type, bits))
+        }
+    }
 }
 
 /// Only an `Error` may leave the linking of a site as it is.

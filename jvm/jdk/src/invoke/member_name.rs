@@ -32,21 +32,18 @@ pub fn kind_of(member: Obj<'_>) -> u8 {
 /// The method or constructor that it has been resolved to.
 pub fn target_method(member: Obj<'_>) -> Option<&'static Method> {
     // SAFETY: `fill` stores a method under these flags, and a class that keeps it loaded.
-    unsafe { target(member, IS_METHOD | IS_CONSTRUCTOR) }
+    unsafe { Addr::at(target_address(member, IS_METHOD | IS_CONSTRUCTOR)) }
 }
 
 /// The field that it has been resolved to.
 pub fn target_field(member: Obj<'_>) -> Option<&'static Field> {
     // SAFETY: `fill` stores a field under this flag, and a class that keeps it loaded.
-    unsafe { target(member, IS_FIELD) }
+    unsafe { Addr::at(target_address(member, IS_FIELD)) }
 }
 
-/// # Safety
-/// The target of a member with any of the flags `sorts` is a `T`.
-unsafe fn target<T>(member: Obj<'_>, sorts: i32) -> Option<&'static T> {
-    let address = if member.get::<i32>(&FLAGS) & sorts == 0 { 0 } else { member.get::<i32>(&MEMBER_TARGET) };
-    // SAFETY: the caller's promise.
-    unsafe { Addr::at(address as u32) }
+/// 0 unless it is resolved, and has one of the flags `sorts`.
+fn target_address(member: Obj<'_>, sorts: i32) -> u32 {
+    if member.get::<i32>(&FLAGS) & sorts == 0 { 0 } else { member.get(&MEMBER_TARGET) }
 }
 
 fn fill(thread: &Thread, member: Obj<'_>, class: &Class, flags: i32, kind: u8, target: u32) {

@@ -6,7 +6,7 @@
 use jvm_heap::array_base;
 use jvm_runtime::{Local, Result, Thread};
 
-use super::values::copy_for_c;
+use super::values::{IsCopy, copy_for_c, throw_no_room};
 use crate::hooks::raw;
 
 /// The offsets in a primitive array of the bytes of `count` elements from `start` on.
@@ -17,16 +17,12 @@ pub fn bytes_of(thread: &Thread, array: Local, start: usize, count: usize) -> st
 }
 
 /// A block for native code with all the elements of `array`.
-///
-/// # Safety
-/// `is_copy` is null or writable.
-pub unsafe fn lend(thread: &mut Thread, array: Local, is_copy: *mut u8) -> Result<*mut u8> {
+pub fn lend(thread: &mut Thread, array: Local, is_copy: IsCopy<'_>) -> Result<*mut u8> {
     let bytes = bytes_of(thread, array, 0, array.obj(thread).declared_length());
     let mut block = vec![0; bytes.len()];
     raw::read(thread, array, bytes.start, &mut block)?;
     block.extend_from_within(..);
-    // SAFETY: the caller's promise.
-    unsafe { copy_for_c(thread, block.as_slice(), is_copy) }
+    copy_for_c(&block, is_copy).ok_or_else(|| throw_no_room(thread))
 }
 
 /// Writes back each run of elements that native code has changed. It keeps an exception that is in flight.

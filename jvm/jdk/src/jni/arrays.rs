@@ -8,7 +8,7 @@ use jvm_runtime::exceptions::{ARRAY_INDEX, ARRAY_STORE};
 use jvm_runtime::{Class, Local, Result, Thread};
 
 use super::array_copies::{bytes_of, lend, write_back};
-use super::values::copy_for_c;
+use super::values::{IsCopy, copy_for_c, throw_no_room};
 use crate::bridge::{JObject, JniEnv, enter_vm};
 use crate::hooks::raw;
 
@@ -109,14 +109,12 @@ c_functions! {
         thread.put_element(array, index, element.into())
     }
 
-    fn GetArrayElements(thread, array: Local, is_copy: *mut u8) -> *mut u8 {
-        // SAFETY: native code passes null or a flag.
-        unsafe {
-            match array.obj(thread).is_hooked() {
-                true => lend(thread, array, is_copy),
-                false => copy_for_c(thread, whole(thread, array), is_copy),
-            }
+    fn GetArrayElements(thread, array: Local, is_copy: IsCopy<'_>) -> *mut u8 {
+        let object = array.obj(thread);
+        if object.is_hooked() {
+            return lend(thread, array, is_copy);
         }
+        copy_for_c(object.element_bytes(0..object.length()), is_copy).ok_or_else(|| throw_no_room(thread))
     }
 
     fn ReleaseArrayElements(thread, array: Local, copy: *mut u8, mode: i32) {
@@ -157,14 +155,12 @@ c_functions! {
         Ok(())
     }
 
-    fn GetPrimitiveArrayCritical(thread, array: Local, is_copy: *mut u8) -> *mut u8 {
+    fn GetPrimitiveArrayCritical(thread, array: Local, is_copy: IsCopy<'_>) -> *mut u8 {
         if must_lend(thread, array) {
-            // SAFETY: native code passes null or a flag.
-            return unsafe { outside_critical(thread, |thread| lend(thread, array, is_copy)) };
+            return outside_critical(thread, |thread| lend(thread, array, is_copy));
         }
         let elements = whole(thread, array);
-        // SAFETY: native code passes null or a flag.
-        unsafe { is_copy.as_mut() }.into_iter().for_each(|flag| *flag = 0);
+        is_copy.map(|flag| flag.write(0));
         thread.jni.critical_depth.update(|depth| depth + 1);
         Ok(elements.cast())
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize};
 use std::sync::{LazyLock, Mutex};
 
+use jvm_runtime::meta::Addr;
 use jvm_runtime::{Class, Method, Result, Thread};
 use rustc_hash::FxHashMap;
 
@@ -28,7 +29,7 @@ pub struct Function {
 
 #[derive(Default)]
 struct Numbers {
-    by_method: FxHashMap<u32, u32>,
+    by_method: FxHashMap<Addr<Method>, u32>,
     free: Vec<u32>,
 }
 
@@ -46,15 +47,15 @@ pub fn function(number: u32, method: &Method) -> Option<Function> {
 }
 
 /// Sets the function of `method`, or none for 0, and returns the binding's number.
-pub fn bind(thread: &mut Thread, method: &Method, function: usize) -> Result<u32> {
+pub fn bind(thread: &mut Thread, method: &'static Method, function: usize) -> Result<u32> {
     let mut numbers = NUMBERS.lock().unwrap();
     let Numbers { by_method, free } = &mut *numbers;
-    let number = by_method.get(&method.address()).copied().or_else(|| free.pop()).unwrap_or(by_method.len() as u32);
+    let number = by_method.get(&Addr::of(method)).copied().or_else(|| free.pop()).unwrap_or(by_method.len() as u32);
     let Some(binding) = BINDINGS.get(number as usize) else {
         drop(numbers);
         return Err(thread.throw_out_of_memory(Some("too many native methods")));
     };
-    by_method.insert(method.address(), number);
+    by_method.insert(Addr::of(method), number);
     binding.passing.store(Passing::of(method).0, Relaxed);
     binding.function.store(function, Relaxed);
     binding.method.store(method.address(), Release);
@@ -64,8 +65,7 @@ pub fn bind(thread: &mut Thread, method: &Method, function: usize) -> Result<u32
 /// Drops the bindings of the classes that `is_dead` picks.
 pub fn forget(is_dead: &dyn Fn(&Class) -> bool) {
     let Numbers { by_method, free } = &mut *NUMBERS.lock().unwrap();
-    // SAFETY: a method is forgotten here before its metadata is freed.
-    for (_, number) in by_method.extract_if(|&method, _| is_dead(unsafe { Method::at(method) }.class())) {
+    for (_, number) in by_method.extract_if(|&method, _| is_dead(method.get().class())) {
         BINDINGS[number as usize].method.store(0, Relaxed);
         free.push(number);
     }

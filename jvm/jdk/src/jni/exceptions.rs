@@ -6,7 +6,7 @@ use jvm_runtime::known::THROWABLE;
 use jvm_runtime::{Class, KnownMethod, Local, Thread, console};
 
 use super::values::{OK, Success};
-use crate::bridge::{JObject, JniEnv, catch_pending, enter_vm_with_exception};
+use crate::bridge::{JniEnv, catch_pending};
 use crate::lang::JavaThread;
 
 static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&THROWABLE, "printStackTrace", "()V");
@@ -15,16 +15,6 @@ static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&THROWABLE, "printStack
 pub unsafe extern "C" fn is_pending(env: JniEnv) -> u8 {
     // SAFETY: native code passes its own environment.
     unsafe { Thread::from_jni(env) }.pending_exception().is_some().into()
-}
-
-pub unsafe extern "C" fn occurred(env: JniEnv) -> JObject {
-    // SAFETY: native code passes its own environment.
-    unsafe { enter_vm_with_exception(env, |thread| Ok(thread.pending_exception().map(|found| thread.root(found)))) }
-}
-
-pub unsafe extern "C" fn clear(env: JniEnv) {
-    // SAFETY: native code passes its own environment.
-    unsafe { enter_vm_with_exception(env, |thread| Ok(_ = catch_pending(thread))) }
 }
 
 /// Takes the pending exception, if there is one, and prints it as an uncaught one.
@@ -38,13 +28,22 @@ pub fn describe_exception(thread: &mut Thread) {
     }
 }
 
-pub unsafe extern "C" fn describe(env: JniEnv) {
-    let print = |thread: &mut Thread| {
+c_functions! {
+    through enter_vm_with_exception:
+
+    fn ExceptionOccurred(thread) -> Option<Local> {
+        Ok(thread.pending_exception().map(|found| thread.root(found)))
+    }
+
+    fn ExceptionClear(thread) {
+        catch_pending(thread);
+        Ok(())
+    }
+
+    fn ExceptionDescribe(thread) {
         describe_exception(thread);
         Ok(())
-    };
-    // SAFETY: native code passes its own environment.
-    unsafe { enter_vm_with_exception(env, print) }
+    }
 }
 
 c_functions! {

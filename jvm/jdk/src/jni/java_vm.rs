@@ -109,13 +109,12 @@ fn outermost(env: JniEnv) -> Option<&'static mut Thread> {
 }
 
 /// A VM that our launcher has started is the launcher's to end.
-extern "C" fn destroy(vm: JavaVm) -> i32 {
-    let mut env = ptr::null();
-    // SAFETY: there are no arguments.
-    if Life::current() != Life::Embedded || unsafe { attach::<false>(vm, &mut env, None) } != OK {
+extern "C" fn destroy(_: JavaVm) -> i32 {
+    if Life::current() != Life::Embedded {
         return ERROR;
     }
-    if outermost(env).is_some_and(|thread| ending::destroy(thread).is_ok()) { OK } else { ERROR }
+    let thread = attach_current(false, |_| (None, None)).and_then(outermost);
+    if thread.is_some_and(|thread| ending::destroy(thread).is_ok()) { OK } else { ERROR }
 }
 
 unsafe extern "C" fn attach<const IS_DAEMON: bool>(
@@ -123,29 +122,38 @@ unsafe extern "C" fn attach<const IS_DAEMON: bool>(
     env: &mut JniEnv,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
-    if let Some(current) = current_env() {
-        *env = current;
-        return OK;
-    }
-    if !Life::current().is_running() {
-        return ERROR;
+    let identify = |thread: &Thread| {
+        let arguments = arguments.filter(|arguments| JVM_IsSupportedJNIVersion(arguments.version));
+        // SAFETY: native code passes a C string and a global handle, or nulls.
+        arguments.map_or((None, None), |arguments| unsafe {
+            (<&[u8]>::from_c(thread, arguments.name), Local::from_c(thread, arguments.group))
+        })
+    };
+    let Some(attached) = attach_current(IS_DAEMON, identify) else { return ERROR };
+    *env = attached;
+    OK
+}
+
+/// This thread's environment. If it is new to the VM, `identify` gives its name and its group.
+fn attach_current<'a>(
+    is_daemon: bool,
+    identify: impl FnOnce(&Thread) -> (Option<&'a [u8]>, Option<Local>),
+) -> Option<JniEnv> {
+    let current = current_env();
+    if current.is_some() || !Life::current().is_running() {
+        return current;
     }
     let thread = Thread::attach();
     let attached = thread.scope(|thread| {
-        let arguments = arguments.filter(|arguments| JVM_IsSupportedJNIVersion(arguments.version));
-        // SAFETY: native code passes a C string and a global handle, or nulls.
-        let (name, group) = arguments.map_or((None, None), |arguments| unsafe {
-            (<&[u8]>::from_c(thread, arguments.name), Local::from_c(thread, arguments.group))
-        });
-        lang::attach_java_thread(thread, name, group, IS_DAEMON)
+        let (name, group) = identify(thread);
+        lang::attach_java_thread(thread, name, group, is_daemon)
     });
     if attached.is_err() {
         thread.detach();
-        return ERROR;
+        return None;
     }
-    *env = &raw const thread.jni;
     thread.enter_native();
-    OK
+    Some(&raw const thread.jni)
 }
 
 extern "C" fn detach(_: JavaVm) -> i32 {
@@ -158,8 +166,7 @@ extern "C" fn detach(_: JavaVm) -> i32 {
 
 /// `AttachCurrentThreadAsDaemon`, for the VM's own use. Returns whether that has worked.
 pub fn attach_current_thread_as_daemon() -> bool {
-    // SAFETY: there are no arguments.
-    unsafe { attach::<true>(&JAVA_VM, &mut ptr::null(), None) == OK }
+    attach_current(true, |_| (None, None)).is_some()
 }
 
 /// `DetachCurrentThread`, for the VM's own use.

@@ -52,14 +52,13 @@ extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_RawMonitorCreate() -> *mut pthread_mutex_t {
-    Box::into_raw(Box::new(libc::PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP))
+extern "C" fn JVM_RawMonitorCreate() -> Box<pthread_mutex_t> {
+    Box::new(libc::PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn JVM_RawMonitorDestroy(monitor: *mut pthread_mutex_t) {
-    // SAFETY: it came from `JVM_RawMonitorCreate`, and is destroyed once.
-    drop(unsafe { Box::from_raw(monitor) });
+extern "C" fn JVM_RawMonitorDestroy(monitor: Box<pthread_mutex_t>) {
+    drop(monitor);
 }
 
 #[unsafe(no_mangle)]

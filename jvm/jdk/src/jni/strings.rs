@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use jvm_classfile::mutf8;
 use jvm_runtime::{KnownClass, Local, Result, Thread};
 
-use super::values::copy_for_c;
+use super::values::{IsCopy, copy_for_c, throw_no_room};
 use crate::bridge::{JObject, JniEnv, slice_from_c};
 
 static STRING_INDEX: KnownClass = KnownClass::new("java/lang/StringIndexOutOfBoundsException");
@@ -52,16 +52,14 @@ c_functions! {
     }
 
     /// Also `GetStringCritical`.
-    fn GetStringChars(thread, string: Local, is_copy: *mut u8) -> *mut u16 {
+    fn GetStringChars(thread, string: Local, is_copy: IsCopy<'_>) -> *mut u16 {
         let units: Vec<u16> = string.obj(thread).string_units().collect();
-        // SAFETY: native code passes null or a flag.
-        unsafe { copy_for_c(thread, units.as_slice(), is_copy) }
+        copy_for_c(&units, is_copy).ok_or_else(|| throw_no_room(thread))
     }
 
-    fn GetStringUTFChars(thread, string: Local, is_copy: *mut u8) -> *mut u8 {
+    fn GetStringUTFChars(thread, string: Local, is_copy: IsCopy<'_>) -> *mut u8 {
         let bytes = string.obj(thread).to_mutf8();
-        // SAFETY: native code passes null or a flag.
-        unsafe { copy_for_c(thread, bytes.as_slice(), is_copy) }
+        copy_for_c(&bytes, is_copy).ok_or_else(|| throw_no_room(thread))
     }
 
     fn GetStringRegion(thread, string: Local, start: i32, count: i32, buffer: *mut u16) {

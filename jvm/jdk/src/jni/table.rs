@@ -15,11 +15,6 @@ const TYPES: usize = PRIMITIVE_TYPES + 1;
 
 type JValues = *const u64;
 
-struct Table([*const c_void; LENGTH]);
-
-// SAFETY: it holds only the addresses of functions.
-unsafe impl Sync for Table {}
-
 /// Lays out runs of functions, each run as many times as it says.
 macro_rules! table {
     ($($times:expr => [$($function:expr),* $(,)?],)*) => {{
@@ -35,16 +30,16 @@ macro_rules! table {
             }
         )*
         assert!(next == LENGTH);
-        Table(entries)
+        entries
     }};
 }
 
-static TABLE: Table = table! {
+const TABLE: &[*const c_void; LENGTH] = &table! {
     1 => [java_vm::get_version, classes::define_class, classes::FindClass],
     1 => [classes::FromReflectedMethod, classes::FromReflectedField, classes::ToReflectedMethod],
     1 => [classes::GetSuperclass, classes::IsAssignableFrom, classes::ToReflectedField],
-    1 => [exceptions::Throw, exceptions::ThrowNew, exceptions::occurred, exceptions::describe],
-    1 => [exceptions::clear, exceptions::FatalError],
+    1 => [exceptions::Throw, exceptions::ThrowNew, exceptions::ExceptionOccurred, exceptions::ExceptionDescribe],
+    1 => [exceptions::ExceptionClear, exceptions::FatalError],
     1 => [references::push_frame, references::pop_frame, references::NewGlobalRef, references::DeleteGlobalRef],
     1 => [references::delete_local, references::IsSameObject, references::NewLocalRef],
     1 => [references::ensure_local_capacity, objects::AllocObject],
@@ -104,5 +99,5 @@ static TABLE: Table = table! {
 
 /// What a `JNIEnv` points to.
 pub fn functions() -> *const c_void {
-    TABLE.0.as_ptr().cast()
+    TABLE.as_ptr().cast()
 }

@@ -1,7 +1,10 @@
 //! Java values as C has them.
 
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
 use jvm_classfile::BasicType;
-use jvm_runtime::{Field, Method, Obj, Primitive, Result, Thread, Value};
+use jvm_runtime::{Field, Method, Obj, Primitive, Thread, Thrown, Value};
 
 use crate::bridge::{AnyValue, FromC, IntoC, JObject};
 
@@ -112,20 +115,23 @@ macro_rules! member_ids {
 
 member_ids!(Method, Field);
 
-/// A copy of `items` for C to keep until it has them `free`d. Sets the optional flag `is_copy`.
-///
-/// # Safety
-/// `is_copy` is null or writable.
-pub unsafe fn copy_for_c<T: Copy>(thread: &mut Thread, items: *const [T], is_copy: *mut u8) -> Result<*mut T> {
-    // SAFETY: the caller's promise. The copy has room for the items, and a zero after them.
-    unsafe {
-        let copy = libc::malloc((items.len() + 1) * size_of::<T>()).cast::<T>();
-        if copy.is_null() {
-            return Err(thread.throw_out_of_memory(Some("C heap space")));
-        }
-        copy.copy_from_nonoverlapping(items.cast(), items.len());
+/// The optional flag that tells native code whether it has got a copy.
+pub type IsCopy<'a> = Option<&'a mut MaybeUninit<u8>>;
+
+/// A copy of `items` for C to keep until it has them `free`d; `None` if there is no room.
+pub fn copy_for_c<T: Copy>(items: &[T], is_copy: IsCopy<'_>) -> Option<*mut T> {
+    // SAFETY: the copy has room for the items, and a zero after them.
+    let copy = unsafe {
+        let copy = NonNull::new(libc::malloc((items.len() + 1) * size_of::<T>()))?.cast::<T>().as_ptr();
+        copy.copy_from_nonoverlapping(items.as_ptr(), items.len());
         copy.add(items.len()).write_bytes(0, 1);
-        is_copy.as_mut().into_iter().for_each(|flag| *flag = 1);
-        Ok(copy)
-    }
+        copy
+    };
+    is_copy.map(|flag| flag.write(1));
+    Some(copy)
+}
+
+/// What a failure of [`copy_for_c`] throws.
+pub fn throw_no_room(thread: &mut Thread) -> Thrown {
+    thread.throw_out_of_memory(Some("C heap space"))
 }

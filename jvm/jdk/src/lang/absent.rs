@@ -2,25 +2,14 @@
 
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
 
-use crate::bridge::enter_vm_here;
-
 macro_rules! absent {
-    ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name() -> usize {
-            // SAFETY: only native methods call these.
-            unsafe { refuse(stringify!($name)) }
-        }
-    )*};
-}
-
-/// # Safety
-/// As for [`enter_vm_here`].
-unsafe fn refuse(name: &str) -> usize {
-    // SAFETY: the caller's promise.
-    unsafe {
-        enter_vm_here::<usize>(|thread| Err(thread.throw(&UNSUPPORTED_OPERATION, format_args!("shujit has no {name}"))))
-    }
+    ($($name:ident)*) => {
+        exports! {$(
+            fn $name(thread) -> usize {
+                Err(thread.throw(&UNSUPPORTED_OPERATION, concat!("shujit has no ", stringify!($name))))
+            }
+        )*}
+    };
 }
 
 // HotSpot's archive of classes, which the library is told is off.

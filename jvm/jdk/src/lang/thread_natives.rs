@@ -83,8 +83,7 @@ pub fn set_native_name(name: Obj<'_>) {
     let mut name = name.to_mutf8();
     name.truncate(LONGEST_NATIVE_NAME);
     let name = CString::new(name).expect("modified UTF-8 has no NUL");
-    // SAFETY: the name is short enough.
-    unsafe { libc::pthread_setname_np(libc::pthread_self(), name.as_ptr()) };
+    let _is_best_effort = rustix::thread::set_name(&name);
 }
 
 exports! {

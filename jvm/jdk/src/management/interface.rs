@@ -1,6 +1,7 @@
 //! `JmmInterface`, the table of `jmm.h` through which `libmanagement` reaches the VM.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 use jvm_runtime::exceptions::UNSUPPORTED_OPERATION;
@@ -47,10 +48,9 @@ c_functions! {
         Ok(version())
     }
 
-    fn GetOptionalSupport(_thread, support: *mut u32) -> i32 {
+    fn GetOptionalSupport(_thread, support: &mut MaybeUninit<u32>) -> i32 {
         let of_threads = CONTENTION_MONITORING | CPU_TIMES | LOCK_USAGE | ALLOCATED_MEMORY;
-        // SAFETY: the library passes a `jmmOptionalSupport`.
-        unsafe { *support = LOW_MEMORY_DETECTION | COMPILATION_TIME | of_threads };
+        support.write(LOW_MEMORY_DETECTION | COMPILATION_TIME | of_threads);
         Ok(0)
     }
 }

@@ -1,6 +1,7 @@
 //! Memory pools and their managers. They bear the names of HotSpot's serial collector, which monitors know.
 
 use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -188,21 +189,18 @@ c_functions! {
         newest.map(|collection| pool_usage(thread, collection.after, pool)).transpose()
     }
 
-    fn GetGCExtAttributeInfo(_thread, _collector: JObject, info: *mut AttributeInfo, _room: i32) -> i32 {
+    fn GetGCExtAttributeInfo(_thread, _collector: JObject, info: &mut MaybeUninit<AttributeInfo>, _room: i32) -> i32 {
         let [name, description] = THREAD_COUNT.map(CStr::as_ptr);
-        // SAFETY: the library has room for as many attributes as it was told of.
-        unsafe { *info = AttributeInfo { name, letter: b'I', description } };
+        info.write(AttributeInfo { name, letter: b'I', description });
         Ok(1)
     }
 
-    fn GetLastGCStat(thread, collector: Local, report: *mut LastCollection) {
+    fn GetLastGCStat(thread, collector: Local, report: &mut LastCollection) {
         let last = collection_history().last[Manager::of(thread, collector) as usize];
-        // SAFETY: the library passes a report, with valid handles and room for the attribute.
-        let (report, arrays) = unsafe {
-            let report = &mut *report;
+        // SAFETY: the report has valid handles, and room for the attribute.
+        let arrays = unsafe {
             *report.attributes = 1;
-            let arrays = [report.usages_before, report.usages_after].map(|array| Local::from_c(thread, array));
-            (report, arrays)
+            [report.usages_before, report.usages_after].map(|array| Local::from_c(thread, array))
         };
         report.attribute_count = 1;
         report.number = last.number;

@@ -19,10 +19,7 @@ pub trait Stored: Copy {
     fn bits(self, thread: &Thread) -> u64;
 
     /// It as a value.
-    fn value(self, thread: &Thread) -> Value {
-        // SAFETY: a reference was read from its root just now.
-        unsafe { thread.value_of(Self::TYPE, self.bits(thread)) }
-    }
+    fn value(self) -> Value;
 }
 
 macro_rules! stored_primitives {
@@ -33,6 +30,10 @@ macro_rules! stored_primitives {
             #[inline(always)]
             fn bits(self, _: &Thread) -> u64 {
                 self.to_slot()
+            }
+
+            fn value(self) -> Value {
+                Value::primitive(<Self as Primitive>::TYPE, self.to_slot())
             }
         }
     )*};
@@ -46,6 +47,10 @@ impl Stored for Option<Local> {
     #[inline(always)]
     fn bits(self, thread: &Thread) -> u64 {
         Obj::bits(self.map(|object| object.obj(thread)))
+    }
+
+    fn value(self) -> Value {
+        self.into()
     }
 }
 
@@ -72,7 +77,7 @@ pub fn get<T: Stored>(thread: &mut Thread, _: Local, base: Option<Local>, offset
 /// `put<Type>`. The place need not be aligned.
 pub fn put<T: Stored>(thread: &mut Thread, _: Local, base: Option<Local>, offset: i64, value: T) -> Result<()> {
     if let Some(object) = raw::hooked(thread, base) {
-        return raw::store(thread, object, offset as usize, T::TYPE, value.value(thread));
+        return raw::store(thread, object, offset as usize, T::TYPE, value.value());
     }
     let bits = value.bits(thread);
     with_addresses(thread, [(base, offset)], move |[address]| {
@@ -104,7 +109,7 @@ fn note_store<T: Stored>(base: Option<Local>, address: usize) {
 #[inline(always)]
 fn exchange<T: Stored>(thread: &mut Thread, base: Option<Local>, offset: i64, expected: T, new: T) -> Result<u64> {
     if let Some(object) = raw::hooked(thread, base) {
-        let values = [expected.value(thread), new.value(thread)];
+        let values = [expected.value(), new.value()];
         return raw::exchange(thread, object, offset as usize, T::TYPE, values).map(|found| found.bits(thread));
     }
     let (expected, new) = (expected.bits(thread), new.bits(thread));

@@ -60,9 +60,7 @@ pub fn set(thread: &mut Thread, array: Local, index: i32, object: Option<Local>)
 pub fn set_primitive<T: Primitive>(thread: &mut Thread, array: Local, index: i32, value: T) -> Result<()> {
     let element = primitive_of(thread, array)?;
     check_index(thread, array, index)?;
-    // SAFETY: the value is no reference.
-    let value = unsafe { thread.value_of(T::TYPE, value.to_slot()) };
-    let value = widen(thread, value, T::TYPE, element)?;
+    let value = widen(thread, Value::primitive(T::TYPE, value.to_slot()), T::TYPE, element)?;
     thread.put_element(array, index, value)
 }
 

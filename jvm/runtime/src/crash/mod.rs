@@ -44,8 +44,7 @@ pub(crate) fn crash_on(fault: &Fault) -> ! {
 }
 
 fn report(cause: Cause<'_>) -> ! {
-    // SAFETY: always succeeds.
-    let current = unsafe { libc::gettid() };
+    let current = rustix::thread::gettid().as_raw_pid();
     match REPORTER.compare_exchange(0, current, SeqCst, SeqCst) {
         Ok(_) => {
             limit_time();

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use jvm_abi::{Anchor, AnchorKind, MAX_ARGUMENTS};
+use jvm_classfile::BasicType;
 use jvm_heap::{Ref, Slot};
 
 use crate::meta::Method;
@@ -94,9 +95,14 @@ pub(super) struct NativeFrame {
 }
 
 impl NativeFrame {
-    pub fn arguments(&self) -> &[Cell<u64>] {
-        // SAFETY: they outlast `in_native_frame`.
-        unsafe { &*self.arguments }
+    /// The roots of its reference arguments.
+    pub fn references(&self) -> impl Iterator<Item = &Slot> {
+        // SAFETY: the arguments outlast `in_native_frame`, and a reference is the low half of its own.
+        unsafe {
+            let arguments = (*self.arguments).iter().zip(self.method.argument_types());
+            let references = arguments.filter(|&(_, &basic_type)| basic_type == BasicType::Object);
+            references.map(|(argument, _)| Slot::from_ptr(argument.as_ptr().cast()))
+        }
     }
 }
 
@@ -142,7 +148,7 @@ impl Thread {
                 if !method.is_synchronized() {
                     return vm().library.invoke_native(thread, method, arguments);
                 }
-                let lock = thread.root(thread.assume(method.lock_for(arguments.as_ptr().cast())));
+                let lock = thread.root(thread.assume(method.lock_for(|| arguments[0].get())));
                 thread.lock(lock)?;
                 let result = vm().library.invoke_native(thread, method, arguments);
                 thread.leave_synchronized(lock.obj(thread).raw(), method, result)
@@ -172,14 +178,10 @@ impl Thread {
 }
 
 impl Method {
-    /// The object that this synchronized method locks.
-    ///
-    /// # Safety
-    /// `arguments` points to the method's arguments.
+    /// The object that this synchronized method locks, given the bits of its receiver if it has one.
     #[inline]
-    pub unsafe fn lock_for(&self, arguments: *const u64) -> Ref {
+    pub fn lock_for(&self, receiver: impl FnOnce() -> u64) -> Ref {
         let mirror = self.class().mirror_slot().load(std::sync::atomic::Ordering::Relaxed);
-        // SAFETY: an instance method has a receiver.
-        Ref(if self.is_static() { mirror } else { unsafe { *arguments as u32 } })
+        Ref(if self.is_static() { mirror } else { receiver() as u32 })
     }
 }

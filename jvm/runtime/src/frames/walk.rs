@@ -1,10 +1,11 @@
 //! Walking a thread's stack, the newest frame first. The thread is the current one, or stopped.
 
+use std::marker::PhantomData;
 use std::slice;
 
 use jvm_abi::{Anchor, AnchorKind, CompiledFrame, Exit};
-use jvm_classfile::{BasicType, Kind};
-use jvm_heap::{Ref, Slot};
+use jvm_classfile::Kind;
+use jvm_heap::Slot;
 
 use super::rust_frames::{InterpretedFrame, NativeFrame};
 use crate::meta::{Body, Class, Method};
@@ -41,8 +42,37 @@ enum Frame<'t> {
     Compiled(CompiledFrame),
 }
 
+/// What an anchor starts.
+enum Anchored<'t> {
+    Interpreted(&'t InterpretedFrame),
+    Native(&'t NativeFrame),
+    Exit(&'t Exit),
+}
+
+/// A thread's chain, from this anchor on.
+struct Anchors<'t>(*const Anchor, PhantomData<&'t Thread>);
+
+impl<'t> Iterator for Anchors<'t> {
+    type Item = Anchored<'t>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Anchored<'t>> {
+        let start = self.0;
+        // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
+        unsafe {
+            let anchor = start.as_ref()?;
+            self.0 = anchor.previous;
+            Some(match anchor.kind {
+                AnchorKind::Interpreted => Anchored::Interpreted(&*start.cast()),
+                AnchorKind::Native => Anchored::Native(&*start.cast()),
+                AnchorKind::Exit => Anchored::Exit(&*start.cast()),
+            })
+        }
+    }
+}
+
 struct Frames<'t> {
-    anchor: Option<&'t Anchor>,
+    anchors: Anchors<'t>,
     compiled: Option<CompiledFrame>,
     /// The thread whose frames follow.
     next_thread: Option<&'t Thread>,
@@ -57,19 +87,11 @@ impl<'t> Iterator for Frames<'t> {
                 self.compiled = frame.caller();
                 return Some(Frame::Compiled(frame));
             }
-            let Some(anchor) = self.anchor else {
-                *self = self.next_thread?.calling_frames();
-                continue;
-            };
-            let start: *const Anchor = anchor;
-            // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
-            unsafe {
-                self.anchor = anchor.previous.as_ref();
-                match anchor.kind {
-                    AnchorKind::Interpreted => return Some(Frame::Interpreted(&*start.cast())),
-                    AnchorKind::Native => return Some(Frame::Native(&*start.cast())),
-                    AnchorKind::Exit => self.compiled = (*start.cast::<Exit>()).caller(),
-                }
+            match self.anchors.next() {
+                Some(Anchored::Interpreted(frame)) => return Some(Frame::Interpreted(frame)),
+                Some(Anchored::Native(frame)) => return Some(Frame::Native(frame)),
+                Some(Anchored::Exit(exit)) => self.compiled = exit.caller(),
+                None => *self = self.next_thread?.calling_frames(),
             }
         }
     }
@@ -93,15 +115,6 @@ fn visit_if_unloadable(class: &'static Class, visit: &mut dyn FnMut(&'static Cla
     }
 }
 
-/// Visits the reference in the low half of a frame's slot.
-///
-/// # Safety
-/// `slot` is in a live frame.
-unsafe fn visit_slot(slot: *const u64, visit: &mut dyn FnMut(&[Slot])) {
-    // SAFETY: the caller's promise.
-    visit(slice::from_ref(unsafe { &*slot.cast() }));
-}
-
 impl InterpretedFrame {
     fn visit_locals(&self, visit: &mut dyn FnMut(u16, &Slot)) {
         self.method.with_reference_map(self.bci(), |locals, _| {
@@ -112,13 +125,14 @@ impl InterpretedFrame {
 
     fn visit_references(&self, visit: &mut dyn FnMut(&[Slot])) {
         visit(slice::from_ref(&self.lock));
-        // SAFETY: the map's slots are within the frame.
+        // SAFETY: the map's slots are within the frame, and a reference is the low half of its own.
         self.method.with_reference_map(self.bci(), |locals, operands| unsafe {
-            locals.iter().for_each(|&local| visit_slot(self.locals.add(local.into()), visit));
+            let mut visit_slot = |slot: *mut u64| visit(slice::from_ref(Slot::from_ptr(slot.cast())));
+            locals.iter().for_each(|&local| visit_slot(self.locals.add(local.into())));
             let mut operand = self.locals.add(self.method.frame_limits().1);
             for &kind in operands {
                 if kind == Kind::Ref && operand < self.top.get() {
-                    visit_slot(operand, visit);
+                    visit_slot(operand);
                 }
                 operand = operand.add(kind.slots());
             }
@@ -127,9 +141,13 @@ impl InterpretedFrame {
 }
 
 impl Thread {
+    #[inline]
+    fn anchors(&self) -> Anchors<'_> {
+        Anchors(self.context.anchor.get(), PhantomData)
+    }
+
     fn frames(&self) -> Frames<'_> {
-        // SAFETY: a linked anchor is alive.
-        Frames { anchor: unsafe { self.context.anchor.get().as_ref() }, compiled: None, next_thread: None }
+        Frames { anchors: self.anchors(), compiled: None, next_thread: None }
     }
 
     /// Its frames, and those of a continuation's parents as far as they belong to the same Java thread.
@@ -141,34 +159,25 @@ impl Thread {
     pub(crate) fn native_references(&self) -> impl Iterator<Item = Obj<'_>> {
         let frame =
             self.frames().next().and_then(|frame| if let Frame::Native(frame) = frame { Some(frame) } else { None });
-        let arguments = frame.into_iter().flat_map(|frame| frame.arguments().iter().zip(frame.method.argument_types()));
-        let references = arguments.filter(|&(_, &basic_type)| basic_type == BasicType::Object);
-        // SAFETY: the frame roots its arguments.
-        references.filter_map(|(argument, _)| unsafe { Obj::new(Ref(argument.get() as u32)) })
+        frame.into_iter().flat_map(NativeFrame::references).filter_map(|slot| self.load(slot))
     }
 
     /// Its anchors, the newest first. It neither locks nor allocates, so a signal handler on this thread may ask.
     pub fn crossings(&self) -> impl Iterator<Item = Crossing> {
-        // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
-        unsafe {
-            let anchors = std::iter::successors(self.context.anchor.get().as_ref(), |anchor| anchor.previous.as_ref());
-            anchors.map(|anchor| match (anchor.kind, std::ptr::from_ref(anchor)) {
-                (AnchorKind::Interpreted, start) => Crossing::Interpreted((*start.cast::<InterpretedFrame>()).method),
-                (AnchorKind::Native, start) => Crossing::Native((*start.cast::<NativeFrame>()).method),
-                (AnchorKind::Exit, start) => Crossing::Exit((*start.cast::<Exit>()).caller()),
-            })
-        }
+        self.anchors().map(|anchored| match anchored {
+            Anchored::Interpreted(frame) => Crossing::Interpreted(frame.method),
+            Anchored::Native(frame) => Crossing::Native(frame.method),
+            Anchored::Exit(exit) => Crossing::Exit(exit.caller()),
+        })
     }
 
     /// The exit from which compiled code has called the native method that runs, if Rust has no other frame.
     #[inline]
     pub(crate) fn sole_exit(&self) -> Option<&Exit> {
-        // SAFETY: linked anchors are alive, and each starts the structure that its kind names.
-        unsafe {
-            let native = self.context.anchor.get().as_ref().filter(|anchor| anchor.kind == AnchorKind::Native)?;
-            native.previous.as_ref().filter(|anchor| anchor.kind == AnchorKind::Exit && anchor.previous.is_null())?;
-            Some(&*native.previous.cast::<Exit>()).filter(|exit| exit.caller().is_some())
-        }
+        let mut anchors = self.anchors();
+        let Anchored::Native(_) = anchors.next()? else { return None };
+        let Anchored::Exit(exit) = anchors.next()? else { return None };
+        (anchors.next().is_none() && exit.caller().is_some()).then_some(exit)
     }
 
     /// Its frames of compiled code.
@@ -239,13 +248,7 @@ impl Thread {
             match frame {
                 Frame::Interpreted(frame) => frame.visit_references(visit),
                 Frame::Compiled(frame) => code_of(frame).references(frame, visit),
-                Frame::Native(frame) => {
-                    let arguments = frame.arguments().iter().zip(frame.method.argument_types());
-                    for (argument, _) in arguments.filter(|&(_, &basic_type)| basic_type == BasicType::Object) {
-                        // SAFETY: the argument is part of the frame.
-                        unsafe { visit_slot(argument.as_ptr(), visit) };
-                    }
-                }
+                Frame::Native(frame) => frame.references().for_each(|slot| visit(slice::from_ref(slot))),
             }
         }
     }

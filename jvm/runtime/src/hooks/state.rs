@@ -2,14 +2,13 @@
 
 use std::any::Any;
 use std::mem::offset_of;
-use std::sync::atomic::AtomicI64;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use jvm_abi::TWIN_BIT;
-use jvm_classfile::BasicType;
-use jvm_heap::{Ref, Slot};
+use jvm_heap::{Ref, Slot, mark_card};
 
 use super::meaning::Hooks;
-use crate::object::{Obj, load_bits, store_bits};
+use crate::object::Obj;
 
 /// The end of every hooked object.
 #[repr(C)]
@@ -36,13 +35,13 @@ impl HookState {
 
     /// Sets the hook's own reference.
     pub fn set_reference(&self, object: Option<Obj<'_>>) {
-        // SAFETY: the slot is a reference in an object.
-        unsafe { store_bits(self.reference.as_ptr() as usize, BasicType::Object, Obj::bits(object)) }
+        self.reference.store(Obj::bits(object) as u32, Relaxed);
+        mark_card(self.reference.as_ptr() as usize);
     }
 
     pub(super) fn load<'t>(&'t self, slot: &'t Slot) -> Option<Obj<'t>> {
         // SAFETY: the collector keeps the slot current, and cannot run while the state is borrowed.
-        unsafe { Obj::new(Ref(load_bits(slot.as_ptr() as usize, BasicType::Object) as u32)) }
+        unsafe { Obj::new(Ref(slot.load(Relaxed))) }
     }
 }
 

@@ -14,6 +14,14 @@ use crate::meta::Field;
 use crate::threads::Thread;
 
 impl Field {
+    /// The bits of a static field. A reference's are good until the next collection.
+    #[inline]
+    pub fn static_bits(&self) -> u64 {
+        assert!(self.is_static());
+        // SAFETY: a static field's offset is its address.
+        unsafe { load_bits(self.offset as usize, self.basic_type) }
+    }
+
     /// Writes the field at `address`, with the fence that a volatile store needs. On x86 a load needs none.
     ///
     /// # Safety
@@ -63,9 +71,8 @@ impl Thread {
 
     /// Reads a static field. Initialising its class is the caller's duty.
     pub fn get_static(&self, field: &Field) -> Value {
-        assert!(field.is_static());
-        // SAFETY: a static field's offset is its address.
-        unsafe { self.value_at(field.offset as usize, field.basic_type) }
+        // SAFETY: a reference was read from its root just now.
+        unsafe { self.value_of(field.basic_type, field.static_bits()) }
     }
 
     /// Writes a static field. Initialising its class is the caller's duty.

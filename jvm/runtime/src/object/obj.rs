@@ -163,6 +163,7 @@ impl<'t> Obj<'t> {
     /// The elements of an array of primitives that have `T`'s size, for native code and bulk writes.
     #[inline]
     pub fn elements_ptr<T: Element>(self) -> *mut [T] {
+        const { assert!(size_of::<T>() == T::TYPE.size()) };
         let shape = &self.dispatch_class().header.shape;
         assert!(shape.kind == ShapeKind::PrimitiveArray && 1 << shape.element_shift == size_of::<T>());
         std::ptr::slice_from_raw_parts_mut(element_address(self.raw(), T::TYPE, 0) as *mut T, self.length())

@@ -64,13 +64,9 @@ impl Thread {
     #[inline]
     pub unsafe fn value_of(&self, basic_type: BasicType, bits: u64) -> Value {
         match basic_type.kind() {
-            None => Value::Void,
-            Some(Kind::Int) => Value::Int(i32::from_slot(bits)),
-            Some(Kind::Long) => Value::Long(i64::from_slot(bits)),
-            Some(Kind::Float) => Value::Float(f32::from_slot(bits)),
-            Some(Kind::Double) => Value::Double(f64::from_slot(bits)),
             // SAFETY: the caller's promise.
             Some(Kind::Ref) => Value::Ref(unsafe { Obj::new(Ref(bits as u32)) }.map(|object| self.root(object))),
+            _ => Value::primitive(basic_type, bits),
         }
     }
 

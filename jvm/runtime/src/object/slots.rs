@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use bytemuck::Pod;
 use jvm_classfile::BasicType;
 use jvm_heap::{Ref, array_base, mark_card};
 
@@ -16,10 +17,9 @@ pub trait Primitive: Copy {
 }
 
 /// A primitive for which any bytes are a value, so that an array can be seen as a slice.
-///
-/// # Safety
-/// That holds, and it has the size of its Java type.
-pub unsafe trait Element: Primitive {}
+pub trait Element: Primitive + Pod {}
+
+impl<T: Primitive + Pod> Element for T {}
 
 macro_rules! elements {
     ($($rust:ty: $java:ident, $from:expr, $to:expr;)*) => {$(
@@ -36,9 +36,6 @@ macro_rules! elements {
                 $to(self)
             }
         }
-
-        // SAFETY: a plain number.
-        unsafe impl Element for $rust {}
     )*};
 }
 

@@ -2,8 +2,10 @@
 
 use std::ptr::NonNull;
 
-use jvm_classfile::Kind;
+use jvm_classfile::{BasicType, Kind};
 use jvm_heap::Slot;
+
+use super::slots::Primitive;
 
 /// Says that the thread has an exception in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +56,19 @@ pub enum Value {
 impl Value {
     /// The null reference.
     pub const NULL: Value = Value::Ref(None);
+
+    /// The primitive that `bits` stand for in the calling convention. Panics for a reference type.
+    #[inline]
+    pub fn primitive(basic_type: BasicType, bits: u64) -> Value {
+        match basic_type.kind() {
+            None => Value::Void,
+            Some(Kind::Int) => Value::Int(i32::from_slot(bits)),
+            Some(Kind::Long) => Value::Long(i64::from_slot(bits)),
+            Some(Kind::Float) => Value::Float(f32::from_slot(bits)),
+            Some(Kind::Double) => Value::Double(f64::from_slot(bits)),
+            Some(Kind::Ref) => panic!("a reference is no primitive"),
+        }
+    }
 
     /// Its kind; `None` for `Void`.
     #[inline]

@@ -9,7 +9,7 @@ use jvm_classfile::BasicType;
 use jvm_heap::{Ref, Slot};
 use jvm_runtime::hooks::Unhooked;
 use jvm_runtime::meta::{Addr, address_of, globals};
-use jvm_runtime::{Class, Field, Global, Method, Obj, Thread, known, load_bits};
+use jvm_runtime::{Class, Field, Global, Method, Obj, Thread, known};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Access, Place, Root};
@@ -161,8 +161,7 @@ impl<'t> Objects<'t> {
     pub fn read_static(&mut self, field: &'static Field, access: Access) -> Option<Found> {
         let stable_levels = access.stable_levels;
         let root = Root { address: field.offset, holder: Addr::of(field.class()), stable_levels };
-        // SAFETY: a static field's offset is its address.
-        self.look(|_, roots| roots.keep(root, access, unsafe { load_bits(field.offset as usize, field.basic_type) }))
+        self.look(|_, roots| roots.keep(root, access, field.static_bits()))
     }
 
     /// What a constant object holds at `access`, if it is sure to stay. Dead code may ask for what it does not have.

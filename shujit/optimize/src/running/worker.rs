@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
+use jvm_runtime::clock::processor_time;
 use jvm_runtime::{Thread, trim_native_heap};
 use shujit_stitch::evict_if_full;
 use shujit_x64::{Space, reports};
@@ -51,14 +52,6 @@ pub fn serve(thread: &mut Thread, registry: &'static Registry, settings: Setting
         }
         thread.leave_safe();
     }
-}
-
-/// How long the current thread has run.
-fn processor_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it only writes `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 impl Worker {

@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use jvm_abi::{ClassHeader, DISPLAY_DEPTH};
 use jvm_classfile::{BasicType, Comparison, Instruction, Kind, version};
 use jvm_runtime::resolve::Loadable;
-use jvm_runtime::{Class, Field, load_bits};
+use jvm_runtime::{Class, Field};
 
 use super::operand::Operand;
 use super::{CacheFull, Translator};
@@ -153,7 +153,6 @@ fn settled_value(field: &Field) -> Option<Operand> {
     let kind = field.basic_type.kind().filter(|_| field.is_final() && is_sealed && class.is_initialized())?;
     Some(match kind {
         Kind::Ref => Operand::root_at(field.offset),
-        // SAFETY: a static field's offset is its address.
-        _ => Operand::constant(kind, unsafe { load_bits(field.offset as usize, field.basic_type) }),
+        _ => Operand::constant(kind, field.static_bits()),
     })
 }

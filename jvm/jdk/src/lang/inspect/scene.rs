@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jvm_classfile::{Instruction, instructions};
+use jvm_runtime::clock::time_on;
 use jvm_runtime::known::THREAD;
 use jvm_runtime::{Activation, KnownClass, KnownField, Method, Obj, Thread, ThreadStatus, World};
 use rustc_hash::FxHashMap;
@@ -28,13 +29,10 @@ pub struct Scene<'a> {
 
 /// The processor time that an attached thread has taken, with or without that in the system.
 pub fn cpu_time(thread: &Thread, counts_system: bool) -> Duration {
-    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    let mut clock = 0;
     // SAFETY: the thread is attached, so its `pthread_t` is valid.
-    unsafe {
-        libc::pthread_getcpuclockid(thread.carrier().system_thread(), &mut clock);
-        libc::clock_gettime(if counts_system { clock } else { clock & !CLOCK_SORT_MASK | USER_TIME_CLOCK }, &mut time);
-    }
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    unsafe { libc::pthread_getcpuclockid(thread.carrier().system_thread(), &mut clock) };
+    time_on(if counts_system { clock } else { clock & !CLOCK_SORT_MASK | USER_TIME_CLOCK })
 }
 
 fn takes_monitors(method: &Method) -> bool {
