@@ -1,5 +1,7 @@
 //! The Java classes in `src/`, compiled at build time. The boot loader serves them beside the JDK's.
 
+#![forbid(unsafe_code)]
+
 /// All of them, as a jar to compile against.
 pub static API_JAR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/api.jar"));
 

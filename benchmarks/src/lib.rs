@@ -1,5 +1,7 @@
 //! Our benchmarks as a jar, and the reader of what they print. The Java sources are in `java/`.
 
+#![forbid(unsafe_code)]
+
 /// The jar. Its main class is `benchmarks.Main`.
 pub const JAR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/benchmarks.jar"));
 

@@ -3,6 +3,8 @@
 //! The stock JDK is the only oracle: no expected output is stored. Cargo gives a fresh executable only to the tests
 //! of its own package, so the test target that calls [`run`] is `shujit/launcher/tests/programs.rs`.
 
+#![forbid(unsafe_code)]
+
 mod classes;
 mod header;
 mod outcome;

@@ -4,6 +4,8 @@
 //! process. Cargo has no stable way to hand a program a library's file, and a build script runs before the VM is
 //! compiled. A macro runs after, inside a `rustc` whose arguments name the compiled VM, so nothing is compiled twice.
 
+#![forbid(unsafe_code)]
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;

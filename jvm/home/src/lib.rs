@@ -1,5 +1,7 @@
 //! Finds the installed JDK, whose class library the VM runs and whose tools compile our Java.
 
+#![forbid(unsafe_code)]
+
 pub mod drop_in;
 mod error;
 

@@ -15,14 +15,19 @@
 //! The first three know nothing of the VM. Nothing here runs until a program uses that package.
 
 mod actor;
+#[forbid(unsafe_code)]
 mod calls;
 mod java;
 mod natives;
 pub mod net;
 mod node;
+#[forbid(unsafe_code)]
 pub mod requests;
+#[forbid(unsafe_code)]
 mod tables;
+#[forbid(unsafe_code)]
 mod values;
+#[forbid(unsafe_code)]
 pub mod wire;
 
 pub use natives::BUILTINS;

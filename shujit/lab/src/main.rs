@@ -4,10 +4,12 @@
 //! that it needs, and it never measures a stale or missing `shujit`. As a program of a drop-in home, it is that.
 
 mod cache;
+#[forbid(unsafe_code)]
 mod compare;
 mod files;
 mod home;
 mod host;
+#[forbid(unsafe_code)]
 mod listing;
 mod man;
 mod process;

@@ -12,13 +12,17 @@
 //! | `journal` | tells a tool what was done, and why |
 //! | `running` | the plug-in, the compiler's thread, and deoptimisation |
 
+#[forbid(unsafe_code)]
 mod backend;
 mod build;
 mod call_outs;
 mod history;
+#[forbid(unsafe_code)]
 mod ir;
 pub mod journal;
+#[forbid(unsafe_code)]
 mod parse;
+#[forbid(unsafe_code)]
 mod passes;
 mod running;
 

@@ -13,6 +13,7 @@ mod frame;
 mod opcodes;
 mod operation;
 mod quicken;
+#[forbid(unsafe_code)]
 mod translate;
 
 use jvm_runtime::Interpreter;

@@ -1,5 +1,6 @@
 //! The build script: assembles every snippet for every entry state, and writes the table.
 
+#![forbid(unsafe_code)]
 #![allow(clippy::useless_conversion, reason = "dynasm converts every register that is a variable")]
 
 #[macro_use]

@@ -24,9 +24,11 @@ mod link;
 mod profile;
 mod stitched;
 mod stitcher;
+#[forbid(unsafe_code)]
 mod table;
 #[cfg(test)]
 mod tests;
+#[forbid(unsafe_code)]
 mod translate;
 mod watch;
 
