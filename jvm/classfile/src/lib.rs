@@ -23,7 +23,7 @@ mod names;
 mod pack;
 mod verify;
 
-pub use analysis::discipline::{Declaration, needs_run_time_checks};
+pub use analysis::discipline::needs_run_time_checks;
 pub use analysis::null_message::null_pointer_message;
 pub use analysis::slot_kinds::{FrameKinds, SlotKinds};
 pub use analysis::subroutines::{Inlined, inline_subroutines};
@@ -39,6 +39,7 @@ pub use class::error::CodeError;
 pub use class::error::FormatError;
 pub use class::file::{ClassFile, Member};
 pub use class::pool::{Constant, ConstantPool, DynamicRef, MemberRef};
+pub use class::stack_map::has_dead_operands;
 pub use class::{access, attribute, reference_kind, tag, version};
 pub use format::check_format;
 pub use names::types::{BasicType, Kind};

@@ -23,9 +23,9 @@ impl Cursor<'_> {
             Callee::Direct(method) if kind == InvokeKind::Static => {
                 self.initialize(thread, method.class()).map(|()| method)?
             }
-            Callee::Direct(method) if kind == InvokeKind::Special && self.method().body == Body::Checked => {
+            Callee::Special { method, interface } => {
                 let receiver = self.receiver_class(thread, method)?;
-                thread.check_special_receiver(class, method, receiver).map(|()| method)?
+                thread.check_special_receiver(interface, receiver).map(|()| method)?
             }
             Callee::Direct(method) => self.receiver_class(thread, method).map(|_| method)?,
             Callee::Virtual(method) => self.receiver_class(thread, method)?.virtual_method(method.header.table_offset),

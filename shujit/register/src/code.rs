@@ -1,6 +1,6 @@
 //! Translated code. It lives in its class's arena, and goes when that does.
 
-use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
 use jvm_heap::Slot;
 use jvm_runtime::meta::{Addr, Link, address_of};
@@ -94,6 +94,8 @@ pub(crate) struct CallSite {
     pub cached_class: AtomicU32,
     /// What a receiver must implement, unless having the method proves that.
     pub interface: Link<Class>,
+    /// Whether every receiver that does so runs the method itself, as for an `invokespecial`.
+    pub is_special: AtomicBool,
     /// One more argument, for a linked site.
     pub appendix: Link<Slot>,
     /// The slot where the arguments would start.
@@ -127,8 +129,14 @@ impl CallSite {
     /// What an instance of `class` runs, if that is known without a search and throws nothing.
     #[inline(always)]
     pub fn select(&self, class: &'static Class) -> Option<&'static Method> {
-        let is_fit = self.interface.get().is_none_or(|interface| class.is_subtype_of(interface));
-        is_fit.then(|| class.known_selection(self.method.get()?))?
+        let method = self.method.get()?;
+        match self.interface.get() {
+            None => class.known_selection(method),
+            Some(interface) if self.is_special.load(Ordering::Relaxed) => {
+                class.is_subtype_of(interface).then_some(method)
+            }
+            Some(interface) => class.known_checked_selection(method, interface),
+        }
     }
 }
 

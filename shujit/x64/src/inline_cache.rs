@@ -19,6 +19,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use jvm_abi::{CallOut, MethodHeader, Stub};
+use jvm_classfile::access;
 use jvm_runtime::meta::Link;
 use jvm_runtime::{Class, Method, Thread, World};
 
@@ -27,7 +28,7 @@ const CAPACITY: usize = 3;
 /// The length of `call [rax]`.
 const CALL_BYTES: usize = 2;
 
-/// The cache of one virtual or interface call.
+/// The cache of one call that looks at its receiver's class.
 #[repr(C)]
 pub struct InlineCache {
     on_miss: AtomicUsize,
@@ -39,6 +40,8 @@ pub struct InlineCache {
     misses: AtomicU32,
     /// Whether every receiver selects `method` itself.
     is_fixed: bool,
+    /// Whether it is for an `invokespecial`, which only checks the receiver.
+    is_special: bool,
     /// Where the call is.
     pub bci: u16,
 }
@@ -58,12 +61,20 @@ impl InlineCache {
             interface: Link::empty(),
             misses: AtomicU32::new(0),
             is_fixed: method.header.table_offset == 0 && (method.is_private() || !method.class().is_interface()),
+            is_special: false,
             bci: bci as u16,
         };
         cache.method.set(method);
         interface
             .filter(|&interface| interface != method.class() || method.is_private())
             .inspect(|interface| cache.interface.set(interface));
+        cache
+    }
+
+    /// An empty cache for an `invokespecial` of `method` in `interface`.
+    pub fn special(method: &'static Method, interface: &'static Class, bci: usize) -> Self {
+        let cache = Self { is_fixed: true, is_special: true, ..Self::new(method, None, bci) };
+        cache.interface.set(interface);
         cache
     }
 
@@ -115,6 +126,7 @@ unsafe extern "C" fn select_slowly(thread: &mut Thread, call: &CallOut) {
     let (cache, class) =
         unsafe { (&*(registers.rax.get() as *const InlineCache), Class::at(registers.rbx.get() as u32)) };
     let selected = match cache.interface.get() {
+        Some(interface) if cache.is_special => thread.check_special_receiver(interface, class).map(|()| cache.method()),
         Some(interface) => thread.select_checked(class, cache.method(), interface),
         None => thread.select(class, cache.method()),
     };
@@ -182,11 +194,15 @@ unsafe extern "C" fn search_interface_table() {
         "jne {slowly}",
         // It may be one of `Object`'s methods, a final one even, or a private one.
         "mov r11d, [rax + {method}]",
-        "cmp dword ptr [r11 + {table_offset}], 0",
-        "jne {virtual_table}",
         "cmp byte ptr [rax + {is_fixed}], 0",
-        "je 2f",
-        "mov eax, r11d",
+        "jne 4f",
+        "mov r11d, [r11 + {table_offset}]",
+        "test r11d, r11d",
+        "jz 2f",
+        "mov r11d, [rbx + r11]",
+        "test byte ptr [r11 + {access}], {public}",
+        "jz {slowly}",
+        "4: mov eax, r11d",
         "jmp qword ptr [rax]",
         "2: mov r12, rax",
         "mov r10d, ebx",
@@ -206,7 +222,8 @@ unsafe extern "C" fn search_interface_table() {
         table_offset = const MethodHeader::TABLE_OFFSET,
         is_subtype = const Stub::IsSubtype.address(),
         select_interface = const Stub::SelectInterface.address(),
-        virtual_table = sym search_virtual_table,
+        access = const offset_of!(Method, access),
+        public = const access::PUBLIC,
         slowly = sym call_select_slowly,
     )
 }

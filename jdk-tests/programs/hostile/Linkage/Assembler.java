@@ -15,12 +15,13 @@ import java.util.*;
 final class Assembler {
     private static final Map<String, Integer> FLAGS = numbers("public=1 private=2 protected=4 static=8 final=16 synchronized=32 volatile=64 native=256 abstract=1024");
     private static final Map<String, Integer> OPCODES = numbers("nop=0 aconst_null=1 iconst_0=3 iconst_1=4 lconst_1=10 iload_0=26 aload_0=42 aload_1=43 aload_2=44 "
-        + "aaload=50 baload=51 astore_0=75 astore_1=76 astore_2=77 aastore=83 bastore=84 pop=87 dup=89 swap=95 ireturn=172 areturn=176 return=177 getstatic=178 "
+        + "aaload=50 baload=51 astore_0=75 astore_1=76 astore_2=77 aastore=83 bastore=84 pop=87 pop2=88 dup=89 swap=95 ifeq=153 goto=167 ireturn=172 areturn=176 return=177 getstatic=178 "
         + "putstatic=179 getfield=180 putfield=181 invokevirtual=182 invokespecial=183 invokestatic=184 invokeinterface=185 new=187 anewarray=189 "
         + "arraylength=190 athrow=191 checkcast=192 instanceof=193 monitorenter=194 monitorexit=195");
     private static final List<String> HANDLE_KINDS =
         List.of("", "getfield", "getstatic", "putfield", "putstatic", "invokevirtual", "invokestatic", "invokespecial", "construct", "invokeinterface");
-    private static final int SUPER = 0x20, INTERFACE = 0x600, MAX_STACK = 8, MAX_LOCALS = 4;
+    private static final List<String> OPERAND_TYPES = List.of("top", "int", "float", "double", "long", "null");
+    private static final int SUPER = 0x20, INTERFACE = 0x600, MAX_STACK = 8, MAX_LOCALS = 4, FULL_FRAME = -1;
 
     /** Items that are written after their count. */
     private static final class Table extends ByteArrayOutputStream {
@@ -34,6 +35,7 @@ final class Assembler {
         Table bytes(byte[] bytes) { writeBytes(bytes); return this; }
         Table sized(Table body) { return shorts(body.size() >> 16, body.size()).bytes(body.toByteArray()); }
         Table counted(Table table) { return shorts(table.items).bytes(table.toByteArray()); }
+        void landJump(int bci) { buf[bci + 2] = (byte) (count - bci); }
     }
 
     private final Map<String, Integer> indices = new HashMap<>();
@@ -101,9 +103,14 @@ final class Assembler {
         return new Table().shorts(0xcafe, 0xbabe, 0, version, indices.size() + 1).bytes(pool.toByteArray()).bytes(rest.toByteArray()).toByteArray();
     }
 
-    /** Beside the opcodes there are: make CLASS, log TEXT, box, and catch CLASS, which guards all the code before it. */
+    /**
+     * Beside the opcodes there are: make CLASS, log TEXT, box, catch CLASS, which guards all the code before it, and
+     * frame LABEL OPERANDS, which declares no locals and is where one earlier jump may go.
+     */
     private Table code(String source) {
-        Table code = new Table(), handlers = new Table();
+        Table code = new Table(), handlers = new Table(), frames = new Table(), codeAttributes = new Table();
+        Map<String, Integer> jumps = new HashMap<>();
+        int lastFrame = -1;
         String expanded = source.replaceAll("make ([^ ;]+)", "new $1; dup; invokespecial $1 <init> ()V")
             .replaceAll("log ([^ ;]+)", "ldc text $1; invokestatic Linkage note (\\$)V").replace("box", "invokestatic java/lang/Integer valueOf (I)Ljava/lang/Integer;");
         for (String instruction : expanded.split("; ")) {
@@ -111,6 +118,17 @@ final class Assembler {
             String mnemonic = words.pop();
             switch (mnemonic) {
                 case "catch" -> handlers.item(0, code.size(), code.size(), type(words.pop()));
+                case "ifeq", "goto" -> {
+                    jumps.put(words.pop(), code.size());
+                    code.write(OPCODES.get(mnemonic));
+                    code.shorts(0);
+                }
+                case "frame" -> {
+                    Optional.ofNullable(jumps.get(words.pop())).ifPresent(code::landJump);
+                    frames.bytes(new byte[] {FULL_FRAME}).item(code.size() - lastFrame - 1, 0, words.size());
+                    words.forEach(operand -> frames.write(OPERAND_TYPES.indexOf(operand)));
+                    lastFrame = code.size();
+                }
                 case "ldc" -> code.bytes(new byte[] {19}).shorts(constant(words));
                 case "invokedynamic" -> code.bytes(new byte[] {(byte) 186}).shorts(dynamic(18, words), 0);
                 default -> {
@@ -121,7 +139,8 @@ final class Assembler {
                 }
             }
         }
-        return new Table().shorts(MAX_STACK, MAX_LOCALS).sized(code).counted(handlers).shorts(0);
+        if (frames.items > 0) codeAttributes.item(text("StackMapTable")).sized(new Table().counted(frames));
+        return new Table().shorts(MAX_STACK, MAX_LOCALS).sized(code).counted(handlers).counted(codeAttributes);
     }
 
     private int constant(Deque<String> words) {

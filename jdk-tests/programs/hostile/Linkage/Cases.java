@@ -65,6 +65,28 @@ final class Cases {
         method public static forward (LI;)$: aload_0; invokespecial +I m ()$; areturn
         run: aconst_null; invokestatic +I forward (LI;)$; areturn
 
+        super call of a stranger through a static forwarder
+        interface public I
+        method public m ()$: ldc text I; areturn
+        method public static forward (LI;)$: aload_0; invokespecial +I m ()$; areturn
+        run: make T; invokestatic +I forward (LI;)$; areturn
+
+        super call in an interface, of a receiver that has only its superinterface
+        interface public I
+        method public m ()$: ldc text I; areturn
+        interface public J implements I
+        method public n (@)$: aload_1; invokespecial +I m ()$; areturn
+        class public A implements I
+        class public B implements J
+        run: make B; make A; invokeinterface +J n (@)$; areturn
+
+        super call of Object's method in an interface
+        interface public I
+        method public static same (LI;)Z: aload_0; aconst_null; invokespecial java/lang/Object equals (@)Z; ireturn
+        class public T implements I
+        method public equals (@)Z: iconst_1; ireturn
+        run: make T; invokestatic +I same (LI;)Z; box; areturn
+
         no implementation
         interface public I
         method public abstract m ()$
@@ -78,6 +100,18 @@ final class Cases {
 
         Object's method through an interface that the receiver lacks
         interface public I
+        run: make T; invokeinterface +I hashCode ()I; box; areturn
+
+        Object's method through an interface, overridden by a protected one
+        interface public I
+        class public T implements I
+        method protected toString ()$: ldc text T; areturn
+        run: make T; invokeinterface +I toString ()$; areturn
+
+        Object's method through an interface, overridden by a package-private one
+        interface public I
+        class public T implements I
+        method hashCode ()I: iconst_1; ireturn
         run: make T; invokeinterface +I hashCode ()I; box; areturn
 
         Object's final method through an interface
@@ -156,6 +190,38 @@ final class Cases {
         class public B extends p/A
         method public m ()V: return
         run: make B; pop; aconst_null; areturn
+
+        overriding past a final method of another package
+        class public p/A
+        method public m ()$: ldc text A; areturn
+        class public p/B extends p/A
+        method final m ()$: ldc text B; areturn
+        method public both ()$: aload_0; invokevirtual p/B m ()$; invokestatic Linkage note ($)V; aload_0; invokevirtual p/A m ()$; areturn
+        class public C extends p/B
+        method public m ()$: ldc text C; areturn
+        run: make C; invokevirtual p/B both ()$; areturn
+
+        overriding a final method that another package has passed
+        class public p/A
+        method public m ()V: return
+        class public p/B extends p/A
+        method final m ()V: return
+        class public C extends p/B
+        method public m ()V: return
+        class public p/D extends C
+        method public m ()V: return
+        run: make p/D; areturn
+
+        package-private methods of three packages below a public one
+        class public p/A
+        method public m ()$: ldc text A; areturn
+        class public q/B extends p/A
+        method m ()$: ldc text B; areturn
+        class public T extends q/B
+        method m ()$: ldc text T; areturn
+        class public r/D extends T
+        method public m ()$: ldc text D; areturn
+        run: make r/D; invokevirtual T m ()$; areturn
 
         extending a final class
         class public final A
@@ -385,6 +451,31 @@ final class Cases {
         method static m ()I: return
         run: make A; areturn
 
+        operands that a stack map gives up
+        class public T
+        method static m (I)$: iload_0; ifeq wide; ldc text dead; ldc 4096; goto both; frame wide; lconst_1; frame both top top; ldc text live; invokestatic java/lang/System gc ()V; areturn
+        run: iconst_0; invokestatic T m (I)$; iconst_1; invokestatic T m (I)$; invokevirtual java/lang/String concat ($)$; areturn
+
+        operands above one that a stack map gives up
+        class public T
+        method static m (I)I: iload_0; ifeq other; ldc text dead; ldc 5; goto both; frame other; ldc 4096; ldc 6; frame both top int; dup; swap; pop; ireturn
+        run: iconst_0; invokestatic T m (I)I; pop; iconst_1; invokestatic T m (I)I; box; areturn
+
+        popping an operand that a stack map gives up
+        run: iconst_0; frame here top; pop; aconst_null; areturn
+
+        popping a long that a stack map gives up
+        run: lconst_1; frame here top top; pop2; aconst_null; areturn
+
+        swapping with an operand that a stack map gives up
+        run: iconst_0; aconst_null; frame here top null; swap; aconst_null; areturn
+
+        two operands declared as a long
+        run: iconst_0; iconst_0; frame here long; aconst_null; areturn
+
+        half a long given up
+        run: lconst_1; frame here top; aconst_null; areturn
+
         unverifiable class that is only named
         class public A
         method static m ()I: return
@@ -462,6 +553,26 @@ final class Cases {
         class public B implements I
         method public m (LV;)V: return
         run: make V; invokestatic +I n ()V; make B; pop; aconst_null; areturn
+
+        loaders disagree on a method of one of the JDK's interfaces
+        class public A
+        method static <clinit> ()V: make javax/security/auth/Subject; return
+        loader
+        class public javax/security/auth/Subject
+        class public B implements java/security/Principal
+        method public implies (Ljavax/security/auth/Subject;)Z: iconst_0; ireturn
+        run: make A; make javax/security/auth/Subject; log before; make B; pop; aconst_null; areturn
+
+        loaders disagree on a method of the JDK's that implements an interface's
+        class public A
+        method static <clinit> ()V: make javax/security/auth/Subject; return
+        loader
+        class public javax/security/auth/Subject
+        interface public I
+        method public abstract implies (Ljavax/security/auth/Subject;)Z
+        interface public J implements java/security/Principal
+        class public B implements J I
+        run: make A; make javax/security/auth/Subject; log before; make B; pop; aconst_null; areturn
 
         dynamic constant
         run: ldc dynamic x @ BOOTSTRAP text value; areturn

@@ -24,7 +24,7 @@ final class Hierarchies {
             String name = pick("p/C", "q/C") + i, visibility = pick(VISIBILITIES), modifier = pick(MODIFIERS);
             // Where a private or static method lies across a default one, HotSpot departs from JVMS 5.4.6.
             if (hasDefaults && visibility.equals("private")) visibility = "protected";
-            if (hasDefaults && modifier.equals("static") || visibility.isEmpty() && modifier.equals("final")) modifier = "";
+            if (hasDefaults && modifier.equals("static")) modifier = "";
             List<String> direct = someOf(interfaces);
             lines.add("class public " + name + " extends " + superclass + " implements " + String.join(" ", direct));
             declare(name, visibility.equals("private") ? visibility : visibility + " " + modifier);

@@ -93,6 +93,7 @@ public class Linkage {
             System.out.println(lines.get(0) + ": " + outcomes(assemble(lines.subList(1, lines.size())), "T", "run", RUNS));
         }
         for (int seed = 0; seed < HIERARCHIES; seed++) Hierarchies.run(seed);
+        HotSites.run();
         byte[] whole = new Assembler("class A").finish(), twice = new Assembler("class A implements java/lang/Runnable java/lang/Runnable").finish();
         System.out.println(refusal(Arrays.copyOf(whole, whole.length - 1)));
         System.out.println(refusal(Arrays.copyOf(whole, whole.length + 1)));

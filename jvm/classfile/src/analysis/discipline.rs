@@ -1,5 +1,5 @@
-//! Two rules that the verifier leaves to run time, and that compilers of Java never break: a method pairs its own
-//! monitor instructions (JVMS 2.11.10), and `invokespecial` in an interface has a receiver of that interface.
+//! A rule that the verifier leaves to run time, and that compilers of Java never break: a method pairs its own
+//! monitor instructions (JVMS 2.11.10).
 //!
 //! It reads code that is not verified yet. What it says of code that the verifier will refuse does not matter.
 
@@ -8,53 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::subroutines::inline_subroutines;
 use crate::bytecode::constraints::Boundaries;
 use crate::bytecode::decode::instructions;
-use crate::bytecode::instruction::{BinaryOp, Instruction, InvokeKind};
-use crate::bytecode::opcode::{INVOKESPECIAL, MONITORENTER, MONITOREXIT};
+use crate::bytecode::instruction::{BinaryOp, Instruction};
+use crate::bytecode::opcode::{MONITORENTER, MONITOREXIT};
 use crate::class::code::{Code, Handler};
-use crate::class::file::{ClassFile, Member};
 use crate::class::pool::ConstantPool;
-use crate::class::{access, tag};
-use crate::names::descriptor;
-use crate::names::known::{CONSTRUCTOR, THROWABLE};
+use crate::class::tag;
+use crate::names::known::THROWABLE;
 use crate::names::types::Kind;
-
-/// How a method is declared.
-#[derive(Clone, Copy)]
-pub struct Declaration<'a> {
-    /// The name of its class, if that is an interface.
-    pub interface: Option<&'a [u8]>,
-    pub is_static: bool,
-    pub descriptor: &'a [u8],
-}
-
-impl<'a> Declaration<'a> {
-    /// That of a method of `class`.
-    pub fn of(class: &'a ClassFile<'_>, method: &Member<'_>) -> Self {
-        Declaration {
-            interface: (class.access & access::INTERFACE != 0).then(|| class.name()),
-            is_static: method.access & access::STATIC != 0,
-            descriptor: class.pool().utf8(method.descriptor),
-        }
-    }
-
-    /// The locals that start as instances of the interface. A parameter is taken at its word, though the verifier does
-    /// not hold callers to it: Scala and Kotlin reach default methods through static ones, which must be compiled.
-    /// That is safe, since an interface has no instance fields and each call through one is checked.
-    fn implementers(self) -> Vec<u16> {
-        let mut slots = Vec::from_iter((!self.is_static).then_some(0));
-        let mut slot = slots.len();
-        for parameter in descriptor::parameters(self.descriptor) {
-            if self.interface.is_some() && descriptor::class_name(parameter) == self.interface {
-                slots.push(slot as u16);
-            }
-            slot += Kind::of(parameter).map_or(0, Kind::slots);
-        }
-        slots
-    }
-}
-
-/// The mark of an instance of the method's interface. Each higher bit marks the object of the monitor that was entered at that depth.
-const IMPLEMENTER: u64 = 1;
 
 /// Where a value came from. Values with the same origin are the same, but only until control next joins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +30,7 @@ enum Origin {
 #[derive(Clone, Copy)]
 struct Value {
     origin: Origin,
-    /// What it is known to be; see [`IMPLEMENTER`].
+    /// A bit for each depth of monitor that it is known to be the object of.
     marks: u64,
 }
 
@@ -99,16 +59,16 @@ impl State {
     }
 
     fn enter(&mut self, object: Value) -> Option<()> {
+        let mark = 1u64.checked_shl(self.monitors)?;
         self.monitors += 1;
-        let mark = IMPLEMENTER.checked_shl(self.monitors)?;
         self.values().filter(|value| value.origin == object.origin).for_each(|value| value.marks |= mark);
         Some(())
     }
 
     /// The object must be the one that was entered last.
     fn exit(&mut self, object: Value) -> Option<()> {
-        let mark = IMPLEMENTER << self.monitors;
         self.monitors = self.monitors.checked_sub(1)?;
+        let mark = 1 << self.monitors;
         self.values().for_each(|value| value.marks &= !mark);
         (object.marks & mark != 0).then_some(())
     }
@@ -117,17 +77,14 @@ impl State {
 struct Walk<'a> {
     pool: ConstantPool<'a>,
     code: &'a Code<'a>,
-    declared: Declaration<'a>,
     /// The places where control joins, with their states once they are reached.
     joins: BTreeMap<usize, Option<State>>,
     pending: BTreeSet<usize>,
 }
 
-/// Whether the code may break either rule, and so must be checked as it runs.
-pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: Declaration<'_>) -> bool {
-    let is_in_interface = declared.interface.is_some();
-    let is_concerned =
-        |opcode: u8| (opcode == MONITORENTER) | (opcode == MONITOREXIT) | (is_in_interface & (opcode == INVOKESPECIAL));
+/// Whether the code may break the rule, and so must be checked as it runs.
+pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>) -> bool {
+    let is_concerned = |opcode: u8| (opcode == MONITORENTER) | (opcode == MONITOREXIT);
     let mut boundaries = Boundaries::default();
     // Nearly all methods leave at the first test, which has no branch and so becomes vector code.
     if !code.bytecode.iter().fold(false, |found, &byte| found | is_concerned(byte))
@@ -142,13 +99,13 @@ pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>, declared: 
     match inline_subroutines(pool, *code) {
         Ok(None) => {}
         Ok(Some(flat)) => {
-            return Code::parse(&flat.body).is_ok_and(|code| needs_run_time_checks(pool, &code, declared));
+            return Code::parse(&flat.body).is_ok_and(|code| needs_run_time_checks(pool, &code));
         }
         Err(_) => return false,
     }
     let targets = instructions(code.bytecode).flat_map(|(_, instruction)| instruction.targets());
     let joins = targets.chain(code.handlers().map(|handler| handler.target.into())).map(|bci| (bci, None)).collect();
-    Walk { pool, code, declared, joins, pending: BTreeSet::new() }.prove().is_none()
+    Walk { pool, code, joins, pending: BTreeSet::new() }.prove().is_none()
 }
 
 /// A `monitorexit` that has its pair cannot.
@@ -163,12 +120,10 @@ fn can_throw(instruction: Instruction<'_>) -> bool {
     }
 }
 
-/// Each method gives `None` if a rule may be broken.
+/// Each method gives `None` if the rule may be broken.
 impl Walk<'_> {
     fn prove(&mut self) -> Option<()> {
-        let marked = |slot| (slot, Value { origin: Origin::Local(slot), marks: IMPLEMENTER });
-        let locals = self.declared.implementers().into_iter().map(marked).collect();
-        self.flow(&State { locals, ..State::default() }, &[], 0)?;
+        self.flow(&State::default(), &[], 0)?;
         while let Some(mut bci) = self.pending.pop_first() {
             let mut state = self.joins[&bci].clone()?;
             loop {
@@ -224,12 +179,7 @@ impl Walk<'_> {
         let mut result = Value { origin: Origin::Instruction(bci), marks: 0 };
         match instruction {
             Instruction::Shuffle(shuffle) => return shuffle.apply(&mut state.operands, |_| false),
-            Instruction::CheckCast(index) => {
-                result = first_operand?;
-                if Some(self.pool.class_name(index)) == self.declared.interface {
-                    result.marks |= IMPLEMENTER;
-                }
-            }
+            Instruction::CheckCast(_) => result = first_operand?,
             Instruction::Load(Kind::Ref, slot) => {
                 result = *state.locals.entry(slot).or_insert(Value { origin: Origin::Local(slot), marks: 0 })
             }
@@ -237,9 +187,6 @@ impl Walk<'_> {
             Instruction::MonitorEnter => state.enter(first_operand?)?,
             Instruction::MonitorExit => state.exit(first_operand?)?,
             Instruction::Return(_) if state.monitors > 0 => return None,
-            Instruction::Invoke(InvokeKind::Special, index) if self.declared.interface.is_some() => {
-                (first_operand?.marks & IMPLEMENTER != 0 || self.pool.member(index).name == CONSTRUCTOR).then_some(())?
-            }
             _ => {}
         }
         state.operands.truncate(kept);

@@ -44,6 +44,17 @@ impl FrameKinds {
         shuffle.values(self.stack.iter().rev().map(|kind| kind.is_wide())).expect(VERIFIED)
     }
 
+    /// Operands that differ between paths are dead, with all below them: see [`crate::has_dead_operands`]. Their slots
+    /// count as ints. Returns whether that is news.
+    #[cold]
+    fn forget_operands_unlike(&mut self, other: &[Kind]) -> bool {
+        let alike = self.stack.iter().rev().zip(other.iter().rev()).take_while(|(own, other)| own == other).count();
+        let dead = self.stack.len() - alike;
+        let slots = self.stack[..dead].iter().map(|kind| kind.slots()).sum();
+        let forgotten: Vec<Kind> = self.stack.splice(..dead, std::iter::repeat_n(Kind::Int, slots)).collect();
+        forgotten.iter().any(|&kind| kind != Kind::Int)
+    }
+
     /// While solving, `locals` is only as long as it needs to be.
     fn store(&mut self, slot: usize, kind: Kind) {
         let end = slot + kind.slots();
@@ -101,7 +112,7 @@ impl Analysis for KindAnalysis<'_> {
     }
 
     fn merge(&mut self, known: &mut FrameKinds, incoming: &FrameKinds) -> Result<bool, Infallible> {
-        let mut changed = false;
+        let mut changed = known.stack != incoming.stack && known.forget_operands_unlike(&incoming.stack);
         for (slot, local) in known.locals.iter_mut().enumerate() {
             changed |= local.take_if(|kind| incoming.locals.get(slot) != Some(&Some(*kind))).is_some();
         }

@@ -9,5 +9,6 @@ pub mod file;
 pub mod pool;
 pub mod read;
 pub mod reference_kind;
+pub mod stack_map;
 pub mod tag;
 pub mod version;

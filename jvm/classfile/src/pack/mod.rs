@@ -49,6 +49,8 @@ pub mod usage {
     pub const RAN: u8 = 1;
     /// It was compiled.
     pub const COMPILED: u8 = 2;
+    /// Only an interpreter may run it.
+    pub const CHECKED: u8 = 3;
 }
 
 /// What runs have learnt of a class.

@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::hierarchy::{Hierarchy, Verified};
-use super::rules::{Rules, ensure};
+use super::rules::{BAD_OPERAND, Rules, ensure};
 use super::stack_map::StackMap;
 use super::types::Type;
 use crate::analysis::dataflow::may_change_locals;
@@ -39,6 +39,9 @@ impl Checker {
             }
             self.check_handlers(rules, locals_are_new)?;
             let (instruction, next) = Instruction::decode(bytecode, bci);
+            if let Instruction::Shuffle(shuffle) = instruction {
+                ensure(!self.frame.shuffles_top(shuffle), BAD_OPERAND)?;
+            }
             rules.execute(&mut self.frame, instruction)?;
             // A constructor can throw when its object is already half made.
             if matches!(instruction, Instruction::Invoke(InvokeKind::Special, _)) {
@@ -65,15 +68,20 @@ impl Checker {
     /// Checks that control can pass to `target` with the current locals and with `stack`.
     fn check_flow<H: Hierarchy>(&self, rules: &mut Rules<'_, '_, H>, stack: &[Type], target: usize) -> Verified<(), H> {
         let declared = self.map.at(target).ok_or("Expecting a stackmap frame at branch target")?;
+        let slots = |stack: &[Type]| stack.iter().map(|value| value.slots()).sum::<usize>();
         let declared_stack = self.map.stack(declared);
-        ensure(stack.len() == declared_stack.len(), "Current frame's stack size doesn't match stackmap")?;
+        ensure(slots(stack) == slots(declared_stack), "Current frame's stack size doesn't match stackmap")?;
         ensure(!self.frame.this_is_uninitialized || self.map.this_is_uninitialized(declared), INCONSISTENT)?;
         for (slot, expected) in self.map.locals(declared) {
             rules.check_assignable(self.frame.local(slot), expected, INCONSISTENT)?;
         }
-        stack
-            .iter()
-            .zip(declared_stack)
-            .try_for_each(|(&actual, &expected)| rules.check_assignable(actual, expected, INCONSISTENT))
+        by_slot(stack)
+            .zip(by_slot(declared_stack))
+            .try_for_each(|(actual, expected)| rules.check_assignable(actual, expected, INCONSISTENT))
     }
+}
+
+/// The operands as JVMS 4.10.1.4 compares them, with `top` for the second slot of a long or double.
+fn by_slot(stack: &[Type]) -> impl Iterator<Item = Type> {
+    stack.iter().flat_map(|&value| [value, Type::Top].into_iter().take(value.slots()))
 }

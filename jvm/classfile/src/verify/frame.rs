@@ -52,6 +52,12 @@ impl Frame {
         Ok(value)
     }
 
+    /// Whether `shuffle` would touch an unusable operand, which only inference allows.
+    pub fn shuffles_top(&self, shuffle: Shuffle) -> bool {
+        let (moved, under) = shuffle.values(self.stack.iter().rev().map(|value| value.is_wide())).unwrap_or_default();
+        self.stack.iter().rev().take(moved + under).any(|&value| value == Type::Top)
+    }
+
     /// Rearranges the operands.
     pub fn shuffle(&mut self, shuffle: Shuffle) -> Result<(), &'static str> {
         shuffle.apply(&mut self.stack, |value| value.is_wide()).ok_or("Bad type on operand stack")?;

@@ -13,19 +13,9 @@ use crate::bytecode::constraints::Boundaries;
 use crate::bytecode::opcode;
 use crate::class::error::{FormatError, require};
 use crate::class::read::{self, Parsed};
+use crate::class::stack_map::{Item, change, malformed};
 use crate::class::tag;
 use crate::names::types::Kind;
-
-/// The first type of each form of frame.
-mod form {
-    pub const SAME: u8 = 0;
-    pub const ONE_OPERAND: u8 = 64;
-    pub const RESERVED: u8 = 128;
-    pub const ONE_OPERAND_EXTENDED: u8 = 247;
-    pub const CHOP: u8 = 248;
-    pub const SAME_EXTENDED: u8 = 251;
-    pub const FULL: u8 = 255;
-}
 
 /// The types that a tag alone stands for, in the order of their tags.
 const SIMPLE_TYPES: [Type; 7] = [
@@ -37,8 +27,6 @@ const SIMPLE_TYPES: [Type; 7] = [
     Type::Null,
     Type::UninitializedThis,
 ];
-const OBJECT_TAG: u8 = 7;
-const UNINITIALIZED_TAG: u8 = 8;
 
 /// A list of locals: the position of its last one.
 type Locals = Option<usize>;
@@ -133,38 +121,19 @@ impl StackMap {
         reader: &mut Reader<'_, '_, '_, H>,
         mut locals: Locals,
     ) -> Verified<Declared, H> {
-        let frame_type = reader.take(read::u1)?;
-        let delta = match frame_type {
-            form::SAME..form::RESERVED => u16::from(frame_type % form::ONE_OPERAND),
-            form::RESERVED..form::ONE_OPERAND_EXTENDED => return Err(malformed("reserved frame type").into()),
-            _ => reader.take(read::u2)?,
-        };
-        let new_locals = match frame_type {
-            form::CHOP..form::SAME_EXTENDED => {
-                for _ in frame_type..form::SAME_EXTENDED {
-                    locals = self.last(locals).ok_or_else(|| malformed("bad chop"))?.earlier;
-                }
-                0
-            }
-            form::FULL => {
-                locals = None;
-                reader.take(read::u2)?
-            }
-            _ => frame_type.saturating_sub(form::SAME_EXTENDED).into(),
-        };
-        for _ in 0..new_locals {
-            locals = self.append(locals, reader.read_type()?);
+        let change = reader.take(change)?;
+        locals = locals.filter(|_| change.chopped.is_some());
+        for _ in 0..change.chopped.unwrap_or(0) {
+            locals = self.last(locals).ok_or_else(|| malformed("bad chop"))?.earlier;
         }
-        let operands = match frame_type {
-            form::ONE_OPERAND..=form::ONE_OPERAND_EXTENDED => 1,
-            form::FULL => reader.take(read::u2)?,
-            _ => 0,
-        };
+        for item in change.new_locals {
+            locals = self.append(locals, reader.type_of(item)?);
+        }
         let first_operand = self.operands.len();
-        for _ in 0..operands {
-            self.operands.push(reader.read_type()?);
+        for item in change.operands {
+            self.operands.push(reader.type_of(item)?);
         }
-        let bci = self.frames.last().map_or(0, |previous| previous.bci + 1) + usize::from(delta);
+        let bci = self.frames.last().map_or(0, |previous| previous.bci + 1) + usize::from(change.delta);
         let frame = Declared { bci, locals, stack: first_operand..self.operands.len() };
 
         let code = &reader.rules.code;
@@ -172,8 +141,6 @@ impl StackMap {
         let fits = self.slots(locals) <= code.max_locals.into() && stack_slots <= code.max_stack.into();
         require!(fits, "StackMapTable format error: bad type array size");
         ensure(reader.boundaries.is_start(bci), "StackMapTable error: bad offset")?;
-        // No instruction could ever pop such an operand, and the engines need every operand to have one kind.
-        ensure(!self.stack(&frame).contains(&Type::Top), "StackMapTable error: top on the operand stack")?;
         Ok(frame)
     }
 
@@ -199,31 +166,30 @@ struct Reader<'r, 'm, 'a, H: Hierarchy> {
     boundaries: &'r Boundaries,
 }
 
-impl<H: Hierarchy> Reader<'_, '_, '_, H> {
-    fn take<T>(&mut self, parser: impl Fn(&[u8]) -> Parsed<'_, T>) -> Result<T, FormatError> {
+impl<'m, H: Hierarchy> Reader<'_, 'm, '_, H> {
+    fn take<T>(&mut self, parser: impl Fn(&'m [u8]) -> Parsed<'m, T>) -> Result<T, FormatError> {
         let value;
-        (self.input, value) = parser(self.input).map_err(|_| malformed("access beyond the end of attribute"))?;
+        (self.input, value) = parser(self.input).map_err(|error| match error {
+            nom::Err::Failure(error) => error,
+            _ => malformed("access beyond the end of attribute"),
+        })?;
         Ok(value)
     }
 
-    fn read_type(&mut self) -> Result<Type, FormatError> {
-        match self.take(read::u1)? {
-            OBJECT_TAG => {
-                let index = self.take(read::u2)?;
+    fn type_of(&mut self, item: Item) -> Result<Type, FormatError> {
+        match item {
+            Item::Object(index) => {
                 let is_class = self.rules.types.pool.tag(index) == tag::CLASS;
                 is_class.then(|| self.rules.types.constant(index)).ok_or_else(|| malformed("bad class index"))
             }
-            UNINITIALIZED_TAG => {
-                let bci = self.take(read::u2)?;
+            Item::Uninitialized(bci) => {
                 let is_new =
                     self.boundaries.is_start(bci.into()) && self.rules.code.bytecode[usize::from(bci)] == opcode::NEW;
                 is_new.then_some(Type::Uninitialized(bci)).ok_or_else(|| malformed("bad offset for Uninitialized"))
             }
-            simple => SIMPLE_TYPES.get(usize::from(simple)).copied().ok_or_else(|| malformed("bad verification type")),
+            Item::Simple(tag) => {
+                SIMPLE_TYPES.get(usize::from(tag)).copied().ok_or_else(|| malformed("bad verification type"))
+            }
         }
     }
-}
-
-fn malformed(reason: &str) -> FormatError {
-    FormatError::new(format_args!("StackMapTable format error: {reason}"))
 }

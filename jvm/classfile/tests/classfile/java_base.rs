@@ -6,8 +6,8 @@ use classfile_parser::attribute_info::{AttributeInfo, code_attribute_parser};
 use classfile_parser::code_attribute::code_parser;
 use classfile_parser::constant_info::ConstantInfo;
 use jvm_classfile::{
-    Attributes, ClassFile, Code, Constant, ConstantPool, Declaration, MemberRef, check_format, instructions, mutf8,
-    needs_run_time_checks, tag, version,
+    Attributes, ClassFile, Code, Constant, ConstantPool, MemberRef, check_format, has_dead_operands, instructions,
+    mutf8, needs_run_time_checks, tag, version,
 };
 
 use crate::library::{Library, with_version};
@@ -136,8 +136,8 @@ fn no_method_is_kept_from_the_compilers() {
     for class in CLASSES.iter().map(|bytes| ClassFile::parse(bytes).unwrap()) {
         for method in &class.methods {
             let Some(body) = method.attributes.find(class.pool(), b"Code") else { continue };
-            let declared = Declaration::of(&class, method);
-            let needs_checks = needs_run_time_checks(class.pool(), &Code::parse(body).unwrap(), declared);
+            let code = Code::parse(body).unwrap();
+            let needs_checks = needs_run_time_checks(class.pool(), &code) || has_dead_operands(class.pool(), &code);
             assert!(!needs_checks, "{}", mutf8::to_string(class.name()));
         }
     }

@@ -1,8 +1,8 @@
 //! What the VM does with a class that has linked. The fuzzers share it.
 
 use jvm_classfile::{
-    ClassFile, Code, Declaration, Instruction, Member, SlotKinds, access, attribute, inline_subroutines, instructions,
-    needs_run_time_checks, null_pointer_message,
+    ClassFile, Code, Instruction, Member, SlotKinds, access, attribute, has_dead_operands, inline_subroutines,
+    instructions, needs_run_time_checks, null_pointer_message,
 };
 
 use crate::library::bodies;
@@ -30,11 +30,8 @@ pub fn use_everything(bytes: &[u8]) {
     let class = ClassFile::parse(bytes).unwrap();
     let pool = class.pool();
     for (method, code) in bodies(&class) {
-        needs_run_time_checks(
-            pool,
-            &code,
-            Declaration { interface: Some(b"T"), is_static: false, descriptor: b"(JLT;)V" },
-        );
+        needs_run_time_checks(pool, &code);
+        has_dead_operands(pool, &code);
         let inlined = inline_subroutines(pool, code).unwrap();
         let code = inlined.as_ref().map_or(code, |inlined| Code::parse(&inlined.body).unwrap());
         assert_consistent(&class, method, code);

@@ -39,6 +39,7 @@ impl Class {
             is_hidden: false,
             is_trusted: true,
             skips_access_checks: false,
+            is_undisputed: true,
             superclass: None,
             interfaces: &[],
             fields: &[],

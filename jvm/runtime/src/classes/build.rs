@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_classfile::{
-    ClassFile, Code, ConstantPool, Declaration, Member, access, attribute, needs_run_time_checks, opcode,
+    ClassFile, Code, ConstantPool, Member, access, attribute, has_dead_operands, needs_run_time_checks, opcode, usage,
 };
 
+use super::constraints::may_be_disputed;
 use super::hierarchy::ClassRoom;
 use super::known::CONTINUATION;
 use super::layout::{Contended, declare_fields, inject_fields, lay_out};
@@ -55,8 +56,17 @@ impl Blueprint<'_> {
         let layout = lay_out(fields, &Contended::of(file, pool, boot_name), self.superclass, boot_name, owner);
 
         let (mut types, replaced) = (Vec::new(), vm().library.replaced_methods(boot_name));
-        let methods = file.methods.iter().zip(&self.virtuals.table_offsets).map(|(member, &table_offset)| {
-            let mut declaration = self.declare_method(member, pool, table_offset, relocate);
+        let usages = packed.map_or(&[][..], |packed| packed.notes.usage);
+        let methods = file.methods.iter().enumerate().map(|(position, member)| {
+            let mut declaration = self.declare_method(member, pool, self.virtuals.table_offsets[position], relocate);
+            // A pack remembers the answer, so that its cold code is not read.
+            let is_checked = |usage: &u8| *usage == usage::CHECKED;
+            if declaration.body == Body::Bytecode
+                && !self.is_trusted
+                && usages.get(position).map_or_else(|| needs_checks(member, pool), is_checked)
+            {
+                declaration.body = Body::Checked;
+            }
             if declaration.code != 0 {
                 declaration.code = kept.code_address(declaration.code);
             }
@@ -66,7 +76,7 @@ impl Blueprint<'_> {
             Method::new(room.future(), owner, declaration, &mut types)
         });
         let methods = owner.keep_all(methods);
-        for (method, &usage) in methods.iter().zip(packed.map_or(&[][..], |packed| packed.notes.usage)) {
+        for (method, &usage) in methods.iter().zip(usages) {
             method.recall(usage, vm().compile_threshold);
         }
 
@@ -86,6 +96,7 @@ impl Blueprint<'_> {
             is_hidden: self.is_hidden,
             is_trusted: self.is_trusted,
             skips_access_checks: self.skips_access_checks,
+            is_undisputed: self.is_open_to_programs() && !methods.iter().any(may_be_disputed),
             superclass: self.superclass,
             interfaces: owner.copy(&self.interfaces),
             fields: layout.fields,
@@ -98,6 +109,11 @@ impl Blueprint<'_> {
             fields_end: layout.fields_end,
         };
         room.fill(class, &self.virtuals.table(self.superclass, methods))
+    }
+
+    /// Whether it is one of the JDK's types that other loaders' classes can extend or implement.
+    fn is_open_to_programs(&self) -> bool {
+        self.loader.is_privileged() && self.file.access & (access::PUBLIC | access::FINAL) == access::PUBLIC
     }
 
     fn declare_method(
@@ -127,17 +143,16 @@ impl Blueprint<'_> {
             _ if access & access::ABSTRACT != 0 => Body::Abstract,
             _ if self.superclass.is_none() && &*name == b"<init>" => Body::ObjectInit,
             _ if is_hidden && self.loader.role == LoaderRole::Boot && INSPECTED.contains(&&*name) => Body::Inspected,
-            _ if !self.is_trusted && self.needs_checks(member, pool) => Body::Checked,
             _ => Body::Bytecode,
         };
         let attributes = relocate(member.attributes.as_bytes());
         MethodDeclaration { access, name, descriptor, attributes, code, body, is_hidden, table_offset }
     }
+}
 
-    fn needs_checks(&self, member: &Member<'_>, pool: ConstantPool<'_>) -> bool {
-        let code = member.attributes.find(pool, b"Code").and_then(|body| Code::parse(body).ok());
-        code.is_some_and(|code| needs_run_time_checks(pool, &code, Declaration::of(self.file, member)))
-    }
+fn needs_checks(member: &Member<'_>, pool: ConstantPool<'_>) -> bool {
+    let code = member.attributes.find(pool, b"Code").and_then(|body| Code::parse(body).ok());
+    code.is_some_and(|code| needs_run_time_checks(pool, &code) || has_dead_operands(pool, &code))
 }
 
 /// Whether the `finalize` among `methods` does anything; `None` if there is none.

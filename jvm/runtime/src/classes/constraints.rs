@@ -6,7 +6,7 @@ use jvm_classfile::descriptor;
 use rustc_hash::FxHashMap;
 
 use crate::exceptions::LINKAGE;
-use crate::meta::{Class, Loader, Owner, hash_name};
+use crate::meta::{Class, Loader, Method, Owner, hash_name};
 use crate::object::Result;
 use crate::threads::Thread;
 
@@ -49,6 +49,21 @@ fn impose(name: &[u8], loaders: [&'static Loader; 2]) -> bool {
     true
 }
 
+/// The classes in a member's `signature` on which two loaders can disagree.
+fn disputable_classes(signature: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_method = signature.starts_with(b"(");
+    let parameters = is_method.then(|| descriptor::parameters(signature)).into_iter().flatten();
+    let types = parameters.chain([if is_method { descriptor::return_type(signature) } else { signature }]);
+    let classes = types.filter_map(|field| descriptor::class_name(&field[descriptor::dimensions(field)..]));
+    // Only the JDK's own loaders can define a class under `java`, and they share no package.
+    classes.filter(|class| !class.starts_with(b"java/"))
+}
+
+/// Whether a call through an interface can reach `method`, and two loaders can disagree on what it means.
+pub(super) fn may_be_disputed(method: &Method) -> bool {
+    method.is_public() && !method.is_static() && disputable_classes(method.descriptor()).next().is_some()
+}
+
 impl Thread {
     /// Records that `loader` knows `class` by its name, and returns the class that was recorded first.
     pub(super) fn record_class(&mut self, loader: &'static Loader, class: &'static Class) -> Result<&'static Class> {
@@ -78,14 +93,7 @@ impl Thread {
         if user.loader == declarer.loader {
             return Ok(());
         }
-        let is_method = signature.starts_with(b"(");
-        let parameters = is_method.then(|| descriptor::parameters(signature)).into_iter().flatten();
-        let types = parameters.chain([if is_method { descriptor::return_type(signature) } else { signature }]);
-        let classes = types.filter_map(|field| descriptor::class_name(&field[descriptor::dimensions(field)..]));
-        // Only the JDK's own loaders can define a class under `java`, and they share no package.
-        let Some(disputed) = classes
-            .filter(|class| !class.starts_with(b"java/"))
-            .find(|class| !impose(class, [user.loader, declarer.loader]))
+        let Some(disputed) = disputable_classes(signature).find(|class| !impose(class, [user.loader, declarer.loader]))
         else {
             return Ok(());
         };

@@ -6,6 +6,8 @@ use jvm_classfile::{
     ClassFile, Hierarchy, VerifyFailure, access, facts_hold, inline_subroutines, verify, verify_noting, version,
 };
 
+use super::constraints::may_be_disputed;
+use super::virtuals::overridden_in;
 use crate::exceptions::{CLASS_FORMAT, VERIFY};
 use crate::meta::{Body, Class, ClassState, Method};
 use crate::object::{Result, Thrown};
@@ -129,24 +131,29 @@ impl Thread {
         else {
             return Ok(());
         };
-        let pairs =
-            class.virtual_table().iter().zip(superclass.virtual_table()).map(|(own, old)| (own.get(), old.get()));
-        pairs
-            .filter(|(own, old)| own != old)
-            .try_for_each(|(own, old)| self.constrain_loaders(class, old.class(), own.name(), own.descriptor()))
+        let pairs = class.virtual_table().iter().zip(superclass.virtual_table()).enumerate();
+        pairs.filter(|(_, (own, old))| own.get() != old.get()).try_for_each(|(slot, _)| {
+            let old = overridden_in(superclass, slot, class.package).expect("the class has taken the slot");
+            self.constrain_loaders(class, old.class(), old.name(), old.descriptor())
+        })
     }
 
-    /// The same for the methods of its interfaces. Those of the JDK, which are many, wait until a call selects them.
+    /// The same for the methods of its interfaces.
     fn constrain_implementations(&mut self, class: &'static Class) -> Result<()> {
-        let is_foreign = |interface: &&Class| {
-            let differs = |ancestor: &Class| ancestor.loader != interface.loader && !ancestor.loader.is_privileged();
-            !class.is_interface() && !interface.loader.is_privileged() && class.ancestry().any(differs)
-        };
-        let declared = class.all_interfaces().filter(is_foreign).flat_map(|interface| interface.methods);
-        for method in declared.filter(|method| method.is_public() && !method.is_static()) {
+        let may_dispute = |supertype: &&Class| !supertype.is_undisputed;
+        // The JDK's loaders agree with each other, and so most classes leave here without reading a method.
+        if class.is_interface()
+            || class.loader.is_privileged()
+            || class.ancestry().chain(class.all_interfaces()).filter(may_dispute).all(|it| it.loader == class.loader)
+        {
+            return Ok(());
+        }
+        for method in class.all_interfaces().filter(may_dispute).flat_map(|interface| interface.methods) {
             let (name, signature) = (method.name(), method.descriptor());
             let implements = |found: &&Method| found.is_public() && !found.is_static() && !found.is_abstract();
-            if let Some(found) = class.find_method(name, signature).filter(implements) {
+            if may_be_disputed(method)
+                && let Some(found) = class.find_method(name, signature).filter(implements)
+            {
                 self.constrain_loaders(found.class(), method.class(), name, signature)?;
             }
         }

@@ -16,14 +16,18 @@ pub(super) struct VirtualPlan {
     pub table_offsets: Vec<u32>,
 }
 
-fn is_inherited_by(method: &Method, package: &Package) -> bool {
-    method.is_public() || method.is_protected() || method.class().package == package
+fn is_inherited_everywhere(method: &Method) -> bool {
+    method.is_public() || method.is_protected()
 }
 
-/// Whether a method in `package` overrides what is in `slot`, or anything that this in turn overrides.
-fn overrides_slot(superclass: &'static Class, slot: usize, package: &Package) -> bool {
-    let holders = superclass.ancestry().map_while(|class| class.virtual_table().get(slot));
-    holders.map(|holder| holder.get()).any(|holder| is_inherited_by(holder, package))
+/// What `slot` holds in a class and in its superclasses, the nearest first.
+fn holders(class: &'static Class, slot: usize) -> impl Iterator<Item = &'static Method> {
+    class.ancestry().map_while(move |class| Some(class.virtual_table().get(slot)?.get()))
+}
+
+/// The nearest of the holders of `slot` that a method in `package` can override.
+pub(super) fn overridden_in(superclass: &'static Class, slot: usize, package: &Package) -> Option<&'static Method> {
+    holders(superclass, slot).find(|holder| is_inherited_everywhere(holder) || holder.class().package == package)
 }
 
 /// Plans the table of the class in `file`. Fails with a final method that it would override.
@@ -45,17 +49,15 @@ pub(super) fn plan(
         }
         let (name_hash, mut own_slot) = (Method::hash(name), None);
         for (slot, holder) in inherited.iter().map(|holder| holder.get()).enumerate() {
-            if !holder.matches(name_hash, name, descriptor)
-                || !superclass.is_some_and(|class| overrides_slot(class, slot, package))
-            {
-                continue;
-            } else if holder.is_final() {
-                return Err(holder);
+            let Some(superclass) = superclass.filter(|_| holder.matches(name_hash, name, descriptor)) else { continue };
+            let Some(overridden) = overridden_in(superclass, slot, package) else { continue };
+            if overridden.is_final() {
+                return Err(overridden);
             }
             plan.filled.push((slot, position));
             // A package-private method can be overridden by fewer than a slot that is more widely visible.
             if member.access & (access::PUBLIC | access::PROTECTED) != 0
-                || !(holder.is_public() || holder.is_protected())
+                || !holders(superclass, slot).any(is_inherited_everywhere)
             {
                 own_slot = Some(slot);
             }

@@ -121,6 +121,8 @@ pub struct Class {
     pub is_trusted: bool,
     /// Whether it is one of the library's generated reflection accessors, which may access anything.
     pub skips_access_checks: bool,
+    /// Whether all loaders are known to agree on the descriptors of its public instance methods.
+    pub(crate) is_undisputed: bool,
     /// `Object` for an interface or an array.
     pub superclass: Option<&'static Class>,
     /// Its direct superinterfaces.

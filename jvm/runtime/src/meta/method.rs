@@ -23,7 +23,7 @@ pub enum Body {
     /// Its code is neither optimised nor inlined, because the library reads its locals as it walks the stack.
     Inspected,
     /// Only an interpreter runs its code, which may break a rule that the other engines take for granted; see
-    /// [`jvm_classfile::needs_run_time_checks`].
+    /// [`jvm_classfile::needs_run_time_checks`] and [`jvm_classfile::has_dead_operands`].
     Checked,
     /// The library runs it.
     Native,
@@ -306,6 +306,7 @@ impl Method {
             Body::Bytecode if self.attachment.load(Ordering::Relaxed) == 0 && !self.has_run.load(Ordering::Relaxed) => {
                 usage::UNUSED
             }
+            Body::Checked => usage::CHECKED,
             _ => usage::RAN,
         }
     }

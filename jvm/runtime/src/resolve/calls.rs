@@ -28,6 +28,13 @@ pub enum Callee {
         /// What the receiver must implement.
         interface: &'static Class,
     },
+    /// `invokespecial` in an interface: this very method, after [`Thread::check_special_receiver`].
+    Special {
+        /// The selected method.
+        method: &'static Method,
+        /// The caller, which the receiver must implement.
+        interface: &'static Class,
+    },
     /// The link's method, with its appendix as one more argument.
     Linked(&'static CallLink),
 }
@@ -60,11 +67,21 @@ impl Class {
             }
             InvokeKind::Virtual => Callee::Direct(method),
             InvokeKind::Interface => Callee::Interface { method, interface: named()? },
-            InvokeKind::Special if method.is_private() || Some(method.class()) == self.superclass => {
-                Callee::Direct(method)
+            InvokeKind::Special => {
+                let is_selected = method.is_private() || Some(method.class()) == self.superclass;
+                let method = if is_selected { method } else { self.select_special(named()?, method).ok()? };
+                match self.checks_special_receivers() && !method.is_constructor() {
+                    true => Callee::Special { method, interface: self },
+                    false => Callee::Direct(method),
+                }
             }
-            InvokeKind::Special => Callee::Direct(self.select_special(named()?, method).ok()?),
         })
+    }
+
+    /// Whether its `invokespecial`s may be a [`Callee::Special`]. The verifier takes any object for an interface.
+    #[inline(always)]
+    pub fn checks_special_receivers(&self) -> bool {
+        self.is_interface() && !self.is_trusted
     }
 
     /// A call to a superclass's method starts its search at the direct superclass (JVMS 6.5, `invokespecial`).

@@ -62,6 +62,14 @@ impl Selections {
     }
 }
 
+impl Method {
+    /// Whether a call through an interface must refuse what a virtual table has for it, one of `Object`'s (JVMS 6.5).
+    #[inline(always)]
+    fn is_narrowed_by(&self, selected: &Method) -> bool {
+        self.header.table_offset != 0 && !selected.is_public()
+    }
+}
+
 impl Class {
     /// What its instances run for `method`, if that is known without a search. It is of a supertype.
     #[inline]
@@ -74,6 +82,13 @@ impl Class {
             // SAFETY: the high half is 0, or a method of this class or of a supertype.
             unsafe { Addr::at((Selections::of(self).entry(method.address()).1 >> 32) as u32) }
         }
+    }
+
+    /// What [`Thread::select_checked`] gives, if that is known without a search and throws nothing.
+    #[inline(always)]
+    pub fn known_checked_selection(&self, method: &'static Method, interface: &Class) -> Option<&'static Method> {
+        let selected = self.is_subtype_of(interface).then(|| self.known_selection(method))?;
+        selected.filter(|selected| !method.is_narrowed_by(selected))
     }
 
     fn remember_selection(&self, method: &Method, selected: &Method) {
@@ -112,17 +127,18 @@ impl Thread {
         if (interface != method.class() || method.is_private()) && !class.is_subtype_of(interface) {
             return Err(self.throw_not_implemented(class, interface));
         }
-        self.select(class, method)
+        let selected = self.select(class, method)?;
+        if method.is_narrowed_by(selected) { Err(self.throw_not_public(selected)) } else { Ok(selected) }
     }
 
-    /// The verifier has not held the receiver of an `invokespecial` in an interface to that interface.
-    #[cold]
-    pub fn check_special_receiver(&mut self, user: &Class, method: &Method, receiver: &Class) -> Result<()> {
-        if !user.is_interface() || method.is_constructor() || receiver.is_subtype_of(user) {
+    /// Checks the receiver of a [`Callee::Special`](super::Callee::Special).
+    #[inline]
+    pub fn check_special_receiver(&mut self, interface: &Class, receiver: &Class) -> Result<()> {
+        if receiver.is_subtype_of(interface) {
             return Ok(());
         }
         let message =
-            format_args!("Receiver class {receiver} must be the current class or a subtype of interface {user}");
+            format_args!("Receiver class {receiver} must be the current class or a subtype of interface {interface}");
         Err(self.throw(&ILLEGAL_ACCESS, message))
     }
 
@@ -135,7 +151,7 @@ impl Thread {
         let selected = match class.instance_methods(name, signature).find(|found| !found.is_private()) {
             // `invokevirtual` comes here for a method that its class has from an interface, and may select any (JVMS 6.5).
             Some(found) if found.is_public() || self.is_at_virtual_call() => found,
-            Some(found) => return Err(self.throw(&ILLEGAL_ACCESS, format_args!("'{found}'"))),
+            Some(found) => return Err(self.throw_not_public(found)),
             None => self.select_default(class, method)?,
         };
         self.constrain_loaders(selected.class(), method.class(), name, signature)?;
@@ -171,6 +187,11 @@ impl Thread {
             |method: &&Method| format!("{}.{}", mutf8::to_string(method.class().name), mutf8::to_string(method.name()));
         let names: Vec<String> = defaults.iter().map(name).collect();
         self.throw(&INCOMPATIBLE_CLASS_CHANGE, format_args!("Conflicting default methods: {}", names.join(" ")))
+    }
+
+    #[cold]
+    fn throw_not_public(&mut self, selected: &Method) -> Thrown {
+        self.throw(&ILLEGAL_ACCESS, format_args!("'{selected}'"))
     }
 
     #[cold]

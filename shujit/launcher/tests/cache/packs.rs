@@ -5,6 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
+use jvm_classfile::builder::{ClassBuilder, CodeBuilder};
+use jvm_classfile::opcode::*;
+use jvm_classfile::{access, known};
 use jvm_home::{JdkHome, run_tool};
 
 use crate::site::{DAMAGES, Site, assert_private, output};
@@ -24,7 +27,7 @@ public class Probe {
             // The first class of a package takes another way than the rest.
             System.out.println(loader.loadClass("First").getConstructor().newInstance());
             System.out.println(loader.loadClass("Answer").getConstructor().newInstance());
-        } catch (LinkageError | ClassNotFoundException refusal) {
+        } catch (LinkageError | ClassNotFoundException | IllegalMonitorStateException refusal) {
             System.out.println(refusal.getClass().getName());
         }
         if (Boolean.getBoolean("other")) {
@@ -63,6 +66,27 @@ fn forge(site: &Site, name: &str, contents: &[u8]) {
 fn jar(site: &Site, name: &str, flags: &[&str]) {
     let mut tool = JdkHome::find().unwrap().tool("jar");
     run_tool(tool.current_dir(site.path(".")).args(["-c", "-f", name]).args(flags).args(["-C", "lib", "."])).unwrap();
+}
+
+#[test]
+fn a_method_that_must_be_checked_still_is() {
+    let site = site();
+    let mut class = ClassBuilder::new(access::PUBLIC, b"Answer", known::OBJECT);
+    let mut code = CodeBuilder::new();
+    code.op(ALOAD_0)
+        .op_index(INVOKESPECIAL, class.pool.method(known::OBJECT, known::CONSTRUCTOR, b"()V", false))
+        .op(RETURN);
+    class.method(access::PUBLIC, known::CONSTRUCTOR, b"()V", &code.finish(1, 1).unwrap());
+    // It returns with the monitor still entered.
+    let mut code = CodeBuilder::new();
+    code.bytes(&[ALOAD_0, MONITORENTER, ACONST_NULL, ARETURN]);
+    class.method(access::PUBLIC, b"toString", b"()Ljava/lang/String;", &code.finish(1, 1).unwrap());
+    fs::write(site.path("lib/Answer.class"), class.finish().unwrap()).unwrap();
+
+    let flags = ["-cp", ".:lib"];
+    site.first("pack", &flags);
+    assert!(was_packed(&site, &flags));
+    assert_eq!(site.agrees(&flags, |command| command).lines().nth(1), Some("java.lang.IllegalMonitorStateException"));
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Finding what a call calls: from the receiver's type, from the loaded classes, or from the profile.
 
+use std::mem::offset_of;
 use std::sync::atomic::Ordering::SeqCst;
 
 use jvm_abi::ClassHeader;
-use jvm_classfile::{BasicType, Kind, descriptor};
+use jvm_classfile::{BasicType, BinaryOp, Kind, access, descriptor};
 use jvm_runtime::resolve::Callee;
 use jvm_runtime::{Body, Class, Method};
 
@@ -29,15 +30,19 @@ pub struct Dispatch {
 impl Dispatch {
     /// What an instance of `class` runs, if that is known and throws nothing.
     fn select(self, class: &'static Class) -> Option<&'static Method> {
-        let is_fit = class.is_subtype_of(self.interface.unwrap_or(self.method.class()));
-        is_fit.then(|| class.known_selection(self.method))?.filter(|selected| !selected.is_abstract())
+        let selected = match self.interface {
+            Some(interface) => class.known_checked_selection(self.method, interface),
+            None => class.is_subtype_of(self.method.class()).then(|| class.known_selection(self.method))?,
+        };
+        selected.filter(|selected| !selected.is_abstract())
     }
 }
 
 impl Parser<'_, '_> {
     pub fn parse_call(&mut self, callee: Callee) {
         let (method, appendix) = match callee {
-            Callee::Direct(method) | Callee::Virtual(method) | Callee::Interface { method, .. } => (method, None),
+            Callee::Direct(method) | Callee::Virtual(method) => (method, None),
+            Callee::Interface { method, .. } | Callee::Special { method, .. } => (method, None),
             Callee::Linked(link) => (link.method, link.appendix),
         };
         let mut arguments = self.frame.pop_several(method.argument_types().len() - usize::from(appendix.is_some()));
@@ -47,6 +52,10 @@ impl Parser<'_, '_> {
         }
         let arms = match callee {
             Callee::Direct(_) | Callee::Linked(_) => self.call_directly(method, &arguments),
+            Callee::Special { interface, .. } => {
+                self.check_implements(arguments[0], interface);
+                self.call_directly(method, &arguments)
+            }
             Callee::Virtual(_) => self.dispatch(Dispatch { method, interface: None }, &arguments),
             Callee::Interface { interface, .. } => {
                 self.dispatch(Dispatch { method, interface: Some(interface) }, &arguments)
@@ -154,7 +163,8 @@ impl Parser<'_, '_> {
         let classes =
             receiver.class.filter(|class| !class.is_interface() && !class.is_array()).into_iter().chain(declarer);
         let (class, selected) = classes.into_iter().find_map(|class| Some((class, call.select(class)?)))?;
-        if selected.is_final() {
+        // Another package can pass over a package-private one, to a method that it overrides.
+        if selected.is_final() && (selected.is_public() || selected.is_protected() || selected == call.method) {
             return Some(selected);
         }
         // Only a method in a virtual table learns that it is overridden.
@@ -162,11 +172,30 @@ impl Parser<'_, '_> {
         is_leaf.then_some(selected).inspect(|selected| self.leaf_methods.push(selected))
     }
 
+    fn check_implements(&mut self, receiver: Value, interface: &'static Class) {
+        let test = self.subtype_test(receiver, interface);
+        self.guard(test, Reason::Check);
+    }
+
+    /// Guards that the receiver's virtual table has a public method for `method`.
+    fn check_public(&mut self, receiver: Value, method: &Method) {
+        let class = self.build.class_of(receiver);
+        let slot = Access::metadata(BasicType::Int, method.header.table_offset as i32);
+        let selected = self.build.load(slot, class, Value::NONE);
+        let flags = Access::metadata(BasicType::Char, offset_of!(Method, access) as i32);
+        let flags = self.build.load(flags, selected, Value::NONE);
+        let flag = self.build.binary_with(BinaryOp::And, flags, access::PUBLIC.into());
+        let test = self.build.test_with(Cond::Ne, flag, 0);
+        self.guard(test, Reason::Check);
+    }
+
     fn dispatch_at_run_time(&mut self, Dispatch { method, interface }: Dispatch, arguments: &[Value]) -> Vec<Arm> {
         // Selecting proves only that the receiver implements the method's own interface.
         if let Some(interface) = interface.filter(|&interface| interface != method.class() || method.is_private()) {
-            let test = self.subtype_test(arguments[0], interface);
-            self.guard(test, Reason::Check);
+            self.check_implements(arguments[0], interface);
+        }
+        if interface.is_some() && method.header.table_offset != 0 {
+            self.check_public(arguments[0], method);
         }
         let target = match method.header.table_offset {
             0 if method.is_private() || !method.class().is_interface() => return self.call_directly(method, arguments),

@@ -91,6 +91,10 @@ impl Quickener {
                 // Selecting proves only that the receiver implements the method's own interface.
                 Callee::Interface { method, interface } => self
                     .dispatched_call(method, (interface != method.class() || method.is_private()).then_some(interface)),
+                Callee::Special { method, interface } => {
+                    self.site().is_special.store(true, Relaxed);
+                    self.dispatched_call(method, Some(interface))
+                }
                 Callee::Linked(link) => self.linked_call(link, true),
             },
             Bytecode::InvokeDynamic(index) => self.linked_call(method.resolved_dynamic(index, bci)?, false),

@@ -271,6 +271,7 @@ impl Translator {
             method: Link::empty(),
             cached_class: 0.into(),
             interface: Link::empty(),
+            is_special: false.into(),
             appendix: Link::empty(),
             top,
             pc: self.method.bytecode_start() as usize + self.bci,

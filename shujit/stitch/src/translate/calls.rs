@@ -2,8 +2,8 @@
 
 use jvm_abi::ThreadContext;
 use jvm_classfile::{BasicType, InvokeKind, Kind, descriptor};
+use jvm_runtime::Method;
 use jvm_runtime::resolve::Callee;
-use jvm_runtime::{Class, Method};
 use shujit_x64::InlineCache;
 
 use super::operand::Operand;
@@ -20,8 +20,13 @@ impl Translator<'_> {
     ) -> Result<(), CacheFull> {
         match callee {
             Some(Callee::Direct(method)) => self.call_direct(method),
-            Some(Callee::Virtual(method)) => self.call_cached(method, None)?,
-            Some(Callee::Interface { method, interface }) => self.call_cached(method, Some(interface))?,
+            Some(Callee::Virtual(method)) => self.call_cached(method, InlineCache::new(method, None, self.bci))?,
+            Some(Callee::Interface { method, interface }) => {
+                self.call_cached(method, InlineCache::new(method, Some(interface), self.bci))?
+            }
+            Some(Callee::Special { method, interface }) => {
+                self.call_cached(method, InlineCache::special(method, interface, self.bci))?
+            }
             Some(Callee::Linked(link)) => {
                 let has_result = self.pass_described(kind, index, link.appendix.map(Operand::root));
                 self.call_method(link.method.address(), kind.is_some(), has_result);
@@ -39,6 +44,9 @@ impl Translator<'_> {
         let has_result = self.pass_described(kind, index, may_be_linked.then(|| Operand::largest(Kind::Ref)));
         match kind {
             Some(InvokeKind::Virtual | InvokeKind::Interface) => self.add(Op::CallCached(has_result)),
+            Some(InvokeKind::Special) if self.method.class().checks_special_receivers() => {
+                self.add(Op::CallCached(has_result))
+            }
             _ => self.call_method(0, kind == Some(InvokeKind::Special), has_result),
         }
     }
@@ -60,8 +68,8 @@ impl Translator<'_> {
         self.draft.code.add_with(Op::CallMethod(has_result), [address.into(), 0, 0]);
     }
 
-    fn call_cached(&mut self, method: &'static Method, interface: Option<&'static Class>) -> Result<(), CacheFull> {
-        let cache = self.tools.cache.datum(InlineCache::new(method, interface, self.bci)).ok_or(CacheFull)?;
+    fn call_cached(&mut self, method: &'static Method, cache: InlineCache) -> Result<(), CacheFull> {
+        let cache = self.tools.cache.datum(cache).ok_or(CacheFull)?;
         self.pass(method.argument_types());
         let arguments = [cache.address(0).into(), InlineCache::FIRST_CLASS.into(), InlineCache::FIRST_METHOD.into()];
         self.draft.code.add_with(Op::CallCached(method.result != BasicType::Void), arguments);
