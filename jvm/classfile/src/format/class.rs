@@ -78,14 +78,15 @@ fn check_flags(flags: u16, major: u16) -> Checked {
 }
 
 fn check_inner_classes(constants: &Constants<'_>, attribute: Attribute<'_>) -> Checked {
-    let rows = attribute::inner_classes(attribute.body);
+    // An older class may have bytes to spare, but none too few.
+    read::table::<4>(attribute.body)?;
     if constants.since(version::JAVA_5) {
         require!(
             !has_duplicates(read::rows::<4>(attribute.parse(read::table::<4>)?)),
             "Duplicate entry in InnerClasses attribute"
         );
     }
-    for row in rows {
+    for row in attribute::inner_classes(attribute.body) {
         constants.expect(row.inner, tag::CLASS, "inner class")?;
         if row.outer != 0 {
             constants.class(row.outer, "outer class")?;
