@@ -1,4 +1,4 @@
-//! A forward dataflow solver for code that meets the static constraints and has no subroutines.
+//! A forward dataflow solver for code that meets the static constraints. Where a `ret` leads is for the analysis to say.
 
 use std::collections::BTreeSet;
 
@@ -19,11 +19,27 @@ pub trait Analysis {
 
     /// Weakens `known` until it also describes `incoming`, and says whether it changed.
     fn merge(&mut self, known: &mut Self::State, incoming: &Self::State) -> Result<bool, Self::Error>;
+
+    /// Whether a handler can tell the state after `instruction` from the one before.
+    fn concerns_handlers(instruction: &Instruction<'_>) -> bool {
+        may_change_locals(instruction)
+    }
+
+    /// Passes on the `state` after a `jsr` or `ret`, beyond the instruction's own targets.
+    fn follow_subroutine(
+        &mut self,
+        _: &mut Solution<Self::State>,
+        _state: &Self::State,
+        _bci: usize,
+    ) -> Result<(), Self::Error> {
+        Ok(())
+    }
 }
 
 /// The state at the start of each block; states inside a block are found by replaying it.
 pub struct Solution<State> {
-    /// Ascending. A block starts where control joins and where a handler's range starts.
+    /// Ascending. A block starts where control joins, where a handler's range starts, at each `jsr` and `ret`, and
+    /// after each `jsr`.
     starts: Vec<u16>,
     states: Vec<Option<State>>,
     /// The blocks whose states have changed since they were last visited.
@@ -66,6 +82,16 @@ impl<State: Clone> Solution<State> {
         Some(state)
     }
 
+    /// The state so far at the start of the block that holds `bci`.
+    pub fn block_state(&self, bci: usize) -> Option<&State> {
+        self.states[self.block_of(bci)].as_ref()
+    }
+
+    /// Has the block that holds `bci`, which was reached, visited again.
+    pub fn revisit(&mut self, bci: usize) {
+        self.pending.insert(self.block_of(bci));
+    }
+
     fn block_of(&self, bci: usize) -> usize {
         self.starts.partition_point(|&start| usize::from(start) <= bci) - 1
     }
@@ -86,15 +112,18 @@ impl<State: Clone> Solution<State> {
             }
             let (instruction, next) = Instruction::decode(code.bytecode, bci);
             analysis.step(&mut state, bci, instruction)?;
-            // A constructor can throw when its object is already half made.
-            if matches!(instruction, Instruction::Invoke(InvokeKind::Special, _)) {
+            // A constructor can throw when its object is already half made, and a subroutine spoils such objects.
+            let is_of_subroutine = matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_));
+            if is_of_subroutine || matches!(instruction, Instruction::Invoke(InvokeKind::Special, _)) {
                 self.throw(analysis, code, &state, bci)?;
             }
             instruction.targets().try_for_each(|target| self.flow(analysis, &state, target))?;
-            if !instruction.falls_through() {
+            if is_of_subroutine {
+                return analysis.follow_subroutine(self, &state, bci);
+            } else if !instruction.falls_through() {
                 return Ok(());
             }
-            locals_are_new = may_change_locals(&instruction);
+            locals_are_new = A::concerns_handlers(&instruction);
             bci = next;
         }
         if end < code.bytecode.len() { self.flow(analysis, &state, end) } else { Ok(()) }
@@ -113,7 +142,8 @@ impl<State: Clone> Solution<State> {
         })
     }
 
-    fn flow<A: Analysis<State = State>>(
+    /// Lets control pass to the block that starts at `target`, in `state`.
+    pub fn flow<A: Analysis<State = State>>(
         &mut self,
         analysis: &mut A,
         state: &State,
@@ -138,8 +168,13 @@ pub fn may_change_locals(instruction: &Instruction<'_>) -> bool {
 fn block_starts(code: &Code<'_>) -> Vec<u16> {
     let mut starts = vec![0];
     starts.extend(code.handlers().flat_map(|handler| [handler.start, handler.target]));
-    for (_, instruction) in instructions(code.bytecode) {
+    for (bci, instruction) in instructions(code.bytecode) {
         instruction.targets().for_each(|target| starts.push(target as u16));
+        match instruction {
+            Instruction::Jsr(_) => starts.extend([bci, Instruction::decode(code.bytecode, bci).1].map(|at| at as u16)),
+            Instruction::Ret(_) => starts.push(bci as u16),
+            _ => {}
+        }
     }
     starts.sort_unstable();
     starts.dedup();

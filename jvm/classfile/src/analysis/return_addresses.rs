@@ -111,9 +111,8 @@ impl ReturnAddresses {
         match instruction {
             Instruction::Jsr(target) => {
                 let subroutine = target as u16;
-                if self.locals.iter().any(|(_, address)| address.subroutine == subroutine) {
-                    return Err("Recursive call to jsr entry");
-                }
+                // Verified code cannot return from an earlier call of the same subroutine.
+                self.locals.retain(|(_, address)| address.subroutine != subroutine);
                 self.stack.push(Some(ReturnAddress { subroutine, resume: next as u16 }));
             }
             Instruction::Shuffle(shuffle) => {

@@ -89,6 +89,12 @@ impl Frame {
         self.locals[slot] = value;
     }
 
+    /// Makes every object unusable that `new` has made and no constructor has run on.
+    pub fn spoil_new_objects(&mut self) {
+        let values = self.locals.iter_mut().chain(&mut self.stack);
+        values.filter(|value| matches!(value, Type::Uninitialized(_))).for_each(|value| *value = Type::Top);
+    }
+
     /// Retypes every copy of an object.
     pub fn replace(&mut self, old: Type, new: Type) {
         self.locals.iter_mut().chain(&mut self.stack).filter(|value| **value == old).for_each(|value| *value = new);

@@ -8,6 +8,7 @@ mod inference;
 mod member_rules;
 mod rules;
 mod stack_map;
+mod subroutines;
 mod subtyping;
 mod types;
 
@@ -38,7 +39,10 @@ pub fn verify<H: Hierarchy>(class: &ClassFile<'_>, hierarchy: &mut H) -> Result<
             return verdict;
         }
     }
-    verify_methods(class, &mut types, |rules, _| inference::infer(rules))
+    verify_methods(class, &mut types, |rules, _| {
+        inference::check_unreached_too(rules)?;
+        subroutines::infer(rules)
+    })
 }
 
 fn verify_methods<'a, H: Hierarchy>(

@@ -45,6 +45,12 @@ impl<H: Hierarchy> Rules<'_, '_, H> {
         if let Some(result) = self.consume_operands(frame, instruction)? {
             frame.push(result);
         }
+        self.check_stack_size(frame)
+    }
+
+    /// Checks that the operands fit.
+    #[inline]
+    pub fn check_stack_size(&self, frame: &Frame) -> Verified<(), H> {
         ensure(frame.stack_slots() <= self.code.max_stack.into(), "Operand stack overflow")
     }
 
@@ -91,7 +97,7 @@ impl<H: Hierarchy> Rules<'_, '_, H> {
             Store(kind, slot) => {
                 let value = frame.pop()?;
                 frame.store(slot.into(), value);
-                let stores_address = (kind, value) == (Kind::Ref, Type::ReturnAddress);
+                let stores_address = matches!((kind, value), (Kind::Ref, Type::ReturnAddress(_)));
                 return ensure(value.kind() == Some(kind) || stores_address, BAD_OPERAND).map(nothing);
             }
             ArrayLoad(element) => pop_element(frame, element)?,
@@ -114,7 +120,7 @@ impl<H: Hierarchy> Rules<'_, '_, H> {
             }
             Switch(_) => return Ok(pop_kind(frame, Kind::Int, 1).map(nothing)?),
             MonitorEnter | MonitorExit => return Ok(pop_kind(frame, Kind::Ref, 1).map(nothing)?),
-            // Where subroutines are allowed, they were inlined first.
+            // Where they are allowed, `subroutines.rs` has their rules.
             Jsr(_) | Ret(_) => return Err("Illegal use of jsr or ret".into()),
             Return(kind) => return self.check_return(frame, kind).map(nothing),
             Throw => return self.pop(frame, THROWABLE).map(|_| None),

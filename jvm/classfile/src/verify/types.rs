@@ -44,7 +44,8 @@ pub enum Type {
     UninitializedThis,
     /// An object whose constructor has not run, with the bci of its `new`.
     Uninitialized(u16),
-    ReturnAddress,
+    /// What `jsr` pushes, with the bci of its subroutine.
+    ReturnAddress(u16),
     Reference(Reference),
 }
 
@@ -73,7 +74,7 @@ impl Type {
     #[inline]
     pub fn kind(self) -> Option<Kind> {
         match self {
-            Type::Top | Type::ReturnAddress => None,
+            Type::Top | Type::ReturnAddress(_) => None,
             Type::Primitive(kind) => Some(kind),
             Type::Null | Type::UninitializedThis | Type::Uninitialized(_) | Type::Reference(_) => Some(Kind::Ref),
         }

@@ -29,7 +29,7 @@ pub fn damaged(original: &[u8], count: usize) -> Vec<Vec<u8>> {
     (0..count).map(damage).collect()
 }
 
-fn assert_verdicts_agree(classes: &[Vec<u8>], may_be_laxer: bool) {
+fn assert_verdicts_agree(classes: &[Vec<u8>]) {
     let mut library = Library::default();
     let mut linked = 0;
     for (case, (bytes, theirs)) in classes.iter().zip(judge("link", classes)).enumerate() {
@@ -38,8 +38,10 @@ fn assert_verdicts_agree(classes: &[Vec<u8>], may_be_laxer: bool) {
             use_everything(bytes);
             linked += 1;
         }
-        let excused = theirs == "undefined" || may_be_laxer && ours.is_ok();
-        assert!(excused || ours.is_ok() == theirs.starts_with("linked"), "case {case}: {ours:?}, but {theirs}");
+        assert!(
+            theirs == "undefined" || ours.is_ok() == theirs.starts_with("linked"),
+            "case {case}: {ours:?}, but {theirs}"
+        );
     }
     assert!((classes.len() / 50..classes.len() / 2).contains(&linked), "{linked} linked");
 }
@@ -47,14 +49,13 @@ fn assert_verdicts_agree(classes: &[Vec<u8>], may_be_laxer: bool) {
 #[test]
 fn damaged_classes_link_exactly_if_they_do_in_the_stock_java() {
     let victim = Program::compile("Victim", &["-g", "-parameters", "--release", "17"]).main_class();
-    assert_verdicts_agree(&damaged(&victim, 6000), false);
+    assert_verdicts_agree(&damaged(&victim, 6000));
 }
 
-/// HotSpot's old verifier has rules about subroutines that inlining makes needless.
 #[test]
-fn damaged_subroutines_link_if_they_do_in_the_stock_java() {
+fn damaged_subroutines_link_exactly_if_they_do_in_the_stock_java() {
     let classes: Vec<_> = (0..20).flat_map(|seed| damaged(&random_class(seed), 200)).collect();
-    assert_verdicts_agree(&classes, true);
+    assert_verdicts_agree(&classes);
 }
 
 #[test]
@@ -65,6 +66,21 @@ fn every_truncation_is_reported() {
     }
     let error = ClassFile::parse(&[&class[..], &[0]].concat()).unwrap_err();
     assert_eq!(error.to_string(), "Extra bytes at the end of class file");
+}
+
+#[test]
+fn an_old_class_may_have_more_inner_classes_than_it_counts_but_not_fewer() {
+    let counting = |count: u16| {
+        let mut class = ClassBuilder::new(0, b"T", known::OBJECT);
+        class.major = version::JAVA_5 - 1;
+        let row = [count, class.pool.class(b"T$U"), 0, 0, 0];
+        class.attribute(b"InnerClasses", row.map(u16::to_be_bytes).as_flattened());
+        class.finish().unwrap()
+    };
+    let classes = [0, 1, 2].map(counting);
+    let ours = classes.each_ref().map(|class| Library::default().verdict(class));
+    assert_eq!(ours, ["linked", "linked", "ClassFormatError"]);
+    assert!(judge("link", &classes).iter().zip(ours).all(|(theirs, ours)| theirs.starts_with(ours)));
 }
 
 #[test]

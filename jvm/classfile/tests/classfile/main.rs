@@ -11,6 +11,7 @@ mod null_messages;
 mod packs;
 mod slot_kinds;
 mod stock;
+mod subroutine_rules;
 mod subroutines;
 mod tiny_image;
 mod uses;

@@ -10,6 +10,7 @@ use jvm_classfile::{
 use crate::library::{Library, bodies, class_with_method};
 use crate::stock::judge;
 use crate::uses::use_everything;
+use crate::verifier::assert_verdicts_agree;
 
 const DESCRIPTOR: &[u8] = b"(I)I";
 /// The argument, which every statement stirs and every condition tests.
@@ -129,12 +130,13 @@ fn old_class(code: CodeBuilder) -> Vec<u8> {
     class_with_method(version::JAVA_5, DESCRIPTOR, |_| code.finish(6, MAX_LOCALS).unwrap())
 }
 
-/// Asserts that each class verifies, and computes the same once it is inlined.
+/// Asserts that each class gets HotSpot's verdict, and computes the same once it is inlined.
 fn assert_inlining_preserves(originals: &[Vec<u8>]) {
-    let mut library = Library::default();
+    assert_verdicts_agree(
+        originals.iter().enumerate().map(|(case, bytes)| (case.to_string(), bytes.clone())).collect(),
+    );
     let mut classes = originals.to_vec();
     for bytes in originals {
-        assert_eq!(library.link(bytes), Ok(()));
         use_everything(bytes);
         let class = ClassFile::parse(bytes).unwrap();
         let (_, code) = bodies(&class).next().unwrap();

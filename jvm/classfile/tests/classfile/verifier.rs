@@ -29,12 +29,17 @@ fn method(
     })
 }
 
-fn assert_verdicts_agree(cases: Vec<(String, Vec<u8>)>) {
+pub fn assert_verdicts_agree(cases: Vec<(String, Vec<u8>)>) {
     let (labels, classes): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     let mut library = Library::default();
-    for ((label, class), theirs) in labels.iter().zip(&classes).zip(judge("link", &classes)) {
-        assert_eq!(Some(library.verdict(class)), theirs.split(' ').next(), "{label}");
-    }
+    let verdicts = labels.iter().zip(&classes).zip(judge("link", &classes));
+    let differences = verdicts.filter_map(|((label, class), theirs)| {
+        // After verifying them, HotSpot fails to map the frames of some subroutines.
+        let (ours, theirs) = (library.verdict(class), if theirs == "LinkageError" { "linked" } else { &theirs });
+        (!theirs.starts_with(ours)).then(|| format!("{label}: {:?}, but {theirs}", library.link(class)))
+    });
+    let differences: Vec<String> = differences.collect();
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 #[test]
