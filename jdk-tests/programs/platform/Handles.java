@@ -76,6 +76,7 @@ public class Handles {
         });
         probe("wide atomics", i -> f.getAndAdd(cell, 0.5f) + " " + wide.compareAndExchange(cell, cell.l, cell.l + (1L << 32)) + " " + shared.getAndBitwiseOr(i));
         probe("reference atomics", i -> text.compareAndSet(cell, i % 2 == 0 ? cell.text : "other", "t" + i) + " " + text.getAcquire(cell));
+        probe("atomics on a view", i -> view.getAndAdd(new byte[24], i % 5 * 4, 1L));
         probe("final field", i -> { fixed.set(cell, i); return i; });
         probe("array store check", i -> element.getAndSet(new String[1], 0, i));
         probe("byte view", i -> { byte[] bytes = new byte[11]; view.set(bytes, i % 4, (long) -i); return Arrays.toString(bytes); });

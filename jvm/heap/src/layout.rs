@@ -44,15 +44,12 @@ pub const HASH_SHIFT: u32 = 6;
 pub const HEADER_BYTES: usize = 8;
 /// Offset of an array's 32-bit length.
 pub const LENGTH_OFFSET: usize = 8;
-
-/// Offset of the first element of an array.
-#[inline]
-pub const fn array_base(element_size: usize) -> usize {
-    (LENGTH_OFFSET + size_of::<u32>()).next_multiple_of(element_size)
-}
+/// Offset of an array's first element. It is aligned for a long, as programs take it to be that view bytes as longs.
+/// The padding before it is zero.
+pub const ARRAY_BASE: usize = 16;
 
 /// The bytes to allocate for an array.
 #[inline]
 pub const fn array_bytes(element_size: usize, length: usize) -> usize {
-    (array_base(element_size) + element_size * length).next_multiple_of(OBJECT_ALIGNMENT)
+    (ARRAY_BASE + element_size * length).next_multiple_of(OBJECT_ALIGNMENT)
 }

@@ -24,7 +24,7 @@ pub use addresses::MAX_HEAP_BYTES;
 pub use collect::references::ReferenceFields;
 pub use config::Config;
 pub use heap::Heap;
-pub use layout::array_base;
+pub use layout::ARRAY_BASE;
 pub use memory::{CACHE_LINE, prefetch};
 pub use object::{Ref, Slot};
 pub use roots::Roots;

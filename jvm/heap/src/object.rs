@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU32};
 
-use crate::layout::{AGE_MASK, AGE_SHIFT, CLASS_OFFSET, LENGTH_OFFSET, MARK_OFFSET, REF_SHIFT, array_base};
+use crate::layout::{AGE_MASK, AGE_SHIFT, ARRAY_BASE, CLASS_OFFSET, LENGTH_OFFSET, MARK_OFFSET, REF_SHIFT};
 use crate::shape::{Shape, ShapeKind};
 
 /// A place that holds the bits of a [`Ref`].
@@ -165,7 +165,7 @@ impl Object {
     #[inline]
     pub fn elements(self) -> &'static [Slot] {
         // SAFETY: the array was allocated with this many.
-        unsafe { std::slice::from_raw_parts((self.0 + array_base(size_of::<Slot>())) as *const Slot, self.length()) }
+        unsafe { std::slice::from_raw_parts((self.0 + ARRAY_BASE) as *const Slot, self.length()) }
     }
 
     /// Visits every slot, a referent too.

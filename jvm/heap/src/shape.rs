@@ -1,6 +1,6 @@
 //! What the collector knows of a class.
 
-use crate::layout::{HEADER_BYTES, OBJECT_ALIGNMENT, array_base};
+use crate::layout::{ARRAY_BASE, HEADER_BYTES, OBJECT_ALIGNMENT};
 
 /// A small, dense number for something that is unloaded as a whole: a class loader or a hidden class.
 pub type OwnerId = u32;
@@ -79,7 +79,7 @@ impl Shape {
     /// The shape of arrays whose elements take 1, 2, 4 or 8 bytes.
     pub const fn array(element_size: usize, holds_references: bool, owner: OwnerId) -> Self {
         Self {
-            size: array_base(element_size) as u32,
+            size: ARRAY_BASE as u32,
             kind: if holds_references { ShapeKind::ReferenceArray } else { ShapeKind::PrimitiveArray },
             element_shift: element_size.ilog2() as u8,
             owner,

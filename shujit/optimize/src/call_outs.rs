@@ -2,7 +2,7 @@
 
 use jvm_abi::CallOut;
 use jvm_classfile::BasicType;
-use jvm_heap::layout::{LARGE_OBJECT_BYTES, YOUNG_START, array_base};
+use jvm_heap::layout::{ARRAY_BASE, LARGE_OBJECT_BYTES, YOUNG_START};
 use jvm_heap::{Ref, mark_cards};
 use jvm_runtime::{Class, Method, Obj, Thread, move_bytes};
 use shujit_x64::{CallOutFunction, CodeCache};
@@ -151,7 +151,7 @@ unsafe extern "C" fn move_elements<const SIZE: usize, const ARE_REFERENCES: bool
     to: u32,
     count: u32,
 ) {
-    let address = |array: u32, index: u32| Ref(array).address() + const { array_base(SIZE) } + index as usize * SIZE;
+    let address = |array: u32, index: u32| Ref(array).address() + ARRAY_BASE + index as usize * SIZE;
     let content = if ARE_REFERENCES { BasicType::Object } else { BasicType::Byte };
     // SAFETY: the code has checked the types and the bounds.
     unsafe { move_bytes(address(source, from), address(target, to), count as usize * SIZE, content) };

@@ -12,7 +12,7 @@ use jvm_heap::layout::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE, CLASS_OFFSET, LENGTH_
 use crate::control::check_receiver;
 use crate::hooked::{ElementAccess, access_element};
 use crate::op::{Flags, Source};
-use crate::operands::{Place, Stored, first_element, is_floating};
+use crate::operands::{Place, Stored, is_floating};
 use crate::snippet::{Gpr, RAX, RDI, RSI, Snippet};
 use crate::state::Home;
 
@@ -167,7 +167,7 @@ pub fn new_array(snippet: &mut Snippet, element: BasicType, source: Source) {
     snippet.spill();
     asm!(snippet; mov rax, [BYTE r15 + TLAB_TOP]);
     asm_at!(snippet, Kind::Long => (lea rcx,) Place::Element(RAX, RSI, element.size()));
-    if (first_element(element.size()) | element.size() as i8) % ALIGNMENT != 0 {
+    if element.size() < OBJECT_ALIGNMENT {
         asm!(snippet; add rcx, BYTE ALIGNMENT - 1);
         asm!(snippet; and rcx, BYTE -ALIGNMENT);
     }

@@ -1,7 +1,7 @@
 //! Operands in memory and in holes, and typed loads and stores.
 
 use jvm_classfile::{BasicType, Kind};
-use jvm_heap::layout::array_base;
+use jvm_heap::layout::ARRAY_BASE;
 
 use crate::cache::twin;
 use crate::op::{Source, Width};
@@ -28,14 +28,12 @@ pub enum Operand {
 }
 
 /// The offset of the first element of an array.
-pub fn first_element(size: usize) -> i8 {
-    array_base(size) as i8
-}
+pub const FIRST_ELEMENT: i8 = ARRAY_BASE as i8;
 
 /// Assembles an instruction that has a [`Place`] between the two groups of words.
 macro_rules! asm_at {
     ($snippet:ident, $kind:expr => ($($before:tt)*) $place:expr $(, $($after:tt)*)?) => {{
-        use $crate::operands::{Place, first_element as first};
+        use $crate::operands::{FIRST_ELEMENT, Place};
         use $crate::op::Width;
         match $place {
             Place::Local(Width::Byte, offset) => {
@@ -47,16 +45,16 @@ macro_rules! asm_at {
                 asm!($snippet, $kind => $($before)* [Rq(object) * 8 + offset] $(, $($after)*)?)
             }
             Place::Element(array, index, 1) => {
-                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) + first(1)] $(, $($after)*)?)
+                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) + FIRST_ELEMENT] $(, $($after)*)?)
             }
             Place::Element(array, index, 2) => {
-                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) * 2 + first(2)] $(, $($after)*)?)
+                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) * 2 + FIRST_ELEMENT] $(, $($after)*)?)
             }
             Place::Element(array, index, 4) => {
-                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) * 4 + first(4)] $(, $($after)*)?)
+                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) * 4 + FIRST_ELEMENT] $(, $($after)*)?)
             }
             Place::Element(array, index, _) => {
-                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) * 8 + first(8)] $(, $($after)*)?)
+                asm!($snippet, $kind => $($before)* [BYTE Rq(array) + Rq(index) * 8 + FIRST_ELEMENT] $(, $($after)*)?)
             }
         }
     }};

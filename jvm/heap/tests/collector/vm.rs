@@ -239,7 +239,7 @@ pub fn length(array: Ref) -> u32 {
 
 /// The offset of an element of a reference array.
 pub fn element(index: usize) -> u32 {
-    (jvm_heap::array_base(4) + 4 * index) as u32
+    (jvm_heap::ARRAY_BASE + 4 * index) as u32
 }
 
 #[inline]

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use jvm_classfile::BasicType;
-use jvm_heap::array_base;
+use jvm_heap::ARRAY_BASE;
 use jvm_runtime::exceptions::{INTERNAL, UNSUPPORTED_OPERATION};
 use jvm_runtime::hooks::Place;
 use jvm_runtime::{Local, Obj, Result, Thread, Value};
@@ -40,10 +40,10 @@ fn copy_overlap(source: &[u8], source_at: usize, target: &mut [u8], target_at: u
 
 /// The indices of the elements that overlap `bytes`, and the offsets of their bytes.
 fn covering(array: Obj<'_>, element: BasicType, bytes: &Range<usize>) -> (Range<usize>, Range<usize>) {
-    let (size, base) = (element.size(), array_base(element.size()));
-    let end = bytes.end.saturating_sub(base).div_ceil(size).min(array.declared_length());
-    let start = (bytes.start.saturating_sub(base) / size).min(end);
-    (start..end, base + start * size..base + end * size)
+    let size = element.size();
+    let end = bytes.end.saturating_sub(ARRAY_BASE).div_ceil(size).min(array.declared_length());
+    let start = (bytes.start.saturating_sub(ARRAY_BASE) / size).min(end);
+    (start..end, ARRAY_BASE + start * size..ARRAY_BASE + end * size)
 }
 
 /// The variables that overlap a few `bytes`.
@@ -52,7 +52,7 @@ fn variables(object: Obj<'_>, bytes: &Range<usize>) -> Vec<Variable> {
         |place, basic_type: BasicType, start| Variable { place, basic_type, bytes: start..start + basic_type.size() };
     match object.element_type() {
         Some(element) => (covering(object, element, bytes).0)
-            .map(|index| at(Place::Element(index), element, array_base(element.size()) + index * element.size()))
+            .map(|index| at(Place::Element(index), element, ARRAY_BASE + index * element.size()))
             .collect(),
         None => (object.class().ancestry().flat_map(|class| class.fields).filter(|field| !field.is_static()))
             .map(|field| at(Place::Field(field), field.basic_type, field.offset as usize))

@@ -3,7 +3,7 @@
 //! A block holds the elements twice. Native code changes the first half, so a comparison shows what to write
 //! back: an array that was only read is not written.
 
-use jvm_heap::array_base;
+use jvm_heap::ARRAY_BASE;
 use jvm_runtime::{Local, Result, Thread};
 
 use super::values::{IsCopy, copy_for_c, throw_no_room};
@@ -13,7 +13,7 @@ use crate::hooks::raw;
 #[inline]
 pub fn bytes_of(thread: &Thread, array: Local, start: usize, count: usize) -> std::ops::Range<usize> {
     let size = array.obj(thread).element_type().expect("native code passes an array").size();
-    array_base(size) + start * size..array_base(size) + (start + count) * size
+    ARRAY_BASE + start * size..ARRAY_BASE + (start + count) * size
 }
 
 /// A block for native code with all the elements of `array`.

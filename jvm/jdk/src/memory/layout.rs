@@ -2,7 +2,7 @@
 
 use jvm_abi::memory_map::PAGE;
 use jvm_classfile::BasicType;
-use jvm_heap::array_base;
+use jvm_heap::ARRAY_BASE;
 use jvm_runtime::exceptions::{ILLEGAL_ARGUMENT, INTERNAL};
 use jvm_runtime::{Class, ClassKind, Field, KnownClass, KnownField, Local, Result, Thread};
 
@@ -54,7 +54,7 @@ fn element_type(thread: &mut Thread, class: &Class) -> Result<BasicType> {
 
 /// `arrayBaseOffset0`.
 pub fn array_base_offset(thread: &mut Thread, _: Local, class: &'static Class) -> Result<i32> {
-    element_type(thread, class).map(|element| array_base(element.size()) as i32)
+    element_type(thread, class).map(|_| ARRAY_BASE as i32)
 }
 
 /// `arrayIndexScale0`.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Rel
 
 use bytemuck::Pod;
 use jvm_classfile::BasicType;
-use jvm_heap::{Ref, array_base, mark_card};
+use jvm_heap::{ARRAY_BASE, Ref, mark_card};
 
 /// A Rust type for one of Java's primitive types.
 pub trait Primitive: Copy {
@@ -68,7 +68,7 @@ impl Primitive for bool {
 /// Where element `index` of an array of `element` is.
 #[inline(always)]
 pub fn element_address(array: Ref, element: BasicType, index: usize) -> usize {
-    array.address() + array_base(element.size()) + index * element.size()
+    array.address() + ARRAY_BASE + index * element.size()
 }
 
 /// Reads a value. The access is atomic, since Java programs may race.

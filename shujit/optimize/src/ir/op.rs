@@ -1,7 +1,7 @@
 //! What a node does.
 
 use jvm_classfile::{BasicType, BinaryOp};
-use jvm_heap::layout::array_base;
+use jvm_heap::layout::ARRAY_BASE;
 use jvm_runtime::meta::{Addr, address_of};
 use jvm_runtime::{Class, Field, Method, Resume};
 
@@ -277,7 +277,7 @@ impl Access {
 
     /// An element of an array.
     pub fn element(element: BasicType) -> Self {
-        let first = Self::new(Place::elements(element), element, array_base(element.size()) as i32);
+        let first = Self::new(Place::elements(element), element, ARRAY_BASE as i32);
         Self { shift: element.size().ilog2() as u8, ..first }
     }
 

@@ -3,7 +3,7 @@
 use jvm_abi::ClassHeader;
 use jvm_classfile::{BasicType, Kind};
 use jvm_heap::Ref;
-use jvm_heap::layout::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE, array_base};
+use jvm_heap::layout::{ARRAY_BASE, CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 use jvm_runtime::{Class, Obj, Thread, arithmetic, element_address, known, load_bits, store_bits};
 
 use super::bare_vm::with_vm;
@@ -67,7 +67,7 @@ fn fields_and_elements_keep_what_is_stored() {
         for content in element_types() {
             let (array, index) = (new_array(thread, content), (Kind::Int, INDEX));
             let address = element_address(Ref(array.1 as u32), content, INDEX as usize);
-            let offset = (array_base(content.size()) + INDEX as usize * content.size()) as i64;
+            let offset = (ARRAY_BASE + INDEX as usize * content.size()) as i64;
             let values = if content == BasicType::Object {
                 vec![(Kind::Ref, 0), array]
             } else {

@@ -2,7 +2,7 @@
 
 use std::arch::naked_asm;
 
-use jvm_heap::layout::{LENGTH_OFFSET, array_base};
+use jvm_heap::layout::{ARRAY_BASE, LENGTH_OFFSET};
 use jvm_runtime::{Element, Obj};
 use memchr::arch::all::packedpair::Pair;
 use memchr::arch::x86_64::sse2::packedpair::Finder;
@@ -65,7 +65,7 @@ const EQUALS: Entry = Entry { pure: Some(equals as *const ()), ..Entry::of(equal
 
 /// Most strings differ in length or are short, and then a call to `memcmp` costs more than the comparison.
 ///
-/// An array's first word is its length and four bytes; the other words are compared from the end. A string's
+/// Words are compared from the end, and the last may reach into the length and its padding, which is zero. A string's
 /// array is never null or hooked.
 #[unsafe(naked)]
 unsafe extern "C" fn equals() {
@@ -73,32 +73,22 @@ unsafe extern "C" fn equals() {
     static OTHERWISE: Code = leaf!(|left: &[u8], right: &[u8]| Some(left == right)).code;
     naked_asm!(
         "mov r10d, [rdi * 8 + {length}]",
-        "mov r11, [rdi * 8 + {length}]",
-        "xor r11, [rsi * 8 + {length}]",
-        "cmp r10d, {first}",
-        "ja 2f",
-        // Shifts out what lies past the end.
-        "imul ecx, r10d, -8",
-        "add ecx, 8 * {first}",
-        "shl r11, cl",
-        "2: test r11, r11",
-        "jnz 4f",
+        "cmp r10d, [rsi * 8 + {length}]",
+        "jne 4f",
         "cmp r10d, {longest}",
         "ja 5f",
-        "3: cmp r10d, {first}",
-        "jle 4f",
-        "mov r11, [r10 + rdi * 8 + {base} - 8]",
-        "xor r11, [r10 + rsi * 8 + {base} - 8]",
-        "lea r10d, [r10 - 8]",
-        "jz 3b",
+        "3: mov r11, [r10 + rdi * 8 + {base} - 8]",
+        "cmp r11, [r10 + rsi * 8 + {base} - 8]",
+        "jne 4f",
+        "sub r10d, 8",
+        "jg 3b",
+        "mov eax, 1",
+        "ret",
         "4: xor eax, eax",
-        "test r11, r11",
-        "sete al",
         "ret",
         "5: jmp qword ptr [rip + {otherwise}]",
         length = const LENGTH_OFFSET,
-        base = const array_base(1),
-        first = const LENGTH_OFFSET + 8 - array_base(1),
+        base = const ARRAY_BASE,
         longest = const LONGEST,
         otherwise = sym OTHERWISE,
     )

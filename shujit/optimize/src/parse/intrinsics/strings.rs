@@ -1,7 +1,7 @@
 //! What the library does with the arrays of strings.
 
 use jvm_classfile::{BasicType, BinaryOp, Kind};
-use jvm_heap::layout::{LENGTH_OFFSET, array_base};
+use jvm_heap::layout::ARRAY_BASE;
 use jvm_runtime::Method;
 use shujit_x64::pure_function_of;
 
@@ -16,10 +16,9 @@ const EVEN_SHARE: f32 = 0.5;
 impl Parser<'_, '_> {
     /// Whether the arrays of two strings are equal. Most differ in length, or are as short as a name.
     ///
-    /// Those are compared as three words that may overlap: the first starts at the length, the last ends with the text.
+    /// Those are compared as two words that may overlap each other and the length, and end with each half of the text.
     pub(super) fn equal_texts(&mut self, method: &Method, texts: [Value; 2]) -> Option<Vec<Arm>> {
         const WORD: usize = size_of::<u64>();
-        const BYTES_IN_FIRST_WORD: usize = LENGTH_OFFSET + WORD - array_base(1);
         pure_function_of(method)?;
         let [left, right] = texts.map(|text| self.build.length(text));
         let length = if self.build.graph.integer(right).is_some() { right } else { left };
@@ -27,14 +26,13 @@ impl Parser<'_, '_> {
         let unequal = unlike.map(|path| (path, self.build.int(0)));
 
         self.build.resume(alike);
-        let last = self.build.binary_with(BinaryOp::Sub, length, BYTES_IN_FIRST_WORD as i64);
-        let test = self.build.test_with(Cond::BelowEq, last, 2 * WORD as i64);
+        let test = self.build.test_with(Cond::BelowEq, length, 2 * WORD as i64);
         let [short, other] = self.build.branch(test, EVEN_SHARE);
 
         self.build.resume(short);
-        let word = Access::new(Place::ANY, BasicType::Long, LENGTH_OFFSET as i32);
+        let word = Access::new(Place::ANY, BasicType::Long, (ARRAY_BASE - WORD) as i32);
         let mut differing = self.build.integer(Kind::Long, 0);
-        for at in [self.build.int(0), self.build.binary_with(BinaryOp::Ushr, last, 1), last] {
+        for at in [self.build.binary_with(BinaryOp::Ushr, length, 1), length] {
             let [left, right] = texts.map(|text| self.build.load(word, text, at));
             let bits = self.build.binary(BinaryOp::Xor, left, right);
             differing = self.build.binary(BinaryOp::Or, differing, bits);
