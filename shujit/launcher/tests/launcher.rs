@@ -86,6 +86,21 @@ fn a_full_disk_under_the_logs_does_not_stop_the_program() {
 }
 
 #[test]
+fn a_closed_standard_stream_leads_to_no_other_file() {
+    let folder = TempDir::new().unwrap();
+    let source = folder.path().join("Streams.java");
+    let text = r#"public class Streams {
+        public static void main(String[] args) throws Exception {
+            for (int i = 0; i < 2; i++) System.err.println(new java.io.File("/proc/self/fd/" + i).getCanonicalPath());
+        }
+    }"#;
+    fs::write(&source, text).unwrap();
+    let mut shell = Command::new("sh");
+    isolate(&mut shell, &jdk()).args(["-c", r#"exec "$0" "$1" <&- >&-"#, env!("CARGO_BIN_EXE_shujit")]).arg(source);
+    assert_eq!(succeeds(&mut shell).stderr, "/dev/null\n/dev/null\n");
+}
+
+#[test]
 fn runs_a_class_a_jar_and_a_source_file() {
     let hello = Hello::compile();
     for command in [&mut hello.run(&[]), shujit(&["-jar"]).arg(hello.jar()), shujit(&[]).arg(hello.path("Hello.java"))]
