@@ -47,8 +47,7 @@ fn draft_name(name: &str) -> String {
 }
 
 fn require_private(metadata: &Metadata) -> io::Result<()> {
-    // SAFETY: only reads a number.
-    let is_private = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & WRITABLE_BY_OTHERS == 0;
+    let is_private = metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & WRITABLE_BY_OTHERS == 0;
     if is_private { Ok(()) } else { Err(io::Error::new(ErrorKind::PermissionDenied, "others can write to it")) }
 }
 

@@ -1,5 +1,7 @@
 //! The user's cache: a folder of disposable files, and the checksummed sections that those are made of.
 
+#![forbid(unsafe_code)]
+
 mod folder;
 mod section;
 

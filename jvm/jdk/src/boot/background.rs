@@ -70,8 +70,7 @@ pub unsafe fn let_go_of_files(kept: &mut [RawFd], stays: impl Fn(RawFd) -> bool)
 
 /// Gives way to programs from now on.
 pub fn lower_priority() {
-    // SAFETY: it only changes the scheduling.
-    unsafe { libc::nice(NICENESS) };
+    let _it_is_only_a_courtesy = rustix::process::nice(NICENESS);
 }
 
 /// Ends a forked process, without the exit handlers that belong to the program.

@@ -55,12 +55,10 @@ fn write(
 ) -> io::Result<()> {
     // This is a fork of a process with threads, and may wait for a lock that one of them held.
     background::limit_time();
+    // It outlives the program's job. In a session of its own, its low priority would count for nothing.
+    rustix::process::setpgid(None, None)?;
     // SAFETY: the caller ends the forked process next.
-    unsafe {
-        // It outlives the program's job. In a session of its own, its low priority would count for nothing.
-        libc::setpgid(0, 0);
-        background::let_go_of_files(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)?;
-    }
+    unsafe { background::let_go_of_files(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)? };
     drop(holding_on);
     background::lower_priority();
     // SAFETY: a VM that has ordered its image has read none.

@@ -1,22 +1,19 @@
 //! Sleeping on a word of memory.
 
-use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+use rustix::thread::futex;
+
 /// Sleeps while `word` holds `expected`, for `timeout` at most. It may return early.
 pub(super) fn futex_wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
-    let timeout =
-        timeout.map(|left| libc::timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos().into() });
-    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
-    // SAFETY: both pointers are valid for the call.
-    unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, expected, timeout) };
+    let timeout = timeout.and_then(|left| futex::Timespec::try_from(left).ok());
+    let _the_caller_looks_again = futex::wait(word, futex::Flags::PRIVATE, expected, timeout.as_ref());
 }
 
 /// Wakes all that sleep on `word`.
 pub(super) fn futex_wake(word: &AtomicU32) {
-    // SAFETY: the pointer is valid for the call.
-    unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, i32::MAX) };
+    futex::wake(word, futex::Flags::PRIVATE, i32::MAX as u32).expect("the word is mapped");
 }
 
 const CLEAR: u32 = 0;

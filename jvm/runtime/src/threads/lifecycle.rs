@@ -65,8 +65,7 @@ impl Thread {
         thread.hash_state.set(HASH_SEED.fetch_add(HASH_SEED_STEP, Relaxed) | 1);
         // SAFETY: always succeeds.
         thread.system_thread.store(unsafe { libc::pthread_self() }, Relaxed);
-        // SAFETY: always succeeds.
-        thread.origin.set(Some((unsafe { libc::gettid() }, Instant::now())));
+        thread.origin.set(Some((rustix::thread::gettid().as_raw_pid(), Instant::now())));
         thread.jni.reset(vm().library.jni_functions());
         thread.register();
         thread

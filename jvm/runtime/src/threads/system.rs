@@ -7,6 +7,8 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr;
 use std::sync::LazyLock;
 
+use rustix::thread::{MembarrierCommand, membarrier};
+
 /// A running system thread. Dropping this lets it run on.
 pub struct SystemThread(libc::pthread_t);
 
@@ -62,21 +64,18 @@ pub(super) fn stack_end() -> usize {
     end as usize
 }
 
-fn membarrier(command: libc::c_int) -> bool {
-    // SAFETY: only orders memory.
-    unsafe { libc::syscall(libc::SYS_membarrier, command, 0) == 0 }
-}
-
 /// Whether [`fence_all_threads`] works. The first call takes milliseconds if the process has a second thread.
 pub(crate) fn can_fence_all_threads() -> bool {
     static IS_REGISTERED: LazyLock<bool> =
-        LazyLock::new(|| membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED));
+        LazyLock::new(|| membarrier(MembarrierCommand::RegisterPrivateExpedited).is_ok());
     *IS_REGISTERED
 }
 
 /// Makes each running thread of the process pass a full fence.
 pub(super) fn fence_all_threads() {
-    assert!(!can_fence_all_threads() || membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "membarrier has failed");
+    if can_fence_all_threads() {
+        membarrier(MembarrierCommand::PrivateExpedited).expect("the process has registered");
+    }
 }
 
 /// Returns once what other threads have stored so far can be seen, though they have used no fence.

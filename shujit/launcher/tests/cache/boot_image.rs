@@ -3,7 +3,9 @@
 use std::fs;
 use std::os::unix::process::CommandExt;
 
-use crate::site::{DAMAGES, Site, assert_private, output};
+use rustix::process::{getpid, set_child_subreaper};
+
+use crate::site::{DAMAGES, Site, assert_private, limit_file_size, output};
 
 /// Prints what booting sets up.
 const PROBE: &str = r#"import java.io.File;
@@ -87,11 +89,7 @@ fn a_cache_that_cannot_be_made_is_done_without() {
 #[test]
 fn a_program_that_may_write_no_file_runs() {
     let site = Site::new(PROBE);
-    let limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: setting a limit is safe after a fork.
-    let forbid_files = move || crate::checked(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) });
-    // SAFETY: as above.
-    site.agrees(&[], |command| unsafe { command.pre_exec(forbid_files) });
+    site.agrees(&[], |command| limit_file_size(command, 0));
     assert!(site.cached("image").is_empty());
 }
 
@@ -122,10 +120,10 @@ fn a_process_that_adopts_orphans_is_left_with_no_zombie() {
         }
     }"#,
     );
-    // SAFETY: it only sets a flag, as the first process of a container has it.
-    let adopt_orphans = || crate::checked(unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) });
+    // As the first process of a container does.
+    let adopt_orphans = || Ok(set_child_subreaper(Some(getpid()))?);
     let mut command = site.command(&[]);
-    // SAFETY: as above.
+    // SAFETY: setting a flag is safe after a fork.
     assert_eq!(output(unsafe { command.pre_exec(adopt_orphans) }), "0\n");
     assert_eq!(site.cached("image").len(), 1);
 }

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use jvm_classfile::builder::{ClassBuilder, CodeBuilder};
@@ -10,7 +9,7 @@ use jvm_classfile::opcode::*;
 use jvm_classfile::{access, known};
 use jvm_home::{JdkHome, run_tool};
 
-use crate::site::{DAMAGES, Site, assert_private, output};
+use crate::site::{DAMAGES, Site, assert_private, limit_file_size, output};
 
 /// Prints `Answer`, which is on the class path or in the jar that `-Dplugin` names.
 const PROBE: &str = r#"import java.net.*;
@@ -216,11 +215,7 @@ fn a_killed_writer_or_a_full_disk_leaves_it_sound() {
     File::options().write(true).open(&pack).unwrap().set_len(half).unwrap();
     fs::rename(&pack, pack.with_extension("pack.draft")).unwrap();
 
-    let limit = libc::rlimit { rlim_cur: half, rlim_max: half };
-    // SAFETY: setting a limit is safe after a fork.
-    let fill_disk = move || crate::checked(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) });
-    // SAFETY: as above.
-    site.agrees(&[], |command| unsafe { command.pre_exec(fill_disk) });
+    site.agrees(&[], |command| limit_file_size(command, half));
     assert!(site.cached("pack").is_empty());
     assert_eq!(site.first("pack", &[]), pack);
     assert!(was_packed(&site, &[]));

@@ -2,12 +2,14 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use jdk_tests::isolate;
 use jvm_home::{JdkHome, run_tool};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -110,4 +112,11 @@ pub fn assert_private(file: &Path, secrets: &[&str]) {
         assert!(!bytes.windows(secret.len()).any(|window| window == secret.as_bytes()), "{secret}");
     }
     assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+/// Makes the disk seem full to `command` once a file has `bytes`.
+pub fn limit_file_size(command: &mut Command, bytes: u64) -> &mut Command {
+    let limit = Rlimit { current: Some(bytes), maximum: Some(bytes) };
+    // SAFETY: setting a limit is safe after a fork.
+    unsafe { command.pre_exec(move || Ok(setrlimit(Resource::Fsize, limit)?)) }
 }

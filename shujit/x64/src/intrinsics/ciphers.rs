@@ -4,8 +4,8 @@ use std::arch::x86_64::{
     __m128i, _mm_aesdec_si128, _mm_aesdeclast_si128, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_xor_si128,
 };
 use std::array::from_fn;
-use std::mem::transmute;
 
+use bytemuck::cast;
 use ghash::GHash;
 use ghash::universal_hash::UniversalHash;
 use jvm_runtime::{KnownClass, KnownField, Obj};
@@ -116,11 +116,8 @@ fn crypt(cipher: Obj<'_>, input: &[u8], output: Obj<'_>, to: usize, encrypts: bo
 
 #[target_feature(enable = "aes,ssse3")]
 fn run_rounds<const COUNT: usize>(blocks: [Block; COUNT], keys: &[RoundKey], encrypts: bool) -> [Block; COUNT] {
-    // SAFETY: any 16 bytes are a value of each of these types.
-    let (mut states, load) = unsafe {
-        let load = |key: &RoundKey| transmute::<RoundKey, __m128i>(key.map(u32::swap_bytes));
-        (blocks.map(|block| transmute::<Block, __m128i>(block)), load)
-    };
+    let load = |key: &RoundKey| cast::<RoundKey, __m128i>(key.map(u32::swap_bytes));
+    let mut states = blocks.map(cast::<Block, __m128i>);
     // For decrypting, the library keeps the last round's key first.
     let (([first, middle @ .., last], true) | ([last, first, middle @ ..], false)) = (keys, encrypts) else {
         unreachable!("there are two keys at least")
@@ -135,6 +132,5 @@ fn run_rounds<const COUNT: usize>(blocks: [Block; COUNT], keys: &[RoundKey], enc
         *state =
             if encrypts { _mm_aesenclast_si128(*state, load(last)) } else { _mm_aesdeclast_si128(*state, load(last)) };
     }
-    // SAFETY: as above.
-    states.map(|state| unsafe { transmute::<__m128i, Block>(state) })
+    states.map(cast)
 }

@@ -190,3 +190,6 @@ pub unsafe extern "C" fn enter_bytecode() {
 pub unsafe extern "C" fn enter_rust() {
     naked_asm!("mov r11d, {stub}", "jmp r11", stub = const Stub::EnterRust.address())
 }
+
+/// The entry of a method that has no effect here.
+pub extern "C" fn nothing() {}

@@ -8,7 +8,7 @@ use std::arch::naked_asm;
 use jvm_abi::TWIN_BIT;
 use jvm_heap::layout::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 
-use super::leaf::{Entry, Intrinsic, enter_rust};
+use super::leaf::{Entry, Intrinsic, enter_rust, nothing};
 
 /// An entry that runs these instructions. With a null base it goes to `$if_null`: `2f` to go on, `3f` for Rust.
 macro_rules! access {
@@ -64,8 +64,9 @@ macro_rules! accessors {
                 access!("3f"; "mov rax, rcx", $exchange, $compare, "sete al", "movzx eax, al"),
             ),
         )*
-        ("loadFence", "(", Entry::of(order_accesses)),
-        ("storeFence", "(", Entry::of(order_accesses)),
+        // The processor already keeps loads in order, and stores.
+        ("loadFence", "(", Entry::of(nothing)),
+        ("storeFence", "(", Entry::of(nothing)),
     ]};
 }
 
@@ -84,12 +85,6 @@ const UNSAFE: &[Intrinsic] = accessors! {
     "Long": "lock cmpxchg [rdx + rsi * 8], r8", "cmp rax, rcx";
     "Reference": "lock cmpxchg [rdx + rsi * 8], r8d; mark_card", "cmp eax, ecx";
 };
-
-/// The processor already keeps loads in order, and stores.
-#[unsafe(naked)]
-unsafe extern "C" fn order_accesses() {
-    naked_asm!("ret")
-}
 
 /// The entries. An address may be in a mapped file that has shrunk; Rust then repeats the access, and throws.
 pub fn prepare() -> &'static [Intrinsic] {

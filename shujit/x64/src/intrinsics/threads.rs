@@ -5,7 +5,7 @@ use std::arch::naked_asm;
 use jvm_abi::ThreadContext;
 use jvm_runtime::{Thread, current_thread};
 
-use super::leaf::{Entry, Intrinsic};
+use super::leaf::{Entry, Intrinsic, nothing};
 
 pub const THREAD: &[Intrinsic] = &[
     ("currentCarrierThread", "(", Entry::of(current_carrier)),
@@ -32,11 +32,6 @@ pub const CONTINUATION: &[Intrinsic] = &[
 fn count_critical_section(change: i32) -> Option<i32> {
     // SAFETY: the thread is this one.
     unsafe { current_thread()?.as_ref() }.try_count_critical_section(change).then_some(0)
-}
-
-#[unsafe(naked)]
-unsafe extern "C" fn nothing() {
-    naked_asm!("ret")
 }
 
 #[unsafe(naked)]
