@@ -46,6 +46,11 @@ impl LockEntry {
         self.frame.get() & !Self::RECURSIVE
     }
 
+    /// Whether an entry further down holds the same monitor.
+    pub fn is_recursive(&self) -> bool {
+        self.frame.get() & Self::RECURSIVE != 0
+    }
+
     /// The top and the end of a lock stack that has no room yet.
     pub fn no_room() -> *const LockEntry {
         static EMPTY_ENTRY: u64 = 0;

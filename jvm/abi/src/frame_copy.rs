@@ -95,31 +95,31 @@ impl FrameCopy {
         unsafe { (self.start as *const Exit).as_ref() }
     }
 
-    /// Goes on with the frames on the current stack: their exit returns 0. It ends as their [`call_java`] would have.
+    /// Goes on with the frames on the current stack. It ends as their [`call_java`] would have.
     ///
-    /// `before_running` gets `copy`, which is empty by then, and the exit in its new place.
+    /// `before_running` gets `copy`, which is empty by then, and the exit in its new place. It gives what that returns.
     ///
     /// # Safety
     /// `thread` is the current one, and its stack has room. `copy` is not empty, and its references are current.
     /// Nothing but [`FrameCopy::fill`] changes it while the thread has a barrier.
     #[inline]
-    pub unsafe fn resume<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit)>(
+    pub unsafe fn resume<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit) -> u64>(
         thread: *mut ThreadContext,
         mut copy: C,
         before_running: F,
     ) -> Returned {
-        unsafe extern "C" fn restore<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit)>(
+        unsafe extern "C" fn restore<C: AsMut<FrameCopy>, F: FnOnce(C, &Exit) -> u64>(
             state: *mut (C, F),
             place: *mut Exit,
-            thread: &ThreadContext,
-        ) {
+            thread: *const ThreadContext,
+        ) -> u64 {
             // SAFETY: it is the `state` below, which this alone reads, and `return_into_frames` has made the room.
             unsafe {
                 let (mut owner, before_running) = state.read();
                 let start = std::mem::take(&mut owner.as_mut().start);
                 place.cast::<Anchor>().write(OLDEST_ANCHOR);
-                thread.bring_back(start + EXIT_LINK, place.expose_provenance() + EXIT_LINK, BATCH_BYTES);
-                before_running(owner, &*place);
+                (*thread).bring_back(start + EXIT_LINK, place.expose_provenance() + EXIT_LINK, BATCH_BYTES);
+                before_running(owner, &*place)
             }
         }
 
@@ -148,7 +148,6 @@ unsafe extern "C" fn return_into_frames() {
         "and rsp, -16",
         "call rax",
         "lea rsp, [rbx + {link}]",
-        "xor eax, eax",
         "pop rbp",
         // A `ret` would be predicted to go to the caller.
         "pop rcx",

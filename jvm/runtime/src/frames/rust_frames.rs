@@ -168,10 +168,32 @@ impl Thread {
         body: impl FnOnce(&mut Thread) -> Result<u64>,
     ) -> Result<u64> {
         self.check_stack()?;
+        // SAFETY: the caller's promise.
+        unsafe { self.under_native_frame(method, arguments, |thread| thread.foreign(|thread| thread.scope(body))) }
+    }
+
+    /// Runs `body` with a frame for `native` on the chain, if there is such a method. Its arguments are dead.
+    pub(crate) fn as_if_in<R>(&mut self, native: Option<&'static Method>, body: impl FnOnce(&mut Thread) -> R) -> R {
+        match native {
+            // SAFETY: there is no argument to be wrong.
+            Some(method) => unsafe { self.under_native_frame(method, &[], body) },
+            None => body(self),
+        }
+    }
+
+    /// # Safety
+    /// The `arguments` are the method's first, and current.
+    #[inline(always)]
+    unsafe fn under_native_frame<R>(
+        &mut self,
+        method: &'static Method,
+        arguments: &[Cell<u64>],
+        body: impl FnOnce(&mut Thread) -> R,
+    ) -> R {
         let anchor = Anchor { previous: self.context.anchor.get(), kind: AnchorKind::Native };
         let frame = NativeFrame { anchor, method, arguments };
         self.set_anchor((&raw const frame).cast());
-        let result = self.foreign(|thread| thread.scope(body));
+        let result = body(self);
         self.set_anchor(frame.anchor.previous);
         result
     }

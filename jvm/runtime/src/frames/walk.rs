@@ -171,13 +171,16 @@ impl Thread {
         })
     }
 
-    /// The exit from which compiled code has called the native method that runs, if Rust has no other frame.
+    /// The exit by which compiled code has called Rust, and any native method that it runs, if there is no other frame.
     #[inline]
-    pub(crate) fn sole_exit(&self) -> Option<&Exit> {
+    pub(crate) fn sole_exit(&self) -> Option<(&Exit, Option<&'static Method>)> {
         let mut anchors = self.anchors();
-        let Anchored::Native(_) = anchors.next()? else { return None };
-        let Anchored::Exit(exit) = anchors.next()? else { return None };
-        (anchors.next().is_none() && exit.caller().is_some()).then_some(exit)
+        let (anchor, native) = match anchors.next()? {
+            Anchored::Native(frame) => (anchors.next()?, Some(frame.method)),
+            anchor => (anchor, None),
+        };
+        let Anchored::Exit(exit) = anchor else { return None };
+        (anchors.next().is_none() && exit.caller().is_some()).then_some((exit, native))
     }
 
     /// Its frames of compiled code.

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jvm_heap::Slot;
 
 use super::continuation::{Locked, Record, Stack};
+use super::monitor::Wait;
 use super::thread::{Peer, Thread};
 use crate::object::Obj;
 use crate::vm::vm;
@@ -18,7 +19,7 @@ pub(super) enum Departure {
     /// It is in `doYield`, whose Rust frames own nothing, and so can be abandoned.
     #[default]
     Yield,
-    /// It waits on or for a monitor.
+    /// It waits on or for a monitor, and its Rust frames have left all that they own in [`Nesting::wait`].
     Monitor,
     Done,
 }
@@ -42,6 +43,7 @@ pub(crate) struct Nesting {
     pub(super) record_lock: Cell<Option<Locked<'static>>>,
     pub(super) is_virtual_thread: Cell<bool>,
     pub(super) departure: Cell<Departure>,
+    pub(super) wait: Cell<Option<Wait>>,
     /// How many native methods, and calls from the VM into Java, are on its stack.
     pub(super) foreign_calls: Cell<u32>,
     /// How often `Continuation.pin` is in force.

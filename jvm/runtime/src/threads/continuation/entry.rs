@@ -70,17 +70,28 @@ impl Thread {
     /// Runs the frames in `record` to their end. They have stayed there, as roots, until the thread was running.
     #[inline]
     fn resume_copy(&mut self, record: &'static Record) {
-        let peer = self.peer();
-        let catch_up = |LockedCopy(parked): LockedCopy, exit: &Exit| {
-            let thread = peer.thread();
-            thread.context.anchor.set(std::ptr::from_ref(exit).cast());
-            thread.catch_up_since(parked.stops_seen);
-            thread.context.anchor.set(std::ptr::null());
-            record.set_running(true);
-            thread.nesting.record_lock.set(Some(parked));
-        };
+        let mut peer = self.peer();
+        // SAFETY: the thread is this one, which does nothing else until the frames have ended.
+        let take_over = |LockedCopy(parked), exit: &Exit| unsafe { peer.0.as_mut() }.take_over(record, parked, exit);
         // SAFETY: a thread starts with its context, the frames came from as large a stack, and the record is a root.
-        unsafe { FrameCopy::resume(peer.0.as_ptr().cast(), LockedCopy(record.lock()), catch_up) };
+        unsafe { FrameCopy::resume(&raw mut self.context, LockedCopy(record.lock()), take_over) };
+    }
+
+    /// Readies the frames that have come back from `record`, and gives what their exit is to return.
+    #[inline]
+    fn take_over(&mut self, record: &Record, mut parked: Locked<'static>, exit: &Exit) -> u64 {
+        self.context.anchor.set(std::ptr::from_ref(exit).cast());
+        self.catch_up_since(parked.stops_seen);
+        let wait = parked.monitors.as_mut().and_then(|monitors| monitors.give_to(self, exit));
+        record.set_running(true);
+        self.nesting.record_lock.set(Some(parked));
+        let result = wait.map_or(0, |(wait, native)| {
+            let frame = exit.caller().map_or(0, |frame| frame.frame_pointer());
+            let outcome = self.as_if_in(native, |thread| thread.resume_wait(wait, frame));
+            outcome.map_or_else(|thrown| self.unwind(thrown, exit), |()| 0)
+        });
+        self.context.anchor.set(std::ptr::null());
+        result
     }
 
     /// Switches to the parent. It returns if the continuation is run again on this stack, perhaps by another carrier.

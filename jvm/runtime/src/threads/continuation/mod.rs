@@ -5,6 +5,7 @@
 //! engine, and of Rust, can stay there. A stack that is kept for long gives up its pages.
 
 mod entry;
+mod monitors;
 mod mount;
 mod packed;
 mod pinning;

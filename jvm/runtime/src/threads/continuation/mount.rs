@@ -4,11 +4,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jvm_abi::{Exit, switch_stacks};
+use jvm_abi::switch_stacks;
 use jvm_heap::Ref;
 
 use super::entry::{Start, Task};
-use super::record::{Locked, Record};
+use super::record::{Locked, Parked, Record};
 use super::stack::Stack;
 use super::{pool, records};
 use crate::classes::KnownMethod;
@@ -97,8 +97,11 @@ impl Thread {
         let child = stack.peer().thread();
         records::note_young(self, record);
         let mut parked = child.hand_back_lock(record).unwrap_or_else(|| record.lock());
-        if let Some(exit) = child.movable_frames() {
-            // SAFETY: that is what makes them movable, and a continuation leaves a stack only by way of its copy.
+        if let Some((exit, native)) = child.sole_exit().filter(|_| !child.has_own_state()) {
+            if child.nesting.departure.get() == Departure::Monitor || !child.lock_entries().is_empty() {
+                parked.monitors.get_or_insert_default().take_from(child, exit, native);
+            }
+            // SAFETY: the thread has no other frames, and a continuation leaves a stack only by way of its copy.
             unsafe { parked.copy.fill(&child.context, exit) };
             parked.stops_seen = stop_count();
             let address = parked.copy.address();
@@ -121,24 +124,17 @@ impl Thread {
         self.nesting.record_lock.take()
     }
 
-    /// Whether there is more to this continuation than its frames, so that its thread cannot serve another.
+    /// Whether there is more to this continuation than frames and monitors, so that its thread cannot serve another.
     #[inline]
     fn has_own_state(&self) -> bool {
-        !self.lock_entries().is_empty()
-            || !self.handles.is_empty()
+        !self.handles.is_empty()
             || self.nesting.critical_sections.get() > 0
             || self.has_companion.get()
             || self.context.has_creation_hook.get()
             || self.has_request()
     }
 
-    /// The exit of a continuation that has yielded, if its compiled frames are all that there is of it.
-    #[inline]
-    fn movable_frames(&self) -> Option<&Exit> {
-        self.sole_exit().filter(|_| self.nesting.departure.get() == Departure::Yield && !self.has_own_state())
-    }
-
-    /// Makes a thread with [`Thread::movable_frames`] idle.
+    /// Makes a thread idle whose frames have been copied.
     #[inline]
     fn abandon_frames(&self) {
         self.context.anchor.set(std::ptr::null());
@@ -193,8 +189,10 @@ impl Thread {
             kept.park();
             return Some(result);
         }
-        let stand_in = Thread::blank();
-        stand_in.context.anchor.set(std::ptr::from_ref(parked.copy.exit()?).cast());
-        Some(read(&stand_in))
+        let (mut stand_in, Parked { copy, monitors, .. }) = (Thread::blank(), &mut *parked);
+        let exit = copy.exit()?;
+        stand_in.context.anchor.set(std::ptr::from_ref(exit).cast());
+        monitors.iter().for_each(|monitors| monitors.show_in(&mut stand_in, exit));
+        Some(stand_in.as_if_in(monitors.as_ref().and_then(|monitors| monitors.native), |thread| read(thread)))
     }
 }

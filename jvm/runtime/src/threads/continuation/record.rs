@@ -8,6 +8,7 @@ use jvm_heap::{CACHE_LINE, OwnerId, prefetch};
 use spin::Yield;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 
+use super::monitors::Monitors;
 use super::stack::Stack;
 use crate::classes::known::{CONTINUATION_FRAMES, CONTINUATION_OWNER, CONTINUATION_RECORD};
 use crate::object::Obj;
@@ -26,6 +27,8 @@ pub(super) fn prefetch_from(address: usize) {
 pub(in crate::threads) struct Parked {
     pub stack: Option<&'static Stack>,
     pub copy: FrameCopy,
+    /// What goes with the copy, once there has been any.
+    pub monitors: Option<Box<Monitors>>,
     /// How often threads had been stopped when the copy was made.
     pub stops_seen: u64,
 }

@@ -66,6 +66,7 @@ fn add_block() -> Vec<&'static Record> {
 pub(super) fn give_back(thread: &Thread, record: &'static Record) -> Option<&'static Stack> {
     let mut parked = record.lock();
     parked.copy.forget(true);
+    parked.monitors = None;
     let stack = parked.stack.take();
     drop(parked);
     shard_of(thread).free.push(record);

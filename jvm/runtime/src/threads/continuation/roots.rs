@@ -30,6 +30,7 @@ impl Parked {
 
     fn visit_roots(&mut self, visit: &mut dyn FnMut(&[Slot])) {
         self.stack.inspect(|stack| stack.visit_roots(visit));
+        self.monitors.iter().for_each(|monitors| monitors.visit_roots(visit));
         self.copied_frames().for_each(|frame| code_of(frame).references(frame, visit));
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jvm_abi::{LOCKED, wake_count};
 use jvm_heap::Ref;
 
-use super::queues::{Monitor, Queued, Sleeper, Waiter, virtual_thread};
+use super::queues::{Goal, Monitor, Queued, Sleeper, Wait, Waiter, virtual_thread};
 use super::spin::pause;
 use crate::object::Obj;
 use crate::threads::blocking::deadline_after;
@@ -59,29 +59,36 @@ impl Thread {
             let waiter = self.new_waiter(0);
             self.publish_waiter(&waiter, ThreadStatus::Blocked);
             self.queue_to_enter(&waiter);
-            self.acquire_in_turn(&waiter);
+            self.acquire_in_turn(Wait { waiter, goal: Goal::Entry });
         }
         Ref(self.blocked_on.swap(0, Relaxed))
     }
 
     /// Takes the wanted monitor, for a waiter that is blocked and may be queued.
-    pub(super) fn acquire_in_turn(&mut self, waiter: &Arc<Waiter>) {
+    pub(super) fn acquire_in_turn(&mut self, mut wait: Wait) {
         loop {
-            while waiter.is_queued(Queued::ToEnter) {
-                match &waiter.sleeper {
+            while wait.waiter.is_queued(Queued::ToEnter) {
+                match &wait.waiter.sleeper {
                     Sleeper::Carrier(_) => self.await_wakeup(None),
                     Sleeper::Virtual(root, scheduler) => {
                         scheduler.prepare_to_block(virtual_thread(self, root));
-                        self.unmount(Departure::Monitor);
+                        wait = self.leave_carrier(wait);
                     }
                 }
             }
             if self.try_take() || self.spin_for_monitor() {
                 Monitor::of(self, self.wanted()).arm();
-                return self.publish_waiter(waiter, ThreadStatus::Runnable);
+                return self.publish_waiter(&wait.waiter, ThreadStatus::Runnable);
             }
-            self.queue_to_enter(waiter);
+            self.queue_to_enter(&wait.waiter);
         }
+    }
+
+    /// The callers' frames must own nothing but `wait`. They may be abandoned, for [`Thread::resume_wait`].
+    pub(super) fn leave_carrier(&mut self, wait: Wait) -> Wait {
+        self.nesting.wait.set(Some(wait));
+        self.unmount(Departure::Monitor);
+        self.nesting.wait.take().expect("a kept stack keeps its wait")
     }
 
     /// Queues, and makes sure that a release has not passed unseen.

@@ -38,7 +38,7 @@ impl Thread {
         self.lock_entries().iter().rposition(|entry| entry.object.load(Relaxed) == object.0)
     }
 
-    pub(super) fn push_lock_entry(&mut self, object: Ref, frame: usize, is_recursive: bool) {
+    pub(in crate::threads) fn push_lock_entry(&mut self, object: Ref, frame: usize, is_recursive: bool) {
         if self.context.lock_top.get() == self.context.lock_end.get() {
             self.grow_lock_stack();
         }
@@ -48,10 +48,15 @@ impl Thread {
         entry.frame.set(frame as u32 | if is_recursive { LockEntry::RECURSIVE } else { 0 });
     }
 
+    /// Forgets its acquisitions, and leaves the monitors locked.
+    pub(in crate::threads) fn forget_lock_entries(&self) {
+        self.context.lock_top.set(self.context.lock_top.get().wrapping_sub(self.lock_entries().len()));
+    }
+
     /// Returns whether the entry was a recursive one.
     pub(super) fn remove_lock_entry(&self, position: usize) -> bool {
         let entries = &self.lock_entries()[position..];
-        let is_recursive = entries[0].frame.get() & LockEntry::RECURSIVE != 0;
+        let is_recursive = entries[0].is_recursive();
         for [below, above] in entries.array_windows() {
             below.object.store(above.object.load(Relaxed), Relaxed);
             below.frame.set(above.frame.get());

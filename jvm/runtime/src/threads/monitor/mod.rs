@@ -17,4 +17,5 @@ mod queues;
 mod spin;
 mod wait;
 
+pub(super) use queues::Wait;
 pub(super) use spin::SpinRecord;

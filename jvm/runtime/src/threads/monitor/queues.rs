@@ -5,6 +5,7 @@ use std::mem::replace;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
 
 use jvm_abi::wake_count;
 
@@ -64,6 +65,23 @@ impl Waiter {
             Sleeper::Virtual(root, scheduler) => scheduler.unblock(virtual_thread(current, root)),
         }
     }
+}
+
+/// What a waiter is after.
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    /// The monitor, which it has not held.
+    Entry,
+    /// A notification, until this deadline.
+    Notification(Option<Instant>),
+    /// The monitor that it has released to wait on.
+    Reentry { was_notified: bool },
+}
+
+/// How far a wait on or for a monitor has come. A virtual thread can take it up again on another stack.
+pub(in crate::threads) struct Wait {
+    pub(super) waiter: Arc<Waiter>,
+    pub(super) goal: Goal,
 }
 
 pub(super) fn virtual_thread<'t>(current: &'t Thread, root: &Global) -> Obj<'t> {

@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::queues::{Monitor, Queued, Sleeper, virtual_thread};
+use jvm_heap::Ref;
+
+use super::queues::{Goal, Monitor, Queued, Sleeper, Wait, virtual_thread};
 use crate::exceptions::INTERRUPTED;
 use crate::object::{Local, Result};
 use crate::threads::blocking::{deadline_after, has_passed};
-use crate::threads::nesting::Departure;
 use crate::threads::{Thread, ThreadStatus};
 
 impl Thread {
@@ -21,12 +22,9 @@ impl Thread {
             return self.foreign(|thread| hooks.wait(thread, object, timeout));
         }
         self.require_monitor(object)?;
-        let was_notified = !self.is_interrupted(false) && self.await_notify(object, timeout);
-        // A notified thread returns normally, or the notification would be lost (JLS 17.2.4).
-        if !was_notified && self.is_interrupted(true) { Err(self.throw_bare(&INTERRUPTED)) } else { Ok(()) }
-    }
-
-    fn await_notify(&mut self, object: Local, timeout: Option<Duration>) -> bool {
+        if self.is_interrupted(true) {
+            return Err(self.throw_bare(&INTERRUPTED));
+        }
         let (waiter, deadline) = (self.new_waiter(1), deadline_after(timeout));
         self.blocked_on.store(object.obj(self).raw().0, Relaxed);
         self.publish_waiter(
@@ -38,27 +36,41 @@ impl Thread {
         if matches!(waiter.sleeper, Sleeper::Carrier(_)) {
             self.carrier().thread().spin_record.spin_if_promising(|| waiter.is_queued(Queued::No));
         }
-        let was_notified = loop {
+        self.finish_waiting_on(Wait { waiter, goal: Goal::Notification(deadline) })
+    }
+
+    /// Does the rest of an `Object.wait`, or of a `monitorenter` by the frame at this address.
+    pub(in crate::threads) fn resume_wait(&mut self, wait: Wait, frame: usize) -> Result<()> {
+        let Goal::Entry = wait.goal else { return self.finish_waiting_on(wait) };
+        self.acquire_in_turn(wait);
+        self.push_lock_entry(Ref(self.blocked_on.swap(0, Relaxed)), frame, false);
+        Ok(())
+    }
+
+    fn finish_waiting_on(&mut self, mut wait: Wait) -> Result<()> {
+        while let Goal::Notification(deadline) = wait.goal {
             let mut monitor = Monitor::of(self, self.wanted());
-            if !waiter.is_queued(Queued::ForNotify) {
-                break true;
+            if !wait.waiter.is_queued(Queued::ForNotify) {
+                wait.goal = Goal::Reentry { was_notified: true };
             } else if self.is_interrupted(false) || has_passed(deadline) {
-                monitor.withdraw(&waiter);
-                self.publish_waiter(&waiter, ThreadStatus::Blocked);
-                break false;
-            } else if let Sleeper::Virtual(root, scheduler) = &waiter.sleeper {
+                monitor.withdraw(&wait.waiter);
+                self.publish_waiter(&wait.waiter, ThreadStatus::Blocked);
+                wait.goal = Goal::Reentry { was_notified: false };
+            } else if let Sleeper::Virtual(root, scheduler) = &wait.waiter.sleeper {
                 let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
                 scheduler.prepare_to_wait(virtual_thread(self, root), left);
                 drop(monitor);
-                self.unmount(Departure::Monitor);
+                wait = self.leave_carrier(wait);
             } else {
                 drop(monitor);
                 self.await_wakeup(deadline);
             }
-        };
-        self.acquire_in_turn(&waiter);
+        }
+        let was_notified = matches!(wait.goal, Goal::Reentry { was_notified: true });
+        self.acquire_in_turn(wait);
         self.blocked_on.store(0, Relaxed);
-        was_notified
+        // A notified thread returns normally, or the notification would be lost (JLS 17.2.4).
+        if !was_notified && self.is_interrupted(true) { Err(self.throw_bare(&INTERRUPTED)) } else { Ok(()) }
     }
 
     /// `Object.notify` or `notifyAll`. The waiters wake when the monitor is released.
