@@ -25,7 +25,7 @@ public abstract class VirtualThreads extends Benchmark {
                 new Yielding("Yielding", 2, 0), new Yielding("Yielding", 100, 0), new Yielding("Yielding", 10_000, 0),
                 new Yielding("Yielding", 100_000, 0), new Yielding("Yielding deep", 100, 100),
                 new Yielding("Yielding deep", 10_000, 100), new PingPong(2), new QueueChain(100),
-                new ShortTasks(1_000_000), new Parking(200_000));
+                new Monitors(100), new Monitors(100_000), new ShortTasks(1_000_000), new Parking(200_000));
         return new Suite("virtual", false, Runtime.version().feature() >= FIRST_RELEASE ? benchmarks : List.of());
     }
 

@@ -118,6 +118,7 @@ impl MonitorScheduler for Scheduler {
 /// `takeVirtualThreadListToUnblock`: waits for some, and links them.
 pub fn take_unblocked(thread: &mut Thread) -> Result<Option<Local>> {
     let (list, changed) = &UNBLOCKED;
+    thread.spin_if_promising(|| list.try_lock().is_ok_and(|list| !list.is_empty()));
     let roots = thread
         .blocking(|| std::mem::take(&mut *changed.wait_while(list.lock().unwrap(), |list| list.is_empty()).unwrap()));
     let mut first = None;

@@ -125,7 +125,10 @@ impl Thread {
     }
 
     fn spin_for_monitor(&self) -> bool {
-        (0..SPIN_ROUNDS).any(|round| {
+        // Leaving a carrier takes less than one pause, and others wait already if the monitor is armed.
+        let is_armed = || wake_count(self.wanted().mark().load(Relaxed)).load(Relaxed) != 0;
+        let rounds = if self.owns_its_monitors() { u32::from(!is_armed()) } else { SPIN_ROUNDS };
+        (0..rounds).any(|round| {
             pause(FIRST_PAUSES << round);
             self.try_take()
         })

@@ -34,9 +34,14 @@ impl Thread {
         Monitor::of(self, self.wanted()).enqueue(waiter.clone(), Queued::ForNotify);
         self.release(self.wanted());
         if matches!(waiter.sleeper, Sleeper::Carrier(_)) {
-            self.carrier().thread().spin_record.spin_if_promising(|| waiter.is_queued(Queued::No));
+            self.spin_if_promising(|| waiter.is_queued(Queued::No));
         }
         self.finish_waiting_on(Wait { waiter, goal: Goal::Notification(deadline) })
+    }
+
+    /// Spins until `is_over`, for about as long as being woken takes, unless that has not paid on this carrier.
+    pub fn spin_if_promising(&self, is_over: impl Fn() -> bool) {
+        self.carrier().thread().spin_record.spin_if_promising(is_over);
     }
 
     /// Does the rest of an `Object.wait`, or of a `monitorenter` by the frame at this address.
