@@ -6,26 +6,66 @@ use jvm_classfile::descriptor;
 use rustc_hash::FxHashMap;
 
 use crate::exceptions::LINKAGE;
-use crate::meta::{Class, Loader, Method, Owner, hash_name};
+use crate::meta::{Class, Loader, Method, Owner, address_of, hash_name};
 use crate::object::Result;
 use crate::threads::Thread;
 
 /// Loaders that must agree on a name.
-type Group = Vec<&'static Loader>;
-
-/// By class name, groups with no loader in common. The lock also orders every recording.
-static CONSTRAINTS: LazyLock<Mutex<FxHashMap<Vec<u8>, Vec<Group>>>> = LazyLock::new(Mutex::default);
-
-pub(crate) fn forget_constraints(is_dead: &dyn Fn(&Owner) -> bool) {
-    CONSTRAINTS.lock().unwrap().retain(|_, groups| {
-        groups.iter_mut().for_each(|group| group.retain(|loader| !is_dead(loader.owner)));
-        groups.retain(|group| group.len() > 1);
-        !groups.is_empty()
-    });
+#[derive(Default)]
+struct Group {
+    loaders: Vec<&'static Loader>,
+    /// What any of them has loaded.
+    class: Option<&'static Class>,
 }
 
-fn agreed_class(group: &[&'static Loader], name: &[u8]) -> Option<&'static Class> {
-    group.iter().find_map(|loader| loader.find_loaded(name))
+/// The groups for one name. They have no loader in common, and may be empty.
+#[derive(Default)]
+struct Groups {
+    groups: Vec<Group>,
+    /// By the address of each loader, the position of its group.
+    positions: FxHashMap<u32, usize>,
+}
+
+/// By class name. The lock also orders every recording.
+static CONSTRAINTS: LazyLock<Mutex<FxHashMap<Vec<u8>, Groups>>> = LazyLock::new(Mutex::default);
+
+impl Groups {
+    fn add(&mut self, loaders: Vec<&'static Loader>, name: &[u8]) -> usize {
+        let position = self.groups.len();
+        self.positions.extend(loaders.iter().map(|&loader| (address_of(loader), position)));
+        self.groups.push(Group { class: loaders.iter().find_map(|loader| loader.find_loaded(name)), loaders });
+        position
+    }
+
+    fn position_of(&self, loader: &Loader) -> Option<usize> {
+        self.positions.get(&address_of(loader)).copied()
+    }
+
+    /// Makes one group of two, unless they disagree.
+    fn join(&mut self, mut positions: [usize; 2]) -> bool {
+        positions.sort_by_key(|&position| self.groups[position].loaders.len());
+        let Ok([smaller, larger]) = self.groups.get_disjoint_mut(positions) else { return true };
+        if smaller.class.zip(larger.class).is_some_and(|(one, other)| one != other) {
+            return false;
+        }
+        let Group { loaders, class } = std::mem::take(smaller);
+        self.positions.extend(loaders.iter().map(|&loader| (address_of(loader), positions[1])));
+        larger.loaders.extend(loaders);
+        larger.class = larger.class.or(class);
+        true
+    }
+}
+
+pub(crate) fn forget_constraints(is_dead: &dyn Fn(&Owner) -> bool) {
+    CONSTRAINTS.lock().unwrap().retain(|name, groups| {
+        for Group { mut loaders, .. } in std::mem::take(groups).groups {
+            loaders.retain(|loader| !is_dead(loader.owner));
+            if loaders.len() > 1 {
+                groups.add(loaders, name);
+            }
+        }
+        !groups.groups.is_empty()
+    });
 }
 
 /// Makes two loaders agree on `name` from now on. Returns false if they already disagree.
@@ -35,18 +75,8 @@ fn impose(name: &[u8], loaders: [&'static Loader; 2]) -> bool {
         return first == second;
     }
     let groups = constraints.entry(name.to_vec()).or_default();
-    let [first, second] =
-        loaders.map(|loader| groups.iter().find(|group| group.contains(&loader)).cloned().unwrap_or(vec![loader]));
-    if let [Some(one), Some(other)] = [&first, &second].map(|group| agreed_class(group, name))
-        && one != other
-    {
-        return false;
-    }
-    if first != second {
-        groups.retain(|group| *group != first && *group != second);
-        groups.push([first, second].concat());
-    }
-    true
+    let positions = loaders.map(|loader| groups.position_of(loader).unwrap_or_else(|| groups.add(vec![loader], name)));
+    groups.join(positions)
 }
 
 /// The classes in a member's `signature` on which two loaders can disagree.
@@ -67,9 +97,10 @@ pub(super) fn may_be_disputed(method: &Method) -> bool {
 impl Thread {
     /// Records that `loader` knows `class` by its name, and returns the class that was recorded first.
     pub(super) fn record_class(&mut self, loader: &'static Loader, class: &'static Class) -> Result<&'static Class> {
-        let constraints = CONSTRAINTS.lock().unwrap();
-        let group = constraints.get(class.name).and_then(|groups| groups.iter().find(|group| group.contains(&loader)));
-        let rival = group.and_then(|group| agreed_class(group, class.name)).filter(|&agreed| agreed != class);
+        let mut constraints = CONSTRAINTS.lock().unwrap();
+        let group =
+            constraints.get_mut(class.name).and_then(|all| all.position_of(loader).map(|own| &mut all.groups[own]));
+        let rival = group.map(|group| *group.class.get_or_insert(class)).filter(|&agreed| agreed != class);
         if let Some(rival) = rival.filter(|_| loader.find_loaded(class.name).is_none()) {
             drop(constraints);
             let (who, other, sort) = (self.describe_loader(loader), self.describe_loader(rival.loader), class.sort());
