@@ -45,7 +45,7 @@ pub fn inline_subroutines(pool: ConstantPool<'_>, code: Code<'_>) -> Result<Opti
     graph.reach(0, ReturnAddresses::default()).map_err(at_entry)?;
     let mut explored = 0;
     while let Some(&Copied { bci, .. }) = graph.copies.get(explored) {
-        let cost = code.handlers().len() * HANDLER_COST + 1;
+        let cost = code.handlers().map(|handler| if handler.covers(bci) { HANDLER_COST } else { 1 }).sum::<usize>() + 1;
         budget.spend(cost).and_then(|()| graph.explore(explored)).map_err(|reason| CodeError { bci, reason })?;
         explored += 1;
     }

@@ -41,7 +41,10 @@ pub fn infer<H: Hierarchy>(rules: &mut Rules<'_, '_, H>) -> Verified<(), H> {
     let inlined = inlined.expect("the method has a jsr");
     let code = Code::parse(&inlined.body)?;
     let mut inner = Rules { class: rules.class, types: &mut *rules.types, method: rules.method, code, bci: 0 };
+    // The classes whose join matters have been loaded by now, and HotSpot would miss none of the others.
+    inner.types.loads_to_join = false;
     let verdict = inference::infer(&mut inner);
+    inner.types.loads_to_join = true;
     rules.bci = inlined.origins[inner.bci].into();
     verdict
 }

@@ -42,6 +42,8 @@ pub struct Types<'a, H: Hierarchy> {
     pub pool: ConstantPool<'a>,
     /// The class being verified.
     pub current: Type,
+    /// Unless this is set, [`Types::join`] takes classes that have not been loaded to share only `Object`.
+    pub loads_to_join: bool,
     numbers: FxHashMap<Cow<'a, [u8]>, Name>,
     names: Vec<Named<'a, H::Class>>,
     /// The type of each Class constant, or [`Type::Top`] until it is asked for.
@@ -63,6 +65,7 @@ impl<'a, H: Hierarchy> Types<'a, H> {
             hierarchy,
             pool,
             current: Type::Top,
+            loads_to_join: true,
             numbers,
             names,
             constants,
@@ -141,12 +144,20 @@ impl<'a, H: Hierarchy> Types<'a, H> {
 
     /// The most precise type that both are assignable to, for inference (JVMS 4.10.2.2).
     pub fn join(&mut self, known: Type, incoming: Type) -> Verified<Type, H> {
+        let can_relate = match (known, incoming) {
+            (Type::Reference(first), Type::Reference(second)) if first != second => {
+                incoming != OBJECT && (self.loads_to_join || self.is_loaded(first) && self.is_loaded(second))
+            }
+            _ => true,
+        };
         Ok(match (known, incoming) {
-            _ if self.is_assignable(incoming, known)? => known,
+            _ if can_relate && self.is_assignable(incoming, known)? => known,
             (Type::Null, Type::Reference(_)) => incoming,
             (Type::Reference(known), Type::Reference(incoming)) => {
                 let name = match (known.element, incoming.element) {
-                    (Element::Class(first), Element::Class(second)) if known.dimensions == incoming.dimensions => {
+                    (Element::Class(first), Element::Class(second))
+                        if can_relate && known.dimensions == incoming.dimensions =>
+                    {
                         self.common_superclass(first, second)?
                     }
                     _ => OBJECT_NAME,
@@ -176,6 +187,10 @@ impl<'a, H: Hierarchy> Types<'a, H> {
             Type::Primitive(kind) => format!("{kind:?}").to_lowercase(),
             other => format!("{other:?}").to_lowercase(),
         }
+    }
+
+    fn is_loaded(&self, reference: Reference) -> bool {
+        matches!(reference.element, Element::Class(name) if self.names[name.0 as usize].loaded.is_some())
     }
 
     fn is_subtype(&mut self, from: Reference, to: Reference) -> Verified<bool, H> {

@@ -26,6 +26,8 @@ fn assemble(source: &str) -> Vec<u8> {
                 (_, "construct") => {
                     code.op_index(INVOKESPECIAL, pool.method(known::OBJECT, known::CONSTRUCTOR, b"()V", false))
                 }
+                (_, "absent") => code.op(ACONST_NULL).op_index(CHECKCAST, pool.class(b"Absent")),
+                (_, "object") => code.op(ACONST_NULL).op_index(CHECKCAST, pool.class(known::OBJECT)),
                 (_, "catch") => code.handler(guarded..here, label, 0),
                 (_, "try") => {
                     guarded = here;
@@ -119,6 +121,29 @@ fn tangle(random: &mut fastrand::Rng) -> String {
     format!(
         "iconst_0; istore_3; {main}; jsr 1; return; 1; astore_1; {first}; ret 1; 2; astore_2; {second}; ret 2; 6; pop; {handler}; return"
     )
+}
+
+#[test]
+fn an_absent_class_goes_unnoticed_where_hotspot_joins_without_it() {
+    let object_meets_it = "iload_0; ifeq 2; iconst_0; istore_1; absent; astore_2; jsr 1; return; \
+        2; fconst_0; fstore_1; object; astore_2; jsr 1; return; 1; astore_3; ret 3";
+    assert_eq!(Library::default().link(&assemble(object_meets_it)), Ok(()));
+}
+
+#[test]
+fn hundreds_of_finally_blocks_are_inlined() {
+    let class = class_with_method(version::JAVA_5, b"(I)V", |_| {
+        let mut code = CodeBuilder::new();
+        for _ in 0..1000 {
+            let ([handler, subroutine, next], start) = (std::array::from_fn(|_| code.label()), code.position());
+            let end = code.bytes(&[NOP; 4]).position();
+            code.handler(start..end, handler, 0).jump(JSR, subroutine).jump(GOTO, next);
+            code.bind(handler).op(ASTORE_1).jump(JSR, subroutine).bytes(&[ALOAD_1, ATHROW]);
+            code.bind(subroutine).bytes(&[ASTORE_2, RET, 2]).bind(next);
+        }
+        code.op(RETURN).finish(1, 3).unwrap()
+    });
+    assert_eq!(Library::default().link(&class), Ok(()));
 }
 
 #[test]
