@@ -18,7 +18,7 @@ fn every_benchmark_reports_a_score() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();
     let scores: Vec<_> = text.lines().map(|line| Score::parse(line).unwrap()).collect();
-    let virtual_thread_scores = if JdkHome::find().unwrap().feature() >= 21 { 10 } else { 0 };
+    let virtual_thread_scores = if JdkHome::find().unwrap().feature() >= 21 { 12 } else { 0 };
     assert_eq!(scores.len(), 3 + 7 + 18 + virtual_thread_scores);
     assert!(scores.iter().all(|score| score.value > 0.0 && score.value.is_finite()), "{text}");
 }

@@ -126,6 +126,7 @@ mod tests {
             let frames: Vec<_> =
                 std::iter::successors(unsafe { CompiledFrame::above(place) }, CompiledFrame::caller).collect();
             assert!(frames.iter().map(CompiledFrame::return_address).eq(100..100 + FRAMES));
+            assert!(frames.iter().zip(1..).all(|(frame, count)| frame.place() == place + count * FRAME_WORDS * WORD));
             let on_stack = frames.iter().filter(|frame| frame.frame_pointer().wrapping_sub(place) < stack.len() * WORD);
             assert_eq!(on_stack.count(), expected_on_stack);
             assert_eq!(thread.frame_past_barrier(), frames.get(expected_on_stack).copied());

@@ -134,19 +134,24 @@ pub struct CompiledFrame {
     /// The callee's saved `rbp` and return address.
     link: usize,
     frame_pointer: usize,
+    /// Past a barrier, how far it is from the frame to its room on the stack.
+    displacement: usize,
 }
 
 impl CompiledFrame {
     /// # Safety
     /// `link` points to a saved `rbp` with a return address above it.
     #[inline]
-    pub(crate) unsafe fn above(mut link: usize) -> Option<Self> {
+    pub(crate) unsafe fn above(place: usize) -> Option<Self> {
         // SAFETY: the caller's promise, and a barrier has the address of the true link.
         unsafe {
-            if link_at(link).return_address.get() == Stub::PassBarrier.address() {
-                link = link_at(link).frame_pointer.get();
-            }
-            link_at(link).next().map(|frame_pointer| Self { link, frame_pointer })
+            let is_barrier = link_at(place).return_address.get() == Stub::PassBarrier.address();
+            let link = if is_barrier { link_at(place).frame_pointer.get() } else { place };
+            link_at(link).next().map(|frame_pointer| Self {
+                link,
+                frame_pointer,
+                displacement: place.wrapping_sub(link),
+            })
         }
     }
 
@@ -154,13 +159,20 @@ impl CompiledFrame {
     #[inline]
     pub fn caller(&self) -> Option<Self> {
         // SAFETY: every compiled frame starts with a link.
-        unsafe { Self::above(self.frame_pointer) }
+        let caller = unsafe { Self::above(self.frame_pointer) }?;
+        Some(Self { displacement: self.displacement.wrapping_add(caller.displacement), ..caller })
     }
 
     /// The frame's `rbp`.
     #[inline]
     pub fn frame_pointer(&self) -> usize {
         self.frame_pointer
+    }
+
+    /// What its `rbp` is when it runs, which differs while it is past a barrier.
+    #[inline]
+    pub fn place(&self) -> usize {
+        self.frame_pointer.wrapping_add(self.displacement)
     }
 
     /// The frame's `rsp` just before it called.

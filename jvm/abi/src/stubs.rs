@@ -113,6 +113,7 @@ global_asm!(
     guard_receiver = const Stub::GuardReceiver as usize,
     enter_native = const Stub::EnterNative as usize,
     pass_barrier = const Stub::PassBarrier as usize,
+    barrier_return = const Stub::PassBarrier.address(),
     for_hook = const FOR_HOOK,
     twin_bit = const TWIN_BIT,
     own_entry = const offset_of!(MethodHeader, own_entry),

@@ -278,9 +278,10 @@ jvm_stub_page:
     call qword ptr [{native_entry}]
     unlink_exit_and_return
 
-# The link that has just been popped is in the red zone, and becomes the true one.
+# It pushes the barrier again, which then becomes the true link.
 .org jvm_stub_page + {pass_barrier}, 0xcc
-    sub rsp, 16
+    push {barrier_return}
+    push rbp
     mov rbp, rsp
     mov rbx, rax
     mov rdi, r15

@@ -23,7 +23,7 @@ mod names;
 mod pack;
 mod verify;
 
-pub use analysis::discipline::needs_run_time_checks;
+pub use analysis::discipline::may_unpair_monitors;
 pub use analysis::null_message::null_pointer_message;
 pub use analysis::slot_kinds::{FrameKinds, SlotKinds};
 pub use analysis::subroutines::{Inlined, inline_subroutines};

@@ -173,9 +173,9 @@ impl Policy {
         }
     }
 
-    /// Grows eden at once for the stacks that a collection had to scan, which cost the same for an eden of any size.
+    /// Grows eden at once for the stacks that a collection had to scan again, which cost the same for an eden of any size.
     pub fn note_stacks(&mut self, count: usize) {
-        self.set_eden(self.eden_bytes.max((count * EDEN_BYTES_PER_STACK).next_power_of_two()));
+        self.set_eden(self.eden_bytes.max(count * EDEN_BYTES_PER_STACK / SMALL_EDEN_BYTES * SMALL_EDEN_BYTES));
     }
 
     /// Hears of what a full collection has made of the old generation, before [`Self::set_live`] does.
@@ -297,7 +297,7 @@ mod tests {
             policy.note_stacks(count);
             policy.eden_bytes / MB
         });
-        assert_eq!(sizes, [2, 16, 128, 256]);
+        assert_eq!(sizes, [2, 8, 96, 256]);
     }
 
     #[test]

@@ -112,7 +112,7 @@ impl State {
         let pause = started.elapsed();
         if was_filled && !is_forced {
             self.policy.note_cost(pause, started - self.last_collection, lasting_share, self.spaces.old_bytes());
-            self.policy.note_stacks(request.changed_stacks);
+            self.policy.note_stacks(request.woken_stacks);
         }
         self.trim_nursery(if request.is_tidying { 0 } else { self.free_bytes() });
         self.last_collection = started + pause;

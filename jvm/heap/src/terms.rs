@@ -13,8 +13,8 @@ pub struct Request {
     pub is_tidying: bool,
     /// The size of the allocation that failed. Zero if none did, as for `System.gc`.
     pub needed_bytes: usize,
-    /// How many parked stacks have run since the last collection, and so are among the roots of a minor one.
-    pub changed_stacks: usize,
+    /// How many parked stacks that had only old references have run since the last collection, and need scanning again.
+    pub woken_stacks: usize,
 }
 
 /// What a collection did.

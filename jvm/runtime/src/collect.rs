@@ -83,7 +83,7 @@ impl World<'_> {
     /// Collects. All threads must be stopped.
     pub fn collect(&self, request: Request) -> Outcome {
         self.threads().for_each(|thread| thread.context.tlab.reset());
-        let request = Request { changed_stacks: ParkedRoots::young_count(), ..request };
+        let request = Request { woken_stacks: ParkedRoots::take_woken_count(), ..request };
         let before = Footprint::now();
         let mut roots = VmRoots { world: self, dead: Vec::new(), parked: ParkedRoots::new() };
         // SAFETY: the world is stopped, the buffers are reset, and `VmRoots` names every root.

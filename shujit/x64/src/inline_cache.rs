@@ -66,7 +66,7 @@ impl InlineCache {
         };
         cache.method.set(method);
         interface
-            .filter(|&interface| interface != method.class() || method.is_private())
+            .filter(|&interface| method.leaves_unproved(interface))
             .inspect(|interface| cache.interface.set(interface));
         cache
     }

@@ -83,7 +83,7 @@ struct Walk<'a> {
 }
 
 /// Whether the code may break the rule, and so must be checked as it runs.
-pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>) -> bool {
+pub fn may_unpair_monitors(pool: ConstantPool<'_>, code: &Code<'_>) -> bool {
     let is_concerned = |opcode: u8| (opcode == MONITORENTER) | (opcode == MONITOREXIT);
     let mut boundaries = Boundaries::default();
     // Nearly all methods leave at the first test, which has no branch and so becomes vector code.
@@ -99,7 +99,7 @@ pub fn needs_run_time_checks(pool: ConstantPool<'_>, code: &Code<'_>) -> bool {
     match inline_subroutines(pool, *code) {
         Ok(None) => {}
         Ok(Some(flat)) => {
-            return Code::parse(&flat.body).is_ok_and(|code| needs_run_time_checks(pool, &code));
+            return Code::parse(&flat.body).is_ok_and(|code| may_unpair_monitors(pool, &code));
         }
         Err(_) => return false,
     }

@@ -2,7 +2,7 @@
 
 use jvm_classfile::builder::CodeBuilder;
 use jvm_classfile::opcode::*;
-use jvm_classfile::{ClassFile, needs_run_time_checks, version};
+use jvm_classfile::{ClassFile, may_unpair_monitors, version};
 
 use crate::library::{bodies, class_with_method};
 
@@ -11,7 +11,7 @@ fn check(bytecode: &[u8]) -> bool {
     code.bytes(bytecode).op(RETURN);
     let bytes = class_with_method(version::JAVA_8, b"(LU;LU;)V", |_| code.finish(4, 4).unwrap());
     let class = ClassFile::parse(&bytes).unwrap();
-    needs_run_time_checks(class.pool(), &bodies(&class).next().unwrap().1)
+    may_unpair_monitors(class.pool(), &bodies(&class).next().unwrap().1)
 }
 
 #[test]

@@ -7,7 +7,7 @@ use classfile_parser::code_attribute::code_parser;
 use classfile_parser::constant_info::ConstantInfo;
 use jvm_classfile::{
     Attributes, ClassFile, Code, Constant, ConstantPool, MemberRef, check_format, has_dead_operands, instructions,
-    mutf8, needs_run_time_checks, tag, version,
+    may_unpair_monitors, mutf8, tag, version,
 };
 
 use crate::library::{Library, with_version};
@@ -137,7 +137,7 @@ fn no_method_is_kept_from_the_compilers() {
         for method in &class.methods {
             let Some(body) = method.attributes.find(class.pool(), b"Code") else { continue };
             let code = Code::parse(body).unwrap();
-            let needs_checks = needs_run_time_checks(class.pool(), &code) || has_dead_operands(class.pool(), &code);
+            let needs_checks = may_unpair_monitors(class.pool(), &code) || has_dead_operands(class.pool(), &code);
             assert!(!needs_checks, "{}", mutf8::to_string(class.name()));
         }
     }

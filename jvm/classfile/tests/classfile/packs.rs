@@ -23,7 +23,7 @@ fn damaged_classes_that_can_be_loaded_come_back() {
 fn assert_all_come_back(files: Vec<ClassFile<'_>>) {
     assert!(files.len() > 1000);
     let mut random = fastrand::Rng::with_seed(1);
-    let mut random_usage = |file: &ClassFile<'_>| file.methods.iter().map(|_| random.u8(..=usage::COMPILED)).collect();
+    let mut random_usage = |file: &ClassFile<'_>| file.methods.iter().map(|_| random.u8(..=usage::CHECKED)).collect();
     let usages: Vec<Vec<u8>> = files.iter().map(&mut random_usage).collect();
     let classes = files.into_iter().zip(&usages).map(|(file, usage)| {
         let notes = Notes { key: ClassKey::new(0, file.bytes), usage, facts: &usage[usage.len() / 2..], idle_packs: 2 };

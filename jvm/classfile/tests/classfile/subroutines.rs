@@ -4,7 +4,7 @@ use jvm_classfile::Kind::{Int, Ref};
 use jvm_classfile::builder::{CodeBuilder, Label};
 use jvm_classfile::opcode::*;
 use jvm_classfile::{
-    ClassFile, Code, Instruction, VerifyFailure, inline_subroutines, instructions, needs_run_time_checks, version,
+    ClassFile, Code, Instruction, VerifyFailure, inline_subroutines, instructions, may_unpair_monitors, version,
 };
 
 use crate::library::{Library, bodies, class_with_method};
@@ -195,7 +195,7 @@ fn monitors_are_paired_through_subroutines() {
         let bytes = old_class(code);
         let class = ClassFile::parse(&bytes).unwrap();
         let (_, code) = bodies(&class).next().unwrap();
-        needs_run_time_checks(class.pool(), &code)
+        may_unpair_monitors(class.pool(), &code)
     };
     let [same, none, another] = [&[MONITOREXIT][..], &[POP], &[POP, ACONST_NULL, MONITOREXIT]].map(needs_checks);
     assert_eq!([same, none, another], [false, true, true]);

@@ -2,7 +2,7 @@
 
 use jvm_classfile::{
     ClassFile, Code, Instruction, Member, SlotKinds, access, attribute, has_dead_operands, inline_subroutines,
-    instructions, needs_run_time_checks, null_pointer_message,
+    instructions, may_unpair_monitors, null_pointer_message,
 };
 
 use crate::library::bodies;
@@ -30,7 +30,7 @@ pub fn use_everything(bytes: &[u8]) {
     let class = ClassFile::parse(bytes).unwrap();
     let pool = class.pool();
     for (method, code) in bodies(&class) {
-        needs_run_time_checks(pool, &code);
+        may_unpair_monitors(pool, &code);
         has_dead_operands(pool, &code);
         let inlined = inline_subroutines(pool, code).unwrap();
         let code = inlined.as_ref().map_or(code, |inlined| Code::parse(&inlined.body).unwrap());

@@ -25,7 +25,7 @@ pub const TIMESTAMP: u32 = 24;
 pub const HELD_OWNER: u32 = 20;
 
 pub const MINOR: Request =
-    Request { full: false, clear_soft: false, is_tidying: false, needed_bytes: 0, changed_stacks: 0 };
+    Request { full: false, clear_soft: false, is_tidying: false, needed_bytes: 0, woken_stacks: 0 };
 pub const FULL: Request = Request { full: true, ..MINOR };
 pub const CLEAR_SOFT: Request = Request { clear_soft: true, ..FULL };
 

@@ -28,7 +28,7 @@ fn boot() -> io::Result<JniEnv> {
     load_native_side()?;
     signals::install()?.start()?;
     let thread = Thread::attach();
-    let has_booted = thread.scope(phases::boot_library).is_some();
+    let has_booted = thread.scope(phases::boot_library).inspect(|unstarted| assert!(unstarted.is_empty())).is_some();
     thread.enter_native();
     if !has_booted {
         signals::release();

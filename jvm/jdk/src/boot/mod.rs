@@ -33,7 +33,7 @@ static IS_SET_UP: OnceLock<()> = OnceLock::new();
 
 /// Boots a VM, runs `program` on its main thread, and ends the process once no thread but daemons is left.
 ///
-/// `program` gives the exit status. This returns only if the VM cannot be made.
+/// `program` gives the exit status. This returns only if the VM, or one of its own threads, cannot be made.
 pub fn run(
     settings: Settings,
     config: Config,

@@ -56,7 +56,7 @@ fn write(
     // This is a fork of a process with threads, and may wait for a lock that one of them held.
     background::limit_time();
     // It outlives the program's job. In a session of its own, its low priority would count for nothing.
-    rustix::process::setpgid(None, None)?;
+    let _else_it_ends_with_the_job = rustix::process::setpgid(None, None);
     // SAFETY: the caller ends the forked process next.
     unsafe { background::let_go_of_files(&mut [draft.file.as_raw_fd(), holding_on.as_raw_fd()], |_| false)? };
     drop(holding_on);

@@ -57,7 +57,7 @@ extern "C" fn JVM_RawMonitorCreate() -> Box<pthread_mutex_t> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_RawMonitorDestroy(monitor: Box<pthread_mutex_t>) {
+extern "C" fn JVM_RawMonitorDestroy(monitor: Option<Box<pthread_mutex_t>>) {
     drop(monitor);
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_classfile::{
-    ClassFile, Code, ConstantPool, Member, access, attribute, has_dead_operands, needs_run_time_checks, opcode, usage,
+    ClassFile, Code, ConstantPool, Member, access, attribute, has_dead_operands, may_unpair_monitors, opcode, usage,
 };
 
 use super::constraints::may_be_disputed;
@@ -152,7 +152,7 @@ impl Blueprint<'_> {
 
 fn needs_checks(member: &Member<'_>, pool: ConstantPool<'_>) -> bool {
     let code = member.attributes.find(pool, b"Code").and_then(|body| Code::parse(body).ok());
-    code.is_some_and(|code| needs_run_time_checks(pool, &code) || has_dead_operands(pool, &code))
+    code.is_some_and(|code| may_unpair_monitors(pool, &code) || has_dead_operands(pool, &code))
 }
 
 /// Whether the `finalize` among `methods` does anything; `None` if there is none.

@@ -202,7 +202,7 @@ impl Thread {
                     }
                     Frame::Native(frame) => newest = Some(at(frame.method, 0, frame as *const _ as usize)),
                     Frame::Compiled(frame) => code_of(frame).activations(frame, &mut |method, bci| {
-                        let activation = at(method, bci, frame.frame_pointer());
+                        let activation = at(method, bci, frame.place());
                         if newest.is_none() { newest = Some(activation) } else { inlined.push_back(activation) }
                     }),
                 }

@@ -121,7 +121,8 @@ pub struct Class {
     pub is_trusted: bool,
     /// Whether it is one of the library's generated reflection accessors, which may access anything.
     pub skips_access_checks: bool,
-    /// Whether all loaders are known to agree on the descriptors of its public instance methods.
+    /// Whether all loaders are known to agree on the descriptors of its public instance methods. That is
+    /// worked out only for the JDK's types that programs can extend.
     pub(crate) is_undisputed: bool,
     /// `Object` for an interface or an array.
     pub superclass: Option<&'static Class>,

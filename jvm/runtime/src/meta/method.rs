@@ -23,7 +23,7 @@ pub enum Body {
     /// Its code is neither optimised nor inlined, because the library reads its locals as it walks the stack.
     Inspected,
     /// Only an interpreter runs its code, which may break a rule that the other engines take for granted; see
-    /// [`jvm_classfile::needs_run_time_checks`] and [`jvm_classfile::has_dead_operands`].
+    /// [`jvm_classfile::may_unpair_monitors`] and [`jvm_classfile::has_dead_operands`].
     Checked,
     /// The library runs it.
     Native,

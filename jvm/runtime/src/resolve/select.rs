@@ -63,6 +63,11 @@ impl Selections {
 }
 
 impl Method {
+    /// Whether selecting it fails to prove that a receiver implements `interface`. It proves that only of its own.
+    pub fn leaves_unproved(&self, interface: &Class) -> bool {
+        interface != self.class() || self.is_private()
+    }
+
     /// Whether a call through an interface must refuse what a virtual table has for it, one of `Object`'s (JVMS 6.5).
     #[inline(always)]
     fn is_narrowed_by(&self, selected: &Method) -> bool {
@@ -123,8 +128,7 @@ impl Thread {
         method: &'static Method,
         interface: &Class,
     ) -> Result<&'static Method> {
-        // Finding a selection proves that the class implements the method's own interface.
-        if (interface != method.class() || method.is_private()) && !class.is_subtype_of(interface) {
+        if method.leaves_unproved(interface) && !class.is_subtype_of(interface) {
             return Err(self.throw_not_implemented(class, interface));
         }
         let selected = self.select(class, method)?;

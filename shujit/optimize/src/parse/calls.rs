@@ -190,8 +190,7 @@ impl Parser<'_, '_> {
     }
 
     fn dispatch_at_run_time(&mut self, Dispatch { method, interface }: Dispatch, arguments: &[Value]) -> Vec<Arm> {
-        // Selecting proves only that the receiver implements the method's own interface.
-        if let Some(interface) = interface.filter(|&interface| interface != method.class() || method.is_private()) {
+        if let Some(interface) = interface.filter(|&interface| method.leaves_unproved(interface)) {
             self.check_implements(arguments[0], interface);
         }
         if interface.is_some() && method.header.table_offset != 0 {

@@ -88,9 +88,9 @@ impl Quickener {
             Bytecode::Invoke(kind, index) => match class.resolved_callee(kind, index)? {
                 Callee::Direct(callee) => self.bound_call(callee),
                 Callee::Virtual(callee) => self.dispatched_call(callee, None),
-                // Selecting proves only that the receiver implements the method's own interface.
-                Callee::Interface { method, interface } => self
-                    .dispatched_call(method, (interface != method.class() || method.is_private()).then_some(interface)),
+                Callee::Interface { method, interface } => {
+                    self.dispatched_call(method, method.leaves_unproved(interface).then_some(interface))
+                }
                 Callee::Special { method, interface } => {
                     self.site().is_special.store(true, Relaxed);
                     self.dispatched_call(method, Some(interface))

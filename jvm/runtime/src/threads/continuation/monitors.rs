@@ -49,10 +49,6 @@ impl Monitors {
 
     /// Gives them to the thread that goes on from `exit`, and returns the wait that it must finish first.
     pub fn give_to(&mut self, thread: &mut Thread, exit: &Exit) -> Option<(Wait, Option<&'static Method>)> {
-        if !self.entries.is_empty() {
-            // A dump tells by their addresses which frame has taken which monitor.
-            thread.context.complete_stack();
-        }
         self.show_in(thread, exit);
         self.entries.clear();
         self.blocked_on = Slot::default();

@@ -44,12 +44,14 @@ impl Thread {
         let child = stack.peer().thread();
         child.nesting.is_virtual_thread.set(is_virtual_thread);
         self.carry(child);
+        record.inspect(|record| records::note_run(self, record, false));
         if child.nesting.departure.get() == Departure::Done {
             return self.finish(continuation.obj(self), stack).map(|()| true);
         }
         let record = record.unwrap_or_else(|| {
             let record = records::take(self);
             Record::assign(continuation.obj(self), Some(record));
+            records::note_run(self, record, true);
             record
         });
         let copy = self.put_away(stack, record);
@@ -95,7 +97,6 @@ impl Thread {
     #[inline]
     fn put_away(&self, stack: &'static Stack, record: &'static Record) -> usize {
         let child = stack.peer().thread();
-        records::note_young(self, record);
         let mut parked = child.hand_back_lock(record).unwrap_or_else(|| record.lock());
         if let Some((exit, native)) = child.sole_exit().filter(|_| !child.has_own_state()) {
             if child.nesting.departure.get() == Departure::Monitor || !child.lock_entries().is_empty() {
@@ -111,6 +112,7 @@ impl Thread {
             address
         } else {
             child.context.complete_stack();
+            parked.copy.forget(true);
             stack.park();
             parked.stack = Some(stack);
             0

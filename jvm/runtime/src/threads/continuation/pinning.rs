@@ -54,7 +54,7 @@ impl Thread {
     /// The same, but it throws.
     pub fn count_critical_section(&mut self, change: i32) -> Result<()> {
         if !self.try_count_critical_section(change) {
-            return Err(self.throw(&ILLEGAL_STATE, if change < 0 { "not pinned" } else { "pin overflow" }));
+            return Err(self.throw(&ILLEGAL_STATE, if change < 0 { "pin underflow" } else { "pin overflow" }));
         }
         Ok(())
     }

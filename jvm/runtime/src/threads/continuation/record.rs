@@ -72,7 +72,7 @@ impl Record {
         continuation.set(&CONTINUATION_OWNER, record.map_or(0, |record| record.id));
     }
 
-    /// Notes in a `Continuation` where its frames have been copied to, or 0 if it has kept its stack.
+    /// Notes in a `Continuation` where its frames have been copied to. 0 says that it has kept its stack instead.
     #[inline]
     pub fn note_copy(continuation: Obj<'_>, address: usize) {
         continuation.set(&CONTINUATION_FRAMES, address as i64);

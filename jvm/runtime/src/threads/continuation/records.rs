@@ -20,11 +20,14 @@ const SHARD_COUNT: usize = 16;
 struct Shard {
     free: Vec<&'static Record>,
     young: Vec<&'static Record>,
+    /// How many continuations have run again since a collection found nothing young in them.
+    woken: usize,
 }
 
 static BLOCKS: RwLock<Vec<&'static [Record]>> = RwLock::new(Vec::new());
 /// Whoever holds one of these locks takes no other of them.
-static SHARDS: [Mutex<Shard>; SHARD_COUNT] = [const { Mutex::new(Shard { free: Vec::new(), young: Vec::new() }) }; _];
+static SHARDS: [Mutex<Shard>; SHARD_COUNT] =
+    [const { Mutex::new(Shard { free: Vec::new(), young: Vec::new(), woken: 0 }) }; _];
 
 fn shard_of(thread: &Thread) -> MutexGuard<'static, Shard> {
     SHARDS[thread.carrier().thread().context.locker.get() as usize % SHARD_COUNT].lock().unwrap()
@@ -88,17 +91,20 @@ pub(super) fn all() -> impl Iterator<Item = &'static Record> {
     (0..).map_while(|index| BLOCKS.read().unwrap().get(index).copied()).flatten()
 }
 
-/// Notes that a record's continuation has run.
+/// Notes that a record's continuation has run, perhaps for the first time.
 #[inline]
-pub(super) fn note_young(thread: &Thread, record: &'static Record) {
+pub(super) fn note_run(thread: &Thread, record: &'static Record, is_first: bool) {
     if !record.is_young.load(Relaxed) {
         record.is_young.store(true, Relaxed);
-        shard_of(thread).young.push(record);
+        let mut shard = shard_of(thread);
+        shard.young.push(record);
+        shard.woken += usize::from(!is_first);
     }
 }
 
-pub(super) fn young_count() -> usize {
-    shards().map(|shard| shard.young.len()).sum()
+/// How many continuations that a collection had done with have run again since the last call.
+pub(super) fn take_woken_count() -> usize {
+    shards().map(|mut shard| std::mem::take(&mut shard.woken)).sum()
 }
 
 /// Asks of each young record whether it stays so. `stays` also gets those that are to follow it.

@@ -60,9 +60,9 @@ impl ParkedRoots {
         Self { is_full: false, old_limit: vm().heap.old_limit() }
     }
 
-    /// How many continuations a minor collection would scan.
-    pub fn young_count() -> usize {
-        records::young_count()
+    /// For [`jvm_heap::Request::woken_stacks`].
+    pub fn take_woken_count() -> usize {
+        records::take_woken_count()
     }
 
     /// Visits the roots of the record with this id, which is live, and what keeps its classes loaded. Returns false
