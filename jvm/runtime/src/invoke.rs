@@ -52,7 +52,10 @@ impl Thread {
 
     #[inline(always)]
     fn count_call(&self, method: &'static Method) {
-        method.has_run.store(true, Relaxed);
+        // A store would take the method's cache line from every other thread that runs it.
+        if !method.has_run.load(Relaxed) {
+            method.has_run.store(true, Relaxed);
+        }
         if self.warm_up(method, Method::CALL_WARMTH)
             && let Some(compiler) = vm().compiler
         {
