@@ -3,6 +3,7 @@
 use super::frame::Frame;
 use super::hierarchy::{Hierarchy, Verified, VerifyFailure};
 use super::rules::{Rules, ensure};
+use super::subtyping::OBJECT;
 use super::types::Type;
 use crate::analysis::dataflow::{Analysis, Solution};
 use crate::bytecode::decode::instructions;
@@ -97,9 +98,15 @@ impl<H: Hierarchy> Analysis for Inference<'_, '_, '_, H> {
         }
         // An operand that a subroutine has spoilt passes only while nothing changes, as on HotSpot.
         ensure(!changed || !known.stack().contains(&Type::Top), MISMATCHED)?;
+        let mut has_changed_local = false;
         for (slot, value) in known.locals.iter_mut().enumerate() {
-            changed |= join(value, incoming.local(slot))?;
+            // Once one local differs, HotSpot loads no class to join it with `Object`.
+            if has_changed_local && incoming.local(slot) == OBJECT && matches!(value, Type::Reference(_)) {
+                *value = OBJECT;
+            }
+            has_changed_local |= join(value, incoming.local(slot))?;
         }
+        changed |= has_changed_local;
         changed |= incoming.this_is_uninitialized && !known.this_is_uninitialized;
         known.this_is_uninitialized |= incoming.this_is_uninitialized;
         Ok(changed)

@@ -146,7 +146,7 @@ impl<'a, H: Hierarchy> Types<'a, H> {
     pub fn join(&mut self, known: Type, incoming: Type) -> Verified<Type, H> {
         let can_relate = match (known, incoming) {
             (Type::Reference(first), Type::Reference(second)) if first != second => {
-                incoming != OBJECT && (self.loads_to_join || self.is_loaded(first) && self.is_loaded(second))
+                self.loads_to_join || self.is_loaded(first) && self.is_loaded(second)
             }
             _ => true,
         };

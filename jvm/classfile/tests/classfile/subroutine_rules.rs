@@ -141,7 +141,8 @@ fn hundreds_of_finally_blocks_are_inlined() {
             code.bind(handler).op(ASTORE_1).jump(JSR, subroutine).bytes(&[ALOAD_1, ATHROW]);
             code.bind(subroutine).bytes(&[ASTORE_2, RET, 2]).bind(next);
         }
-        code.op(RETURN).finish(1, 3).unwrap()
+        code.op(RETURN);
+        code.finish(1, 3).unwrap()
     });
     assert_eq!(Library::default().link(&class), Ok(()));
 }
