@@ -20,8 +20,8 @@ const NEGLIGIBLE_COST: f64 = 0.005;
 /// Each megabyte of eden must first be paid for by this much avoidable pause, so that short runs stay small.
 /// A quarter of it is enough at `PRESSING_COST`.
 const PAUSE_PER_EDEN_MB: Duration = Duration::from_millis(2);
-/// Allocating this much takes several times as long as scanning a parked stack does.
-const EDEN_BYTES_PER_STACK: usize = KB;
+/// Allocating this much takes about ten times as long as scanning a parked stack does.
+const EDEN_BYTES_PER_STACK: usize = 2 * KB;
 /// Eden does not grow once its pauses are half this long, and shrinks if they are longer.
 const LONG_PAUSE: Duration = Duration::from_millis(100);
 /// Eden is resized after so many collections, so that one unlucky pause decides nothing.
@@ -297,7 +297,7 @@ mod tests {
             policy.note_stacks(count);
             policy.eden_bytes / MB
         });
-        assert_eq!(sizes, [2, 8, 96, 256]);
+        assert_eq!(sizes, [2, 16, 192, 256]);
     }
 
     #[test]
