@@ -132,9 +132,7 @@ impl Heap {
         let State { spaces, policy, .. } = &mut *self.state();
         spaces.old.set_top(spaces.old.base + bytes);
         if keeps {
-            // SAFETY: the caller's promise.
-            unsafe { Object::walk(spaces.old.objects()) }
-                .for_each(|object| spaces.old_starts.record(object.address(), object.size()));
+            spaces.unrecorded = spaces.old.objects();
             policy.set_live(bytes, 0);
         } else {
             spaces.old.set_top(spaces.old.base);

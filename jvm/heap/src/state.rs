@@ -91,6 +91,7 @@ impl State {
         let was_filled = self.spaces.eden.used() + self.spaces.large.fresh_bytes >= self.policy.eden_bytes / 2;
         let is_forced = request.full || request.clear_soft || request.is_tidying;
         self.policy.exhausted = false;
+        self.spaces.record_restored_objects();
         // Freed pages that a whole cycle has not reused are unlikely to be wanted.
         self.spaces.large.trim(self.policy.eden_bytes);
 

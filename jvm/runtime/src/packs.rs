@@ -92,6 +92,12 @@ impl Selection {
         Self(chosen)
     }
 
+    /// The same, if that [is worth storing](Self::is_worth_storing). Most runs miss too few classes to need a list.
+    pub fn if_worth_storing(thread: &Thread) -> Option<Self> {
+        let mut missed = globals().owners().flat_map(|owner| owner.classes()).filter(|class| class.file.key.is_some());
+        missed.nth(TOLERATED_COUNT).map(|_| Self::of_loaded(thread)).filter(Self::is_worth_storing)
+    }
+
     /// Leaves out those that the boot shelf has got since they were loaded.
     pub fn leave_out_boot_classes(&mut self) {
         self.0.retain(|&(_, key)| Shelf::Boot.pack().is_none_or(|boot| boot.find(key).is_none()));

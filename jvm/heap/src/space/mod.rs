@@ -24,6 +24,8 @@ const PAGE_BATCH_BYTES: usize = 64 * KB;
 pub struct Spaces {
     pub old: Area,
     pub old_starts: ObjectStarts,
+    /// Restored objects that `old_starts` has yet to hear of. Many runs end before they collect.
+    pub unrecorded: Range<usize>,
     pub large: LargeSpace,
     pub eden: Area,
     /// What the last minor collection kept young.
@@ -46,6 +48,7 @@ impl Spaces {
         Ok(Self {
             old: Area::new(HEAP_START),
             old_starts: ObjectStarts::new(addresses)?,
+            unrecorded: 0..0,
             large: LargeSpace::new(),
             eden: Area::new(EDEN_BASE),
             survivors: Area::new(SURVIVOR_BASES[0]),
@@ -101,6 +104,13 @@ impl Spaces {
     /// Takes `bytes`, which are whole pages, from the large-object space.
     pub fn allocate_large(&mut self, bytes: usize) -> Option<Block> {
         self.large.allocate(bytes, self.old_reach().max(self.lowest_large))
+    }
+
+    /// Brings `old_starts` up to date.
+    pub fn record_restored_objects(&mut self) {
+        // SAFETY: they were whole objects when they were restored, and only a collection moves any.
+        unsafe { Object::walk(std::mem::take(&mut self.unrecorded)) }
+            .for_each(|object| self.old_starts.record(object.address(), object.size()));
     }
 
     /// Trades eden's small pages for a huge one. Eden is empty.

@@ -29,10 +29,7 @@ pub fn open() {
 /// As the program ends, forks a process that writes a new pack, if the old one lacks enough and nobody else is at it.
 pub fn renew(thread: &Thread) -> io::Result<()> {
     let Some((cache, key)) = PLACE.get() else { return Ok(()) };
-    let selection = Selection::of_loaded(thread);
-    if !selection.is_worth_storing() {
-        return Ok(());
-    }
+    let Some(selection) = Selection::if_worth_storing(thread) else { return Ok(()) };
     let (draft, (mut has_let_go, holding_on)) = (cache.draft(key.file_name(), false)?, io::pipe()?);
     // SAFETY: the child uses only the C library's allocator, which is ready for forks, and metadata that has no lock.
     match unsafe { libc::fork() } {

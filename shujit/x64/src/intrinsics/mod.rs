@@ -66,8 +66,9 @@ pub fn pure_function_of(method: &Method) -> Option<usize> {
 }
 
 fn entry_among(intrinsics: &[Intrinsic], method: &Method) -> Option<usize> {
+    let own_name = method.name();
     let suits = |(name, descriptor, entry): &&Intrinsic| {
-        method.name() == name.as_bytes()
+        own_name == name.as_bytes()
             && method.descriptor().starts_with(descriptor.as_bytes())
             // Later releases have bytecode for some of what was native.
             && !(entry.is_for_native && method.body == Body::Bytecode)
