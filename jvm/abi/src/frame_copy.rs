@@ -37,10 +37,10 @@ impl FrameCopy {
         self.start == 0
     }
 
-    /// Where its newest frames are.
+    /// Where its newest frames are, or else its memory.
     #[inline]
     pub fn address(&self) -> usize {
-        self.start
+        self.start.max(self.memory.as_ptr().addr())
     }
 
     /// Makes it as good as new, but keeps its memory if `keeps_memory` and that is little. No thread runs from it.

@@ -18,8 +18,13 @@ const PREFETCHED_BYTES: usize = 6 * CACHE_LINE;
 
 /// Asks for the start of a copy, or of a thread's objects.
 #[inline]
-pub(super) fn prefetch_from(address: usize) {
+fn prefetch_from(address: usize) {
     (0..PREFETCHED_BYTES).step_by(CACHE_LINE).for_each(|offset| prefetch(address + offset));
+}
+
+#[inline]
+fn prefetch_record(address: usize) {
+    (0..size_of::<Record>()).step_by(CACHE_LINE).for_each(|offset| prefetch(address + offset));
 }
 
 /// Where a continuation's frames are: in one of two places, or in neither while it is mounted.
@@ -87,14 +92,25 @@ impl Record {
         if copy == 0 {
             return self.lock().stack.take();
         }
-        prefetch(std::ptr::from_ref(self).addr());
+        self.prefetch();
         prefetch_from(copy);
         let [next, next_copy, next_thread] = self.follower.each_ref().map(|address| address.load(Relaxed));
         if next != 0 {
-            [next, next + CACHE_LINE].into_iter().for_each(prefetch);
+            prefetch_record(next);
             [next_copy, next_thread].into_iter().for_each(prefetch_from);
         }
         None
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_record(std::ptr::from_ref(self).addr());
+    }
+
+    /// It reads the record, so that is best asked for earlier.
+    #[inline]
+    pub fn prefetch_copy(&self) {
+        self.parked.try_lock().inspect(|parked| prefetch_from(parked.copy.address()));
     }
 
     /// Notes the continuation that has yielded after this one, with the addresses of its copy and its `Thread`.

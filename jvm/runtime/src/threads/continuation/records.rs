@@ -39,9 +39,16 @@ fn shards() -> impl Iterator<Item = MutexGuard<'static, Shard>> {
 
 /// One that holds nothing.
 pub(super) fn take(thread: &Thread) -> &'static Record {
-    if let Some(record) = shard_of(thread).free.pop() {
+    let mut shard = shard_of(thread);
+    if let Some(record) = shard.free.pop() {
+        // After a crowd has ended, none of these is in the processor's caches.
+        if let [.., later, next] = shard.free[..] {
+            later.prefetch();
+            next.prefetch_copy();
+        }
         return record;
     }
+    drop(shard);
     let mut batch = take_from_others().unwrap_or_else(add_block);
     let record = batch.pop().expect("a batch has records");
     shard_of(thread).free.append(&mut batch);

@@ -7,9 +7,9 @@ use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jvm_abi::CompiledFrame;
-use jvm_heap::{OwnerId, Ref, Slot, prefetch};
+use jvm_heap::{OwnerId, Ref, Slot};
 
-use super::record::{Locked, Parked, Record, prefetch_from};
+use super::record::{Locked, Parked, Record};
 use super::{pool, records};
 use crate::frames::{code_of, visit_classes_of};
 use crate::threads::{Thread, World};
@@ -89,10 +89,8 @@ impl ParkedRoots {
             return all_parked().for_each(|mut parked| parked.visit_roots(visit));
         }
         records::retain_young(|record, later| {
-            later.get(2 * PREFETCH_DISTANCE).inspect(|&&far| prefetch(std::ptr::from_ref(far).addr()));
-            if let Some(near) = later.get(PREFETCH_DISTANCE).and_then(|near| near.lock_unless_running()) {
-                prefetch_from(near.copy.address());
-            }
+            later.get(2 * PREFETCH_DISTANCE).inspect(|far| far.prefetch());
+            later.get(PREFETCH_DISTANCE).inspect(|near| near.prefetch_copy());
             let Some(mut parked) = record.lock_unless_running() else { return false };
             let mut is_young = false;
             parked.visit_roots(&mut |slots| {
